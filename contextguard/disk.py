@@ -1,0 +1,93 @@
+"""Writes that are on the disk, whole, before they become visible."""
+
+import fcntl
+import os
+from contextlib import suppress
+
+TEMPORARY = ".ctxguard.tmp"
+
+
+def read_bytes(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.readall()
+
+
+def list_folder(folder: str) -> list[str]:
+    """The names in a folder; none if it is not there."""
+    try:
+        return os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def remove(path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(path)
+
+
+def sync_folder(folder: str) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def make_folder(folder: str, mode: int = 0o777) -> None:
+    if os.path.isdir(folder):
+        return
+    parent = os.path.dirname(folder)
+    make_folder(parent, mode)
+    try:
+        os.mkdir(folder, mode)
+    except FileExistsError:
+        if not os.path.isdir(folder):
+            raise
+    sync_folder(parent)
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
+
+
+def temporary_for(path: str) -> str:
+    """Where a file's next content waits. The name is fixed, so the next run finds what a killed one left."""
+    folder, name = os.path.split(path)
+    return os.path.join(folder, f".{name[-50:]}.{_short_hash(name)}{TEMPORARY}")
+
+
+def _short_hash(name: str) -> str:
+    return f"{int.from_bytes(os.fsencode(name)) % 0xFFFFFFFB:08x}"
+
+
+def stage(path: str, data: bytes, mode: int = 0o600, *, sync: bool = True) -> str:
+    """Write `data` beside `path`, ready to be renamed over it. Nothing is left behind on failure."""
+    temporary = temporary_for(path)
+    remove(temporary)
+    descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    try:
+        write_all(descriptor, data)
+        if mode != 0o600:
+            os.fchmod(descriptor, mode)
+        if sync:
+            _flush(descriptor)
+    except BaseException:
+        remove(temporary)
+        raise
+    finally:
+        os.close(descriptor)
+    return temporary
+
+
+def _flush(descriptor: int) -> None:
+    os.fsync(descriptor)
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):  # On macOS, fsync stops at the drive's cache.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, full_sync)
+
+
+def write_durably(path: str, data: bytes, mode: int = 0o600) -> None:
+    os.replace(stage(path, data, mode), path)
+    sync_folder(os.path.dirname(path))

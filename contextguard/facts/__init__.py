@@ -1,0 +1,1 @@
+"""Markdown to facts, terms and details. Pure functions."""

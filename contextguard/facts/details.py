@@ -1,0 +1,61 @@
+"""The parts of a fact that a reader would miss: dates, numbers, ids, paths, URLs, names, decisions and rules."""
+
+import re
+from typing import NamedTuple
+
+from contextguard.facts.terms import NEGATION, terms_of
+from contextguard.facts.text import CJK, fold, normal
+from contextguard.facts.words import DECISION_CUES, MONTHS, RULE_CUES, WEEKDAYS
+
+_MONTH = f"(?i:{'|'.join(sorted({*MONTHS, 'may'}, key=len, reverse=True))})"
+_PART = "[A-Za-z0-9_]"
+PATTERN = re.compile(
+    rf"""
+    (?P<url>https?://[^\s<>)\]`*"'|,{CJK}]*[\w/]
+      | (?<![\w.+-])[A-Za-z0-9._+-]{{1,64}}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+)
+  | (?P<date>(?<![0-9])[0-9]{{4}}[-/.][0-9]{{1,2}}[-/.][0-9]{{1,2}} | (?<![0-9.])[0-9]{{1,2}}[/.][0-9]{{1,2}}[/.][0-9]{{4}}
+      | (?:[0-9]{{4}}年)?[0-9]{{1,2}}[ ]?月[ ]?[0-9]{{1,2}}[ ]?[日号] | (?<![0-9:])[0-9]{{1,2}}:[0-5][0-9](?:[ ]?(?i:[ap]m)\b)?
+      | \b[0-9]{{1,2}}\.?[ ](?:de[ ])?{_MONTH}\b(?:[ ][0-9]{{4}})? | \b{_MONTH}[ ][0-9]{{1,2}}\b(?:,[ ][0-9]{{4}})?)
+  | (?P<path>(?<![\w/.~-])(?:~|\.{{1,2}})?/{_PART}[A-Za-z0-9_./-]*(?<!\.)
+      | (?<![A-Za-z0-9_./-])[A-Za-z_.][A-Za-z0-9_/-]+(?:\.[A-Za-z0-9_-]+)*\.[a-z]{{2,6}}\b(?:/[A-Za-z0-9_/-]+)?)
+  | (?P<id>`[^`\n]{{2,80}}` | \#[0-9]+
+      | (?<!{_PART})(?=[A-Za-z][A-Za-z_-]{{0,30}}[0-9]|[0-9]+[a-f]+[0-9])[A-Za-z0-9]+(?:[-_.][A-Za-z0-9]+)*)
+  | (?P<number>[$€£¥]?[0-9]+(?:[.,][0-9]+)*(?:%|k\b|[ ]?(?i:[ap]m)\b)?)
+  | (?P<name>(?<![^\W{CJK}])[A-ZÀ-ÞА-ЯЁ][^\W\d_{CJK}]+(?:[ -][A-ZÀ-ÞА-ЯЁ][^\W\d_{CJK}]+)*)
+    """,
+    re.VERBOSE,
+)
+CUES = {"decision": re.compile(DECISION_CUES), "rule": re.compile(RULE_CUES), "negation": NEGATION}
+STARTS_A_SENTENCE = re.compile(r"(?:^|[.!?:|;—–(\"“«>\]-])[\W_]*$")
+# Kinds that no rewording can change.
+EXACT_KINDS = frozenset({"url", "date", "path", "id", "number"})
+
+
+class Detail(NamedTuple):
+    kind: str
+    text: str
+    terms: frozenset[str]
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.text}"
+
+
+def details_of(text: str) -> list[Detail]:
+    """Values and names, in order and each once."""
+    text, found = normal(text), {}
+    for match in PATTERN.finditer(text):
+        kind, value = match.lastgroup or "", match[0].strip("`")
+        if kind == "name":
+            if fold(value) in WEEKDAYS or fold(value) in MONTHS:
+                kind = "date"
+            elif STARTS_A_SENTENCE.search(text[max(match.start() - 8, 0) : match.start()]):
+                value = value.partition(" ")[2]  # Any word has a capital there.
+        if terms := terms_of(value):
+            found[value] = Detail(kind, value, terms)
+    return list(found.values())
+
+
+def force_of(text: str) -> str | None:
+    """`decision`, `rule` or `negation`, if the wording makes the text one."""
+    folded = fold(text)
+    return next((kind for kind, cue in CUES.items() if cue.search(folded)), None)

@@ -1,0 +1,74 @@
+"""Facts: the statements in a memory file, each with the headings and parent bullets above it."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from contextguard.facts.markdown import Block, Outline
+from contextguard.facts.terms import terms_of
+from contextguard.facts.text import key_of, normal
+
+SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!\bMrs\.)(?<!\bProf\.)\s+(?=[^a-z0-9])|(?<=[。！？])")
+CLAUSE_END = re.compile(r"[;()（）|；，、。！？—–→·]|[,.!?:](?:\s|$)|[,:](?=[^\x00-\x7f])|：|\s-+>?\s")
+LABEL = re.compile(r"[\W_]*([^:|=]{1,60}?)[*_`\s]*(?::(?!//|\d\d\b)|\||=)")
+CHECKBOX = re.compile(r"\[[ xX]\]\s*")
+LONGEST_FACT = 600
+
+
+class Fact:
+    """One bullet, table row, sentence, code line, front matter field or heading."""
+
+    def __init__(self, path: str, block: Block, text: str) -> None:
+        self.path, self.block, self.text = path, block, text
+        self.key = key_of(CHECKBOX.sub("", text, 1) if text.startswith("[ ]") else text)
+
+    def __repr__(self) -> str:
+        return f"Fact({self.path}:{self.line} {self.text!r})"
+
+    @property
+    def line(self) -> int:
+        return self.block.start + 1
+
+    @property
+    def end_line(self) -> int:
+        return self.block.end
+
+    @cached_property
+    def context(self) -> tuple[str, ...]:
+        return tuple(block.text for block in self.block.ancestors() if block.text and block.kind != "table")
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return terms_of(CHECKBOX.sub("", self.text, 1))
+
+    @cached_property
+    def label(self) -> frozenset[str]:
+        """The terms of `Label` in `**Label:** value`, `label=value` or a row's first cell."""
+        match = LABEL.match(normal(CHECKBOX.sub("", self.text, 1)))
+        return terms_of(match[1]) if match else frozenset()
+
+
+def sentences(text: str) -> Iterator[str]:
+    """A text's sentences. One that runs on and on is cut into pieces."""
+    for sentence in SENTENCE_END.split(text):
+        for piece in re.findall(rf"(?s).{{1,{LONGEST_FACT}}}(?:\s|$)|.{{1,{LONGEST_FACT}}}", sentence):
+            if piece.strip():
+                yield piece.strip()
+
+
+def clauses(text: str) -> list[str]:
+    return [clause.strip(" *_`") for clause in CLAUSE_END.split(text) if clause.strip(" *_`")]
+
+
+def facts_in(path: str, outline: Outline) -> list[Fact]:
+    facts = []
+    for block in outline.blocks:
+        if block.kind == "prose" or (len(block.text) > LONGEST_FACT and block.kind != "table"):
+            facts += [Fact(path, block, sentence) for sentence in sentences(block.text)]
+        elif block.kind in ("heading", "bullet", "row", "code", "field"):
+            facts.append(Fact(path, block, block.text))
+    return [fact for fact in facts if fact.key]
+
+
+def parse_facts(path: str, text: str) -> list[Fact]:
+    return facts_in(path, Outline(text))

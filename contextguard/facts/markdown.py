@@ -1,0 +1,160 @@
+"""The outline of a memory file. Works line by line, because agents write loose markdown and every line counts."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from contextguard.facts.text import split_lines
+
+Kind = Literal["heading", "bullet", "prose", "table", "row", "fence", "code", "front", "field", "divider", "marker"]
+
+HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\u3000]+(.*)|$)")
+BULLET = re.compile(r"([ \t\u3000>]*)(?:[-*+－][ \t\u3000]+|[•・]\s*|\d{1,3}(?:[.)）][ \t]+|[、．]\s*))(.*)")
+FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+$")
+DIVIDER = re.compile(r"\s*(?:§|(?:[-*_=]\s*){3,})\s*$")
+# What hosts and ctxguard itself write for their own use.
+MARKERS = re.compile(
+    r"<!--\s*(?:openclaw|ctxguard|trigger:|importance:|project:)[^>]{0,500}-->|\[score=[^\]]{0,500}\]"
+    r"|Source: \S+#L\d+(?:-L\d+)?"
+)
+MANAGED = re.compile(r"<!-- openclaw:dreaming:\w+:(start|end) -->")
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    """`start` and `end` are 0-based, end exclusive. For a fence or front matter, `closer` is its last line."""
+
+    kind: Kind
+    text: str
+    start: int
+    end: int
+    parent: "Block | None" = None
+    # A heading's level, or a bullet's indent.
+    depth: int = 0
+    closer: int | None = None
+    children: list["Block"] = field(default_factory=list)
+
+    def ancestors(self) -> list["Block"]:
+        """Outermost first."""
+        chain, block = [], self.parent
+        while block:
+            chain.append(block)
+            block = block.parent
+        return chain[::-1]
+
+    @property
+    def reach(self) -> int:
+        """The end of the block together with all that is under it."""
+        block = self
+        while block.closer is None and block.children:
+            block = block.children[-1]
+        return block.end if block.closer is None else block.closer + 1
+
+
+class Outline:
+    def __init__(self, text: str) -> None:
+        self.lines = split_lines(text)
+        self.blocks: list[Block] = []
+        self.roots: list[Block] = []
+        self._open: list[Block] = []
+        self._unclosed: set[str] = set()
+        position = self._front_matter()
+        while position < len(self.lines):
+            position = self._read(position)
+
+    def _add(self, kind: Kind, text: str, start: int, end: int, depth: int = 0, parent: Block | None = None) -> Block:
+        parent = parent or (self._open[-1] if self._open else None)
+        if "<!--" in text or "[score=" in text or "Source: " in text:
+            text = MARKERS.sub("", text)
+        block = Block(kind, text.strip(), start, end, parent, depth)
+        (parent.children if parent else self.roots).append(block)
+        self.blocks.append(block)
+        return block
+
+    def _close(self, *kinds: Kind, from_depth: int = 0) -> None:
+        while self._open and self._open[-1].kind in kinds and self._open[-1].depth >= from_depth:
+            self._open.pop()
+
+    def _enclose(self, kind: Kind, inner: Kind, start: int, closer: int) -> int:
+        outer = self._add(kind, "", start, start + 1)
+        outer.closer = closer
+        for position in range(start + 1, closer):
+            if self.lines[position].strip():
+                self._add(inner, self.lines[position], position, position + 1, parent=outer)
+        return closer + 1
+
+    def _front_matter(self) -> int:
+        lines = [line.rstrip() for line in self.lines[:200]]
+        if lines[:1] == ["---"] and "---" in lines[2:] and re.match(r"[\w-]+:", lines[1]):
+            return self._enclose("front", "field", 0, lines.index("---", 2))
+        return 0
+
+    def _find_closer(self, start: int, closer: str) -> int | None:
+        if closer not in self._unclosed:
+            for position in range(start + 1, len(self.lines)):
+                line = self.lines[position].strip()
+                if line.startswith(closer) and not line.removeprefix(closer).strip(closer[0]):
+                    return position
+            self._unclosed.add(closer)
+        return None
+
+    def _read(self, at: int) -> int:
+        """Add the block that starts at a line, and return the line after it."""
+        line = self.lines[at]
+        stripped = line.strip()
+        if not stripped:
+            return at + 1
+        if DIVIDER.match(line):
+            self._close("bullet", "table", "prose")
+            self._add("divider", stripped, at, at + 1)
+        elif bullet := BULLET.match(line):
+            return self._read_bullet(at, bullet)
+        elif heading := HEADING.match(line):
+            self._close("bullet", "table", "prose")
+            self._close("heading", from_depth=len(heading[1]))
+            self._open.append(self._add("heading", heading[2] or "", at, at + 1, len(heading[1])))
+        elif fence := FENCE.match(line):
+            self._close("table")
+            self._close("bullet", from_depth=len(line) - len(line.lstrip()))
+            # An unclosed fence is a slip of the pen: it must not turn the rest of the file into code.
+            if closer := self._find_closer(at, fence[1]):
+                return self._enclose("fence", "code", at, closer)
+            self._add("divider", stripped, at, at + 1)
+        elif stripped.startswith("<!--") and not MARKERS.sub("", stripped).strip():
+            closer = self._find_closer(at, stripped.replace(":start ", ":end ")) if MANAGED.match(stripped) else None
+            self._add("marker", "", at, (closer or at) + 1)
+            return (closer or at) + 1
+        elif "|" in line and at + 1 < len(self.lines) and TABLE_RULE.match(self.lines[at + 1]):
+            self._close("bullet", "table")
+            self._open.append(self._add("table", stripped, at, at + 2))
+            return at + 2
+        elif stripped.startswith("|") or ("|" in line and self._open and self._open[-1].kind == "table"):
+            self._add("row", stripped, at, at + 1)
+        else:
+            self._close("table")
+            self._close("bullet", from_depth=len(line) - len(line.lstrip()))
+            self._close("prose")
+            block = self._add("prose", stripped.lstrip("> "), at, at + 1)
+            # "Suppliers:" or "**Suppliers**" heads the list below it.
+            if re.search(r"[:：][*_]*$|^\*\*[^*]+\*\*$", stripped):
+                self._open.append(block)
+        return at + 1
+
+    def _read_bullet(self, at: int, bullet: re.Match[str]) -> int:
+        indent = len(bullet[1].expandtabs(4))
+        self._close("table")
+        self._close("bullet", from_depth=indent)
+        end = at + 1
+        while end < len(self.lines) and _continues(self.lines[end - 1], self.lines[end], indent):
+            end += 1
+        text = " ".join([bullet[2], *map(str.strip, self.lines[at + 1 : end])])
+        self._open.append(self._add("bullet", text, at, end, indent))
+        return end
+
+
+def _continues(previous: str, line: str, indent: int) -> bool:
+    """Whether a line is the hard-wrapped rest of a bullet."""
+    text = line.lstrip()
+    is_indented = len(line) - len(text) > indent
+    return is_indented and len(previous) >= 40 and text[:1].isalnum() and not BULLET.match(line)

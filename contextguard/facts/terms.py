@@ -1,0 +1,76 @@
+"""The terms by which texts are compared: word stems, numbers, and Chinese and Japanese character pairs."""
+
+import re
+import sys
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain, pairwise
+
+from contextguard.facts.text import CJK, HAN, fold
+from contextguard.facts.words import FUNCTION_CHARACTERS, FUNCTION_WORDS, NEGATION_CJK, NEGATION_WORDS, SPELLED
+
+STEM_LENGTH = 5
+LETTER = rf"[^\W\d_{CJK}]"
+TOKEN = re.compile(
+    r"(?P<code>(?=[a-z0-9]{6})[a-z]*(?:[0-9]+[a-z]+){2}[a-z0-9]*)"
+    r"|(?P<clock>(?<![0-9])[0-9]{1,2}[:h][0-5][0-9](?![0-9]))"
+    r"|(?P<grouped>[0-9]{1,3}(?:[,.][0-9]{3})+(?![0-9])(?<!\b0[.,][0-9]{3}))"
+    r"|(?P<thousands>[0-9]{1,6})k\b"
+    r"|(?P<number>\d+(?:[.,][0-9]{1,3}(?![0-9]))?)"
+    rf"|(?P<word>{LETTER}+(?:'t)?)"
+    rf"|(?P<han>[{HAN}]+)|(?P<kana>[\u3041-\u3096]+|[\u30a1-\u30fa\u30fc]+)"
+)
+TWELVE_HOUR = re.compile(r"\b([0-9]{1,2})(?::([0-5][0-9]))? ?([ap])\.?m\b")
+ENDING = re.compile(r"(?<=...)(?:ing|ed|ies|es|en|ly|[sey]|[аяое]м[иу]?|[аяыи]х|[оыие]й|о[вг]о?|[аяуюыиеоь]{1,2})$")
+GRAMMAR = re.compile(f"[{FUNCTION_CHARACTERS}]")
+NEGATION = re.compile(rf"\b(?:{'|'.join(sorted(NEGATION_WORDS))})\b|{NEGATION_CJK}")
+
+
+def _tokens(chunk: str) -> Iterator[str]:
+    for match in TOKEN.finditer(chunk):
+        kind = match.lastgroup or 0
+        text = match[kind]
+        if kind == "word":
+            if text in SPELLED:
+                yield SPELLED[text]
+            elif text not in FUNCTION_WORDS and text not in NEGATION_WORDS:
+                yield ENDING.sub("", text)[:STEM_LENGTH]
+        elif kind == "han":
+            for run in GRAMMAR.split(text):
+                yield from run
+                yield from map("".join, pairwise(run))
+        elif kind == "kana":
+            # Short runs of hiragana are particles and endings.
+            if len(text) > 3 or text[0] > "\u30a0":
+                yield from map("".join, pairwise(text))
+        elif kind == "clock":
+            yield text.replace("h", ":").rjust(5, "0")
+        elif kind == "code":
+            yield text
+        else:
+            digits = re.sub("[,.]", "", text) if kind == "grouped" else text.replace(",", ".")
+            yield (digits + "000" * (kind == "thousands")).lstrip("0") or "0"
+
+
+@lru_cache(maxsize=1 << 16)
+def _chunk_terms(chunk: str) -> tuple[str, ...]:
+    return tuple(map(sys.intern, _tokens(chunk)))
+
+
+def _on_the_24_hour_clock(match: re.Match[str]) -> str:
+    return f"{int(match[1]) % 12 + 12 * (match[3] == 'p')}:{match[2] or '00'}"
+
+
+def terms_of(text: str) -> frozenset[str]:
+    text = fold(text)
+    if "am" in text or "pm" in text or ".m." in text:
+        text = TWELVE_HOUR.sub(_on_the_24_hour_clock, text)
+    return frozenset(chain.from_iterable(map(_chunk_terms, text.split())))
+
+
+def is_number(term: str) -> bool:
+    return term[0].isdigit() or term[0] == "."
+
+
+def is_negated(text: str) -> bool:
+    return bool(NEGATION.search(fold(text)))

@@ -1,0 +1,65 @@
+"""Memory files as text, and one spelling for text that only looks different."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+BOM = "\ufeff"
+HAN = "\u3005\u3400-\u9fff\uf900-\ufaff"
+KANA = "\u3041-\u30fa\u30fc"
+CJK = HAN + KANA
+WORDS = re.compile(r"[^\W_]+(?:[.:][0-9]+)*|[<%$€£≤≥]|(?<![-=])>|(?<!\S)-(?=[0-9])")
+
+
+def decode(data: bytes) -> str | None:
+    """None unless the bytes are UTF-8 text."""
+    try:
+        return None if b"\0" in data else data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return None
+
+
+def split_lines(text: str) -> list[str]:
+    """Split on LF alone, as line numbers are counted, and without line endings."""
+    return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+
+
+def normal(text: str) -> str:
+    """Composed accents and half-width punctuation."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", text)
+
+
+def fold(text: str) -> str:
+    return text.lower() if text.isascii() else normal(text).casefold().replace("ё", "е").replace("’", "'")
+
+
+def key_of(text: str) -> str:
+    """Equal for two texts that differ only in case, spacing, punctuation or markup."""
+    return " ".join(WORDS.findall(fold(text)))
+
+
+def contains(text: str, wanted: str) -> bool:
+    """Whether `wanted` occurs in `text`, whatever the markup, and not as part of a longer number."""
+    key = key_of(wanted)
+    return bool(key) and bool(re.search(rf"(?<![0-9]){re.escape(key)}(?!(?<=[0-9])[0-9])", key_of(text)))
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
+
+
+def insert_lines(data: bytes | None, insertions: dict[int, list[str]], removals: Iterable[int] = ()) -> bytes:
+    """Add lines before the given 0-based positions and drop others. Every other byte stays as it is."""
+    text = (data or b"").decode()
+    bom, text = (BOM, text[1:]) if text.startswith(BOM) else ("", text)
+    newline, dropped = newline_of(text), set(removals)
+    lines = re.findall(r"[^\n]*\n|[^\n]+", text)
+    result: list[str] = []
+    for position, line in enumerate([*lines, ""]):
+        if added := insertions.get(position):
+            if result and not result[-1].endswith("\n"):
+                result[-1] += newline
+            result += [new + newline for new in added]
+        if position not in dropped:
+            result.append(line)
+    return (bom + "".join(result)).encode()

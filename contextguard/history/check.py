@@ -1,0 +1,134 @@
+"""Verifying the store and its mirror, and saying which snapshots and files any damage touches."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from contextguard.errors import StoreDamaged
+from contextguard.history.records import Snapshot
+from contextguard.history.repository import Repository
+from contextguard.history.table import Table
+from contextguard.history.timeline import Timeline
+from contextguard.store.pack import Blob
+from contextguard.store.verify import Fault, find_faults
+from contextguard.store.view import View
+
+FILE_LIST, DREAM_STATE = "(file list)", "(dream state)"
+
+
+class Problem(NamedTuple):
+    """A missing or damaged file of the store or the mirror, with what it holds."""
+
+    path: str
+    kind: str
+    repairable: bool
+    snapshots: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+
+
+class CheckReport(NamedTuple):
+    ok: bool
+    snapshots: int
+    copies: tuple[str, ...]
+    problems: tuple[Problem, ...]
+    # For each snapshot that no copy can give back whole, the files that are lost.
+    unreadable: dict[str, tuple[str, ...]]
+    repaired: tuple[str, ...] = ()
+
+
+def _needs(timeline: Timeline) -> Iterator[tuple[Snapshot, dict[str, str] | None]]:
+    """The digest of each thing that each snapshot needs, or None if even its file list is gone."""
+    for snapshot in timeline.oldest_first():
+        try:
+            table: Table = timeline.table(snapshot)
+        except StoreDamaged:
+            yield snapshot, None
+            continue
+        state = {DREAM_STATE: snapshot.state} if snapshot.state else {}
+        yield snapshot, {path: entry.digest for path, entry in table.items()} | state
+
+
+def _users_of(timeline: Timeline, digests: Collection[str]) -> dict[str, tuple[str, ...]]:
+    users = {}
+    for snapshot, needs in _needs(timeline):
+        paths = [FILE_LIST] if needs is None else sorted(path for path in needs if needs[path] in digests)
+        if paths:
+            users[snapshot.id] = tuple(paths)
+    return users
+
+
+def _lost_objects(timeline: Timeline) -> tuple[set[str], bool]:
+    """The digests that cannot be read, and whether any file list cannot."""
+    names: dict[str, str] = {}
+    snapshots = timeline.oldest_first()
+    try:
+        for _, _, changes in timeline.steps(snapshots):
+            names.update({entry.digest: path for path, entry in changes.items() if entry})
+        names.update({snapshot.state: "" for snapshot in snapshots if snapshot.state})
+        lacks_table = False
+    except StoreDamaged:
+        names.update({digest: path for _, needs in _needs(timeline) for path, digest in (needs or {}).items()})
+        lacks_table = True
+    lost = set()
+    for digest in sorted(names, key=names.__getitem__):
+        try:
+            timeline.view.read(digest)
+        except StoreDamaged:
+            lost.add(digest)
+    return lost, lacks_table
+
+
+def unreadable_files(timeline: Timeline) -> dict[str, tuple[str, ...]]:
+    lost, lacks_table = _lost_objects(timeline)
+    return _users_of(timeline, lost) if lost or lacks_table else {}
+
+
+def _describe(fault: Fault, timeline: Timeline) -> Problem:
+    digests: set[str] = set()
+    for pack in timeline.view.packs:
+        if pack.name == fault.pack:
+            with suppress(StoreDamaged):
+                digests.update(digest for digest, _ in pack.locations())
+    users = _users_of(timeline, digests) if digests else {}
+    files = sorted({path for paths in users.values() for path in paths})
+    return Problem(fault.path, fault.kind, fault.cure is not None, tuple(users), tuple(files))
+
+
+def _faults(repository: Repository, view: View) -> list[Fault]:
+    store_id = repository.store.identify()
+    return list(find_faults(view, store_id)) if store_id else []
+
+
+def check(repository: Repository, *, repair: bool) -> CheckReport:
+    """Reads every byte of both copies. Repairing only ever adds or replaces files."""
+    repository.require_memory()
+    if not repository.store.identify() and not repository.store.view().packs:
+        return CheckReport(True, 0, (), (), {})
+    # Under the lock, a write that is half way to the mirror is not mistaken for damage.
+    with repository.store.locked(prepare=False):
+        repaired = _repair(repository) if repair else []
+        timeline = Timeline(repository.store.view())
+        problems = [_describe(fault, timeline) for fault in _faults(repository, timeline.view)]
+        unreadable = unreadable_files(timeline)
+        if timeline.view.gaps() or not problems:
+            problems += [Problem(repository.store.folder, str(error), False) for error in timeline.damage]
+        if not problems and not unreadable:
+            repository.store.sync()
+    count = len(timeline.oldest_first())
+    is_ok = not problems and not unreadable
+    return CheckReport(is_ok, count, tuple(timeline.view.copies), tuple(problems), unreadable, tuple(repaired))
+
+
+def _repair(repository: Repository) -> list[str]:
+    curable = [fault for fault in _faults(repository, repository.store.view()) if fault.cure is not None]
+    for fault in curable:
+        fault.heal()
+    # What both copies have lost may still be in the workspace itself.
+    timeline = Timeline(repository.store.view())
+    if lost := _lost_objects(timeline)[0]:
+        scan = repository.scan({})
+        found = {entry.digest: path for path, entry in scan.table.items() if entry.digest in lost}
+        if blobs := [Blob(digest, path, scan.contents[digest]) for digest, path in found.items()]:
+            repository.store.append(timeline.view, [], blobs)
+            return [*(fault.path for fault in curable), *found.values()]
+    return [fault.path for fault in curable]

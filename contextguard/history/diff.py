@@ -1,0 +1,144 @@
+"""Differences between two versions of the files, as unidiff hunks and as a patch that `git apply` takes."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from unidiff.patch import Hunk, Line
+
+from contextguard.history.align import Block, differing_blocks
+from contextguard.history.table import Table, changes_between
+
+CONTEXT = 3
+
+
+class FileDiff(NamedTuple):
+    """`modified` counts removed lines that have an added one in their place; `added` and `removed` include them."""
+
+    path: str
+    status: Literal["added", "modified", "deleted"]
+    added: int
+    removed: int
+    modified: int
+    hunks: tuple[Hunk, ...]
+    old_mode: int | None = None
+    new_mode: int | None = None
+
+    def patch(self) -> bytes:
+        old_name, new_name = _quoted(f"a/{self.path}"), _quoted(f"b/{self.path}")
+        old_mode, new_mode = ("100755" if (mode or 0) & 0o100 else "100644" for mode in (self.old_mode, self.new_mode))
+        parts = [f"diff --git {old_name} {new_name}\n"]
+        if self.status == "added":
+            old_name = "/dev/null"
+            parts.append(f"new file mode {new_mode}\n")
+        elif self.status == "deleted":
+            new_name = "/dev/null"
+            parts.append(f"deleted file mode {old_mode}\n")
+        elif old_mode != new_mode:
+            parts.append(f"old mode {old_mode}\nnew mode {new_mode}\n")
+        elif not self.hunks:
+            return b""
+        if self.hunks:
+            end = "\t\n" if " " in self.path else "\n"
+            parts += [f"--- {old_name}{end}+++ {new_name}{end}", *map(str, self.hunks)]
+        return "".join(parts).encode("utf-8", "surrogateescape")
+
+
+class Diff(NamedTuple):
+    """`to` is None for the present files."""
+
+    snapshot: str
+    to: str | None
+    files: tuple[FileDiff, ...]
+
+    def patch(self) -> bytes:
+        return b"".join(file.patch() for file in self.files)
+
+
+def _quoted(name: str) -> str:
+    if name.isprintable() and not re.search(r'["\\]', name):
+        return name
+    plain = set(range(32, 127)) - set(b'"\\')
+    return '"' + "".join(chr(byte) if byte in plain else f"\\{byte:03o}" for byte in os.fsencode(name)) + '"'
+
+
+def split_lines(data: bytes | None) -> list[str]:
+    """Lines with their endings, split on LF alone. Any bytes survive the round trip."""
+    return re.findall(r"[^\n]*\n|[^\n]+", (data or b"").decode("utf-8", "surrogateescape"))
+
+
+def diff_file(path: str, old: bytes | None, new: bytes | None) -> FileDiff:
+    old_lines, new_lines = split_lines(old), split_lines(new)
+    blocks = list(differing_blocks(old_lines, new_lines))
+    hunks = tuple(_hunk(group, old_lines, new_lines) for group in _nearby_groups(blocks))
+    return FileDiff(
+        path,
+        "added" if old is None else "deleted" if new is None else "modified",
+        sum(hunk.added for hunk in hunks),
+        sum(hunk.removed for hunk in hunks),
+        sum(min(len(gone), len(come)) for gone, come in blocks),
+        hunks,
+    )
+
+
+def diff_tables(old: Table, new: Table, read: Callable[[str, str], bytes]) -> tuple[FileDiff, ...]:
+    files = []
+    for path, after in changes_between(old, new).items():
+        before = old.get(path)
+        if before and after and (before.digest, before.mode) == (after.digest, after.mode):
+            continue
+        file = diff_file(path, before and read(path, before.digest), after and read(path, after.digest))
+        files.append(file._replace(old_mode=before and before.mode, new_mode=after and after.mode))
+    return tuple(files)
+
+
+def _nearby_groups(blocks: Sequence[Block]) -> Iterator[list[Block]]:
+    group: list[Block] = []
+    for block in blocks:
+        if group and block[0].start - group[-1][0].stop > 2 * CONTEXT:
+            yield group
+            group = []
+        group.append(block)
+    if group:
+        yield group
+
+
+def _hunk(blocks: Sequence[Block], old: Sequence[str], new: Sequence[str]) -> Hunk:
+    lead, trail = min(CONTEXT, blocks[0][0].start), min(CONTEXT, len(old) - blocks[-1][0].stop)
+    old_start, new_start = (side.start - lead for side in blocks[0])
+    old_end, new_end = (side.stop + trail for side in blocks[-1])
+    hunk = Hunk(
+        old_start + (old_end > old_start), old_end - old_start, new_start + (new_end > new_start), new_end - new_start
+    )
+
+    def add(kind: str, lines: Sequence[str]) -> None:
+        hunk.extend(Line(line, kind) for line in lines)
+        if lines and not lines[-1].endswith("\n"):
+            hunk[-1].value += "\n"
+            hunk.append(Line(" No newline at end of file\n", "\\"))
+
+    position = old_start
+    for gone, come in blocks:
+        add(" ", old[position : gone.start])
+        add("-", old[gone.start : gone.stop])
+        add("+", new[come.start : come.stop])
+        position = gone.stop
+    add(" ", old[position:old_end])
+    return hunk
+
+
+def word_changes(old: str, new: str) -> tuple[list[tuple[str, bool]], list[tuple[str, bool]]]:
+    """Each side as (text, is changed) pieces. Chinese and Japanese are compared character by character."""
+    sides = [re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|\s+|.", text, re.DOTALL) for text in (old, new)]
+    blocks = list(differing_blocks(*sides))
+    marked = []
+    for number, words in enumerate(sides):
+        changed = {place for block in blocks for place in block[number]}
+        pieces: list[tuple[str, bool]] = []
+        for place, word in enumerate(words):
+            if pieces and pieces[-1][1] == (place in changed):
+                word = pieces.pop()[0] + word
+            pieces.append((word, place in changed))
+        marked.append(pieces)
+    return marked[0], marked[1]

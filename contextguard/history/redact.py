@@ -1,0 +1,186 @@
+"""Removing a secret from the present files and from every stored copy."""
+
+import json
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from contextguard import disk
+from contextguard.errors import BadInput, DiskError, UnsafeWrite
+from contextguard.facts.credentials import MASK
+from contextguard.history.rebuild import Version, rebuild, versions_of
+from contextguard.history.repository import Repository
+from contextguard.history.rewrite import Edit, rewrite
+from contextguard.history.table import Entry, Table
+from contextguard.store.codec import digest_of, to_json
+from contextguard.store.verify import require_intact
+from contextguard.store.view import PACKS, View, blobs_of
+
+SHORTEST_SECRET = 4
+
+
+class Sighting(NamedTuple):
+    """Where a secret is. Never holds the secret, even if a file's name does."""
+
+    # Line numbers in each present file.
+    files: dict[str, tuple[int, ...]]
+    snapshots: tuple[str, ...]
+    snapshot_files: tuple[str, ...]
+    drafts: int
+
+    @property
+    def is_found(self) -> bool:
+        return bool(self.files or self.snapshots or self.drafts)
+
+
+class Scrubber:
+    def __init__(self, secret: str) -> None:
+        if len(secret.strip()) < SHORTEST_SECRET or secret in MASK:
+            raise BadInput(f"A secret needs at least {SHORTEST_SECRET} characters, and cannot be part of {MASK}.")
+        self._secret = secret
+        text = secret.replace("\r\n", "\n")
+        spellings = dict.fromkeys([text.replace("\n", "\r\n"), text, json.dumps(text)[1:-1]])
+        # Blank lines stand in for the lines of a long key, so that line numbers stay true.
+        self._replacements = [
+            (form.encode(encoding, "surrogatepass"), (MASK + "".join(filter("\r\n".count, form))).encode(encoding))
+            for encoding in ("utf-8", "utf-16-le", "utf-16-be")
+            for form in spellings
+        ]
+
+    def data(self, data: bytes) -> bytes:
+        for secret, mask in self._replacements:
+            data = data.replace(secret, mask)
+        return data
+
+    def name(self, name: str) -> str:
+        return name.replace(self._secret, MASK)
+
+    def lines(self, data: bytes) -> tuple[int, ...]:
+        pairs = zip(data.split(b"\n"), self.data(data).split(b"\n"), strict=False)
+        return tuple(number for number, (old, new) in enumerate(pairs, 1) if old != new)
+
+    def is_in(self, view: View) -> bool:
+        stored = (record for pack in view.packs for record in pack.records if b'"changes"' in record)
+        paths = (path for record in stored for path in json.loads(record).get("changes", ()))
+        return any(self.name(path) != path for path in paths) or any(
+            self.name(blob.name) != blob.name or (blob.name and self.data(blob.data) != blob.data)
+            for blob in blobs_of(view.packs)
+        )
+
+
+def _tainted(view: View, scrubber: Scrubber) -> dict[str, bytes]:
+    """The clean content of each stored file that holds the secret, by its old digest."""
+    scrubbed = ((blob, scrubber.data(blob.data)) for blob in blobs_of(view.packs) if blob.name)
+    return {blob.digest: clean for blob, clean in scrubbed if clean != blob.data}
+
+
+def find_secret(repository: Repository, secret: str) -> Sighting:
+    scrubber, present = Scrubber(secret), repository.present()
+    files = {}
+    for path in sorted(present.table):
+        if (lines := scrubber.lines(present.read(path))) or scrubber.name(path) != path:
+            files[scrubber.name(path)] = lines
+    tainted = _tainted(present.timeline.view, scrubber)
+    snapshots, snapshot_files = [], set()
+    for snapshot, table in versions_of(present.timeline):
+        if paths := [path for path, entry in table.items() if entry.digest in tainted or secret in path]:
+            snapshots.append(snapshot.id)
+            snapshot_files.update(map(scrubber.name, paths))
+    drafts = [disk.read_bytes(path) for path in repository.store.drafts()]
+    count = sum(scrubber.data(draft) != draft for draft in drafts)
+    return Sighting(files, tuple(snapshots), tuple(sorted(snapshot_files)), count)
+
+
+def redact(repository: Repository, secret: str) -> Sighting:
+    """Returns where the secret was. Raises, after doing all it can, unless every copy is clean."""
+    scrubber, store = Scrubber(secret), repository.store
+    repository.require_memory()
+    with repository.locked():
+        require_intact(store.view(), "redact")
+        sighting, present = find_secret(repository, secret), repository.present()
+        edits = []
+        for path in sorted(present.table):
+            old = present.read(path)
+            if (new_path := scrubber.name(path)) != path:
+                edits += [Edit(new_path, None, scrubber.data(old), present.table[path].mode), Edit(path, old, None)]
+            elif (new := scrubber.data(old)) != old:
+                edits.append(Edit(path, old, new))
+        if edits:
+            rewrite(repository, edits, reason="redact", tag=None)
+        for leftover in present.scan.leftovers:
+            disk.remove(leftover)
+        _scrub_notes(repository, scrubber)
+        if edits or sighting.snapshots:
+            _scrub_history(repository, scrubber)
+        _require_clean(repository, scrubber, list(present.scan.unreadable))
+    return sighting
+
+
+def _scrub_notes(repository: Repository, scrubber: Scrubber) -> None:
+    store = repository.store
+    store.cache.clear()
+    for path in store.drafts():
+        draft = disk.read_bytes(path)
+        if path.endswith(disk.TEMPORARY):
+            disk.remove(path)
+        elif scrubber.data(draft) != draft:
+            disk.write_durably(path, scrubber.data(draft))
+    for name in store.local.names():
+        note = to_json(store.local.read(name))
+        if scrubber.data(note) != note:
+            store.local.remove(name)
+
+
+def _scrub_history(repository: Repository, scrubber: Scrubber) -> None:
+    timeline = repository.timeline()
+    tainted = _tainted(timeline.view, scrubber)
+    for state in {snapshot.state for snapshot in timeline.newest_first() if snapshot.state}:
+        # The state holds hashes and file names, so only a name in it can be the secret.
+        old = json.loads(timeline.view.read(state))
+        if (new := _scrub_names(old, scrubber)) != old:
+            tainted[state] = to_json(new)
+    new_digests = {digest: digest_of(data) for digest, data in tainted.items()}
+    contents = {new_digests[digest]: data for digest, data in tainted.items()}
+
+    def clean(entry: Entry) -> Entry:
+        if entry.digest in tainted:
+            entry = entry._replace(digest=new_digests[entry.digest], size=len(tainted[entry.digest]))
+        return entry._replace(link=scrubber.name(entry.link)) if entry.link else entry
+
+    def versions() -> Iterator[Version]:
+        for snapshot, table in versions_of(timeline):
+            cleaned: Table = {scrubber.name(path): clean(entry) for path, entry in table.items()}
+            settled = snapshot.settled_losses and tuple((scrubber.name(p), n) for p, n in snapshot.settled_losses)
+            state = snapshot.state and new_digests.get(snapshot.state, snapshot.state)
+            yield snapshot._replace(state=state, settled_losses=settled), cleaned
+
+    rebuild(repository, "redact", versions(), lambda digest: contents.get(digest) or timeline.view.read(digest))
+
+
+def _scrub_names(value: object, scrubber: Scrubber) -> object:
+    if isinstance(value, dict):
+        return {_scrub_names(key, scrubber): _scrub_names(item, scrubber) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_scrub_names(item, scrubber) for item in value]
+    return scrubber.name(value) if isinstance(value, str) and value.lower().endswith(".md") else value
+
+
+def _require_clean(repository: Repository, scrubber: Scrubber, unreadable: list[str]) -> None:
+    store = repository.store
+    live = {str(pack.name) for pack in store.sync(former=True).packs}
+    stale = store.mirror.unreachable()
+    for copy in store.copies(former=True):
+        if set(disk.list_folder(os.path.join(copy, PACKS))) != live:
+            stale.append(copy)
+    if stale:
+        raise DiskError(
+            f"The present files are clean, but the secret may still be in {stale[0]}, which could not be updated.",
+            hint="Make that folder writable, or create it empty if it is gone for good, then run `redact` again.",
+        )
+    if any(scrubber.is_in(View([orphan])) for orphan in store.mirror.orphans(store.identify())):
+        raise UnsafeWrite(
+            "The store is clean, but the secret is still in the mirror of an earlier store.",
+            hint="Run `ctxguard recover` and then `redact` again, or `ctxguard recover --discard`.",
+        )
+    if unreadable:
+        raise UnsafeWrite(f"The store is clean, but {unreadable[0]} is unreadable and may still hold the secret.")

@@ -1,0 +1,180 @@
+"""The one way in which ctxguard changes memory files."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from contextguard import disk
+from contextguard.errors import DiskError, StoreDamaged, UnsafeWrite, disk_errors
+from contextguard.history import landing
+from contextguard.history.records import Snapshot, encode_snapshot
+from contextguard.history.repository import Repository, Saved, new_blobs
+from contextguard.history.scan import link_target
+from contextguard.history.swap import changed_error, swap_in
+from contextguard.history.table import Entry, Table, apply_changes
+from contextguard.store.codec import digest_of
+from contextguard.store.pack import Blob
+
+
+class Edit(NamedTuple):
+    """`old` is the content that the plan was made from. None stands for no file."""
+
+    path: str
+    old: bytes | None
+    new: bytes | None
+    mode: int | None = None
+
+
+class Applied(NamedTuple):
+    """The snapshots on either side of a rewrite. Rolling back to `before` undoes it."""
+
+    before: str
+    after: str
+    paths: tuple[str, ...]
+    created: tuple[str, ...]
+
+    @property
+    def undo_command(self) -> str:
+        import shlex
+
+        command = ["ctxguard", "rollback", "--snapshot", self.before]
+        if self.created and len(self.paths) <= 4:
+            command += ["--clean", "--files", *self.paths]
+        elif self.created:
+            command.append("--clean")
+        return shlex.join(command)
+
+
+# Given the safety snapshot, the dream state to go with the result.
+NextState = Callable[[Snapshot], bytes | None]
+
+
+def check_link(repository: Repository, path: str, saved: Entry) -> None:
+    """Refuse to send saved content through a link that leads somewhere new."""
+    if (link := link_target(repository.root, path)) and link != saved.link:
+        raise UnsafeWrite(
+            f"{path} now links to {link}, which is not where it led when it was saved. Nothing was changed.",
+            hint="Remove or correct the link, or fetch the saved content with `ctxguard show`.",
+        )
+
+
+def rewrite(
+    repository: Repository, edits: Sequence[Edit], *, reason: str, tag: str | None, state: NextState | None = None
+) -> Applied:
+    """Snapshot, replace the files, and record the result. Text appended since the plan was made is kept."""
+    for edit in edits:
+        if not repository.tracker.tracks(edit.path):
+            raise UnsafeWrite(f"Refusing to write {edit.path!r}: it is not a tracked memory file. Nothing was changed.")
+    with repository.locked():
+        before = repository.snapshot(tag=tag, reason="safety")
+        edits = _rebase(repository, before, edits)
+        try:
+            with disk_errors("write the new memory files"):
+                after = _prepare(repository, before.snapshot, edits, reason, state)
+            _replace_files(repository.root, edits)
+        except BaseException:
+            with suppress(OSError):
+                landing.settle(repository.store, repository.root)
+                for edit in edits:
+                    disk.remove(disk.temporary_for(_target(repository.root, edit)))
+            raise
+        try:
+            landing.settle(repository.store, repository.root)
+        except OSError as error:
+            repository.notify(f"The files are written, but not yet recorded ({error.strerror}). The next run does it.")
+    created = tuple(edit.path for edit in edits if edit.old is None)
+    return Applied(before.id, after.id, tuple(edit.path for edit in edits), created)
+
+
+def _target(root: str, edit: Edit) -> str:
+    return os.path.realpath(os.path.join(root, edit.path))
+
+
+def _joiner(edit: Edit) -> bytes:
+    return b"\n" if (edit.old or b"\n").endswith(b"\n") and not (edit.new or b"\n").endswith(b"\n") else b""
+
+
+def _rebase(repository: Repository, before: Saved, edits: Sequence[Edit]) -> list[Edit]:
+    """The edits as changes to the safety snapshot, each of whose files is read back from the store to be sure."""
+    table = repository.timeline().table(before.snapshot)
+    view = repository.store.view()
+    rebased: dict[str, Edit] = {}
+    for edit in edits:
+        if blocked := [path for path in before.unreadable if f"{edit.path}/".startswith(f"{path}/")]:
+            raise UnsafeWrite(f"{blocked[0]} is unreadable, so it cannot be saved first. Nothing was changed.")
+        entry, saved = table.get(edit.path), None
+        if entry:
+            try:
+                saved = view.read(entry.digest)
+            except StoreDamaged:
+                saved = disk.read_bytes(_target(repository.root, edit))
+                repository.store.append(repository.store.view(), [], [Blob(digest_of(saved), edit.path, saved)])
+        if saved != edit.old:
+            if saved is None or edit.old is None or edit.new is None or not saved.startswith(edit.old):
+                raise changed_error(edit.path)
+            edit = edit._replace(old=saved, new=edit.new + _joiner(edit) + saved[len(edit.old) :])
+        if edit.mode is None:
+            edit = edit._replace(mode=entry.mode if entry else 0o644)
+        # CLAUDE.md is often a link to AGENTS.md: two paths, one write.
+        key = edit.path if edit.new is None else _target(repository.root, edit)
+        if rebased.setdefault(key, edit).new != edit.new:
+            raise UnsafeWrite(f"{edit.path} and {rebased[key].path} are the same file now. Nothing was changed.")
+    return list(rebased.values())
+
+
+def _prepare(
+    repository: Repository, before: Snapshot, edits: Sequence[Edit], reason: str, state: NextState | None
+) -> Snapshot:
+    """All that needs disk space happens here, before any memory file changes."""
+    root, timeline = repository.root, repository.timeline()
+    parent = timeline.as_parent(before)
+    table: Table = dict(parent.table)
+    contents: dict[str, bytes] = {}
+    links = {path: entry.link for path, entry in table.items() if entry.link}
+    for edit in edits:
+        if edit.new is None:
+            apply_changes(table, {edit.path: None})
+            continue
+        target, mode, digest = _target(root, edit), edit.mode or 0o600, digest_of(edit.new)
+        disk.make_folder(os.path.dirname(target))
+        staged = disk.stage(target, edit.new, mode)
+        if disk.read_bytes(staged) != edit.new:
+            raise DiskError(f"The new {edit.path} did not read back as written. No memory file was changed.")
+        with suppress(OSError):
+            owner = os.stat(target if edit.old is not None else os.path.dirname(target))
+            os.chown(staged, owner.st_uid, owner.st_gid)
+        disk.sync_folder(os.path.dirname(target))
+        contents[digest] = edit.new
+        real = target.removeprefix(root + "/")
+        for path in {edit.path, *(path for path, link in links.items() if link == real), *({real} & table.keys())}:
+            table[path] = Entry(digest, len(edit.new), mode, link_target(root, path))
+    after = timeline.next_snapshot(reason)._replace(undo=before.id)
+    extra = []
+    if state:
+        data = state(before)
+        extra = [Blob(digest_of(data), "", data)] if data else []
+        after = after._replace(state=extra[0].digest if extra else None)
+    made, record, blobs = encode_snapshot(after, table, parent)
+    written = [edit.path for edit in edits if edit.new is not None]
+    marker = landing.encode_landing(written, [edit.path for edit in edits if edit.new is None])
+    repository.store.hold_back(
+        timeline.view, [record, marker], [*blobs, *extra, *new_blobs(parent.table, table, contents)]
+    )
+    return made.snapshot
+
+
+def _replace_files(root: str, edits: Sequence[Edit]) -> None:
+    for done, edit in enumerate(edits):
+        outcome = f"{done} of {len(edits)} files were written, each whole." if done else "No memory file was changed."
+        with disk_errors(f"replace {edit.path}", outcome):
+            target = _target(root, edit)
+            if edit.new is not None:
+                is_done = swap_in(disk.temporary_for(target), target, edit.old, _joiner(edit))
+            elif is_done := disk.read_bytes(target) == edit.old:
+                os.unlink(os.path.join(root, edit.path))
+            if not is_done:
+                raise changed_error(edit.path, outcome)
+    with disk_errors("sync the memory files", "They were written, but a power cut could still undo that."):
+        for folder in {os.path.dirname(_target(root, edit)) for edit in edits}:
+            disk.sync_folder(folder)

@@ -1,0 +1,104 @@
+"""Reading the tracked files as they are on disk now."""
+
+import os
+import stat
+from collections.abc import Collection
+
+from contextguard import disk
+from contextguard.history.table import Entry, Table
+from contextguard.limits import MAX_FILE_BYTES, MAX_FILES, MB
+from contextguard.store.codec import digest_of
+from contextguard.tracking import Tracker
+
+# A linked file may lie on a file system with a coarser clock than the store's.
+COARSEST_TICK_NS = 2_000_000_000
+
+
+def link_target(root: str, path: str) -> str | None:
+    """Where symlinks take a path, if anywhere. Relative inside the workspace, which may be moved."""
+    real = os.path.realpath(f"{root}/{path}")
+    return None if real == f"{root}/{path}" else real.removeprefix(root + "/")
+
+
+class Scan:
+    """One pass over a workspace. A file whose stamp is in `trusted` is taken to be unchanged, and is not read."""
+
+    def __init__(self, root: str, tracker: Tracker, previous: Table, trusted: Collection[str], clock_ns: int) -> None:
+        self.table: Table = {}
+        self.contents: dict[str, bytes] = {}
+        self.unreadable: dict[str, str] = {}
+        self.leftovers: list[str] = []
+        # Stamps that a later scan may trust, and how many of them are new.
+        self.stamps: list[str] = []
+        self.new_stamps = 0
+        self._root, self._tracker, self._previous = root, tracker, previous
+        self._trusted, self._clock_ns = trusted, clock_ns
+        self._walk("", linked=False, ancestors=())
+
+    def _walk(self, prefix: str, *, linked: bool, ancestors: tuple[str, ...]) -> None:
+        folder = f"{self._root}/{prefix}"
+        try:
+            with os.scandir(folder) as listing:
+                items = list(listing)
+        except OSError as error:
+            return self._give_up(prefix.rstrip("/"), error.strerror or "cannot be listed")
+        subfolders = []
+        wants = self._tracker.wants
+        for item in items:
+            path = prefix + item.name
+            if item.is_file(follow_symlinks=False):
+                if item.name.endswith(disk.TEMPORARY):
+                    self.leftovers.append(item.path)
+                elif wants(path) and item.name != ".git":
+                    self._take(path, item, linked)
+            elif os.path.isdir(item.path) and path not in self._previous:
+                subfolders.append(item)
+            elif wants(path):
+                self._take(path, item, True)
+            elif self._tracker.enters(path) and any(old.startswith(path + "/") for old in self._previous):
+                self._give_up(path, "the linked folder is not there")
+        for item in subfolders:
+            path, is_link = prefix + item.name, item.is_symlink()
+            # Settings that an agent can write must not lead out of the workspace, so only memory's links count.
+            if self._tracker.enters(path) and (not is_link or path.lower().startswith("memor")):
+                here = (*ancestors, os.path.realpath(folder) if linked else folder.rstrip("/"))
+                if not is_link or os.path.realpath(item.path) not in here:
+                    self._walk(path + "/", linked=linked or is_link, ancestors=here)
+        return None
+
+    def _take(self, path: str, item: os.DirEntry[str], linked: bool) -> None:
+        old = self._previous.get(path)
+        try:
+            status = item.stat()
+            link = link_target(self._root, path) if linked else None
+            stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} "
+            if old and old.link == link and (known := stamp + old.digest[:16]) in self._trusted:
+                self.table[path] = old
+                self.stamps.append(known)
+            elif not stat.S_ISREG(status.st_mode):
+                self._give_up(path, "not a regular file")
+            elif status.st_size > MAX_FILE_BYTES:
+                self._give_up(path, f"larger than the limit of {MAX_FILE_BYTES // MB} MB")
+            elif not old and len(self.table) >= MAX_FILES:
+                self._give_up(path, f"past the limit of {MAX_FILES:,} files")
+            else:
+                data = disk.read_bytes(item.path)
+                digest = digest_of(data)
+                self.table[path] = Entry(digest, len(data), status.st_mode & 0o777, link)
+                self.contents[digest] = data
+                # A file touched in the present clock tick could change again without its stamp changing.
+                if max(status.st_mtime_ns, status.st_ctime_ns) < self._clock_ns - linked * COARSEST_TICK_NS:
+                    self.stamps.append(stamp + digest[:16])
+                    self.new_stamps += 1
+        except OSError as error:
+            if os.path.lexists(item.path):
+                self._give_up(path, error.strerror or "cannot be read")
+
+    def _give_up(self, path: str, reason: str) -> None:
+        """What cannot be read keeps its previous entries, so that it never looks deleted."""
+        self.unreadable[path or "."] = reason
+        if path in self._previous:
+            self.table[path] = self._previous[path]
+        elif not path.lower().endswith(".md"):
+            below = path + "/" if path else ""
+            self.table.update({old: entry for old, entry in self._previous.items() if old.startswith(below)})

@@ -1,0 +1,75 @@
+"""Replacing a file that an agent, which ignores our lock, may be appending to."""
+
+import fcntl
+import os
+import sys
+import time
+from contextlib import suppress
+
+from contextguard import disk
+from contextguard.errors import FileChanged
+
+WRITER_PATIENCE_SECONDS = 2.0
+
+
+def changed_error(path: str, outcome: str = "Nothing was changed.") -> FileChanged:
+    return FileChanged(f"{path} was rewritten by another program meanwhile. {outcome}", hint="Run the command again.")
+
+
+def append_to(path: str, data: bytes) -> None:
+    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
+    try:
+        disk.write_all(descriptor, data)
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def swap_in(staged: str, target: str, expected: bytes | None, joiner: bytes) -> bool:
+    """Rename `staged` over `target`, keeping whatever was appended to `expected`. False if more than that changed.
+
+    `joiner` goes between the new content and the appended text.
+    """
+    if expected is None or not os.path.exists(target):
+        if os.path.lexists(target) or expected is not None:
+            return False
+        os.replace(staged, target)
+        return True
+    with open(target, "rb", buffering=0) as old:
+        seen = old.readall()
+        if not seen.startswith(expected):
+            return False
+        if seen != expected:
+            append_to(staged, joiner + seen[len(expected) :])
+        if not os.path.samestat(os.fstat(old.fileno()), os.stat(target)):
+            return False
+        os.replace(staged, target)
+        # A writer that opened the file before the rename still writes to the old one, which is open here.
+        _wait_for_writers(old.fileno())
+        old.seek(0)
+        last = old.readall()
+    if not last.startswith(seen):
+        disk.write_durably(target, last, os.stat(target).st_mode & 0o777)
+    elif last != seen:
+        append_to(target, (joiner if seen == expected else b"") + last[len(seen) :])
+    return True
+
+
+def _wait_for_writers(descriptor: int) -> None:
+    time.sleep(0.001)
+    if sys.platform != "linux":
+        return
+    import signal
+
+    deadline = time.monotonic() + WRITER_PATIENCE_SECONDS
+    # Linux grants a read lease only while nobody has the file open for writing.
+    with suppress(OSError):
+        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # A broken lease sends SIGIO otherwise, which kills.
+        while time.monotonic() < deadline:
+            try:
+                fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+            except BlockingIOError:
+                time.sleep(0.002)
+            else:
+                fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+                return

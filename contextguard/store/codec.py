@@ -1,0 +1,44 @@
+"""Hashes, zstd frames and JSON, as the store writes them."""
+
+import json
+from hashlib import sha256
+from typing import Any
+
+import zstandard
+
+from contextguard.limits import MAX_DECOMPRESSED_BYTES, MB
+
+# Compression levels: a snapshot must be quick, a merge may take a little longer, `pack` as long as it likes.
+FAST, MERGE, BEST = 1, 7, 19
+
+
+def digest_of(data: bytes) -> str:
+    return sha256(data).hexdigest()
+
+
+def compress(data: bytes, level: int = FAST) -> bytes:
+    threads = -1 if level == FAST and len(data) > 4 * MB else 0
+    return zstandard.ZstdCompressor(level, write_checksum=True, threads=threads).compress(data)
+
+
+def decompress(frame: bytes) -> bytes:
+    """Decode one whole frame, or raise ValueError."""
+    try:
+        # The decoder allocates whatever size the frame claims.
+        if not 0 <= zstandard.frame_content_size(frame) <= MAX_DECOMPRESSED_BYTES:
+            raise ValueError("the frame's size is out of range")
+        return zstandard.ZstdDecompressor().decompress(frame, allow_extra_data=False)
+    except zstandard.ZstdError as error:
+        raise ValueError(str(error)) from error
+
+
+def to_json(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def from_json(data: bytes) -> Any:
+    """Parse JSON, or raise ValueError."""
+    try:
+        return json.loads(data)
+    except RecursionError as error:
+        raise ValueError("the JSON is nested too deeply") from error

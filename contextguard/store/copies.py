@@ -1,0 +1,87 @@
+"""One copy of a store (the store itself, or a mirror): its fixed files, and bringing it up to date."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from contextguard import disk
+from contextguard.errors import NewerFormat, StoreDamaged
+from contextguard.store.codec import compress, decompress, from_json, to_json
+from contextguard.store.pack import MALFORMED, PackName
+from contextguard.store.view import PACKS, View, pack_path
+
+FORMAT = 1
+MARKER = "format.json.zst"
+STORE_ID = re.compile("[0-9a-f]{16}")
+
+
+def fixed_files(store_id: str) -> dict[str, bytes]:
+    return {".gitignore": b"*\n", MARKER: compress(to_json({"format": FORMAT, "id": store_id}))}
+
+
+def read_marker(copy: str) -> str | None:
+    """The store's id, or None if the marker is missing or damaged."""
+    try:
+        marker = from_json(decompress(disk.read_bytes(os.path.join(copy, MARKER))))
+        if marker["format"] > FORMAT:
+            raise NewerFormat(
+                f"The store in {copy} has format {marker['format']}, and this ctxguard reads up to {FORMAT}. "
+                "Nothing was changed.",
+                hint="Upgrade ctxguard.",
+            )
+        return marker["id"] if STORE_ID.fullmatch(marker["id"]) else None
+    except (OSError, *MALFORMED):
+        return None
+
+
+def identify(copy: str) -> str | None:
+    """The id of the store in a folder. Every pack repeats it, so a damaged marker loses nothing."""
+    if store_id := read_marker(copy):
+        return store_id
+    for pack in View([copy]).packs:
+        try:
+            return pack.store_id
+        except StoreDamaged:
+            continue
+    return None
+
+
+def prepare(copy: str, store_id: str) -> None:
+    """Create whatever a copy lacks to take packs."""
+    present = disk.list_folder(copy)
+    if {PACKS, MARKER, ".gitignore"}.issubset(present):
+        return
+    disk.make_folder(copy, 0o700)
+    for name, data in fixed_files(store_id).items():
+        if name not in present:
+            disk.write_durably(os.path.join(copy, name), data)
+    disk.make_folder(os.path.join(copy, PACKS), 0o700)
+
+
+def intact_bytes(name: PackName, copies: Sequence[str]) -> bytes | None:
+    for copy in copies:
+        try:
+            if name.describes(data := disk.read_bytes(pack_path(copy, name))):
+                return data
+        except OSError:
+            continue
+    return None
+
+
+def catch_up(copy: str, view: View) -> None:
+    """Give a copy the packs it lacks, then delete the ones they replace. Needs the lock."""
+    live = [pack.name for pack in view.packs]
+    for name in live:
+        if name not in view.held[copy] and (data := intact_bytes(name, view.copies)):
+            disk.write_durably(pack_path(copy, name), data)
+    if replaced := view.held[copy] & view.replaced_by.keys():
+        # An old pack goes only once this very copy is seen to hold its successor intact.
+        for successor in live:
+            covered = [name for name in replaced if successor.first <= name.first <= successor.last]
+            if covered and intact_bytes(successor, [copy]):
+                for name in covered:
+                    disk.remove(pack_path(copy, name))
+        disk.sync_folder(os.path.join(copy, PACKS))
+    for leftover in disk.list_folder(os.path.join(copy, PACKS)):
+        if leftover.endswith(disk.TEMPORARY):
+            disk.remove(os.path.join(copy, PACKS, leftover))

@@ -1,0 +1,184 @@
+"""One pack file: records and objects that reach the disk together. `docs/store-format.md` is the specification."""
+
+import os
+import re
+import struct
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple, TypeVar
+
+from contextguard.errors import StoreDamaged
+from contextguard.limits import MAX_DECOMPRESSED_BYTES, MB
+from contextguard.store.codec import compress, decompress, digest_of, from_json, to_json
+
+FRAME_BYTES = 8 * MB
+CACHED_FRAMES = 3
+# A skippable zstd frame, so that `zstd -d` reads a whole pack.
+HEADER = struct.Struct("<II8sIII")
+HEADER_START = (0x184D2A50, HEADER.size - 8)
+RECORDS, INDEX, REPLACES = range(3)
+NAME = re.compile(r"([0-9]{8,12})-([0-9]{8,12})\.([0-9a-f]{16})\.pack")
+# What a wrong byte or a wrong shape raises while it is being decoded.
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, struct.error)
+
+T = TypeVar("T")
+
+
+class Blob(NamedTuple):
+    """An object on its way into a pack. Objects with one `name` are stored side by side, so they compress well."""
+
+    digest: str
+    name: str
+    data: bytes
+
+
+class PackName(NamedTuple):
+    """The range of writes that a pack holds, and the start of its SHA-256."""
+
+    first: int
+    last: int
+    checksum: str
+
+    def __str__(self) -> str:
+        return f"{self.first:08}-{self.last:08}.{self.checksum}.pack"
+
+    @classmethod
+    def parse(cls, file_name: str) -> "PackName | None":
+        match = NAME.fullmatch(file_name)
+        name = match and cls(int(match[1]), int(match[2]), match[3])
+        return name if str(name) == file_name else None
+
+    def describes(self, data: bytes) -> bool:
+        return digest_of(data).startswith(self.checksum)
+
+
+class Location(NamedTuple):
+    frame: int
+    offset: int
+    size: int
+    name: str
+
+
+def build_pack(
+    store_id: str, records: Iterable[bytes], blobs: Iterable[Blob], replaces: Sequence[str], level: int
+) -> bytes:
+    frames, index = [], []
+    for group in _frame_groups(blobs):
+        frames.append(compress(b"".join(blob.data for blob in group), level))
+        index.append(
+            {
+                "length": len(frames[-1]),
+                "digests": [blob.digest for blob in group],
+                "sizes": [len(blob.data) for blob in group],
+                "names": [blob.name for blob in group],
+            }
+        )
+    lines = b"".join(record + b"\n" for record in records)
+    sections = [compress(data, level) for data in (lines, to_json(index), to_json(replaces))]
+    header = HEADER.pack(*HEADER_START, bytes.fromhex(store_id), *map(len, sections))
+    return b"".join([header, *sections, *frames])
+
+
+def _frame_groups(blobs: Iterable[Blob]) -> Iterator[list[Blob]]:
+    group: list[Blob] = []
+    size = 0
+    for blob in blobs:
+        # Nameless objects are read by every command, so they never share a frame with file contents.
+        if group and (size + len(blob.data) > FRAME_BYTES or bool(blob.name) != bool(group[-1].name)):
+            yield group
+            group, size = [], 0
+        group.append(blob)
+        size += len(blob.data)
+    if group:
+        yield group
+
+
+class Pack:
+    """Reads each part from the first copy that has it intact. Open copies outlive a merge that deletes them."""
+
+    def __init__(self, name: PackName, paths: Iterable[str]) -> None:
+        self.name = name
+        self._copies: list[int] = []
+        self._frames: dict[int, bytes] = {}
+        for path in paths:
+            try:
+                self._copies.append(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+            except OSError:
+                continue
+
+    def __del__(self, close: Callable[[int], None] = os.close) -> None:
+        for descriptor in self._copies:
+            close(descriptor)
+
+    def _from_any_copy(self, read: Callable[[int], T]) -> T:
+        for descriptor in self._copies:
+            try:
+                return read(descriptor)
+            except (OSError, *MALFORMED):
+                continue
+        raise StoreDamaged(f"The pack {self.name} is damaged in every copy.")
+
+    @staticmethod
+    def _section(descriptor: int, number: int) -> tuple[bytes, int]:
+        """A section's content, and the offset of the first frame of objects."""
+        lengths = HEADER.unpack(os.pread(descriptor, HEADER.size, 0))[3:]
+        start = HEADER.size + sum(lengths[:number])
+        return _read_frame(descriptor, start, lengths[number]), HEADER.size + sum(lengths)
+
+    @property
+    def store_id(self) -> str:
+        return self._from_any_copy(lambda copy: str(HEADER.unpack(os.pread(copy, HEADER.size, 0))[2].hex()))
+
+    @cached_property
+    def records(self) -> list[bytes]:
+        """One JSON document each, oldest first."""
+        return self._from_any_copy(lambda copy: self._section(copy, RECORDS)[0].splitlines())
+
+    @cached_property
+    def replaces(self) -> list[str]:
+        """The checksum of every pack that this one stands in for, directly or through earlier merges."""
+        return self._from_any_copy(lambda copy: list(map(str, from_json(self._section(copy, REPLACES)[0]))))
+
+    @cached_property
+    def _index(self) -> tuple[list[int], dict[str, tuple[int, int, int, str]]]:
+        def read(descriptor: int) -> tuple[list[int], dict[str, tuple[int, int, int, str]]]:
+            section, start = self._section(descriptor, INDEX)
+            frames = from_json(section)
+            objects: dict[str, tuple[int, int, int, str]] = {}
+            for number, frame in enumerate(frames):
+                sizes = frame["sizes"]
+                offsets = accumulate(sizes[:-1], initial=0)
+                places = zip([number] * len(sizes), offsets, sizes, map(str, frame["names"]), strict=True)
+                objects.update(zip(map(str, frame["digests"]), places, strict=True))
+            return list(accumulate((frame["length"] for frame in frames), initial=start)), objects
+
+        return self._from_any_copy(read)
+
+    def __contains__(self, digest: str) -> bool:
+        return digest in self._index[1]
+
+    def locations(self) -> Iterator[tuple[str, Location]]:
+        return ((digest, Location(*place)) for digest, place in self._index[1].items())
+
+    def read(self, digest: str) -> bytes:
+        """An object, checked against its digest."""
+        starts, objects = self._index
+        number, offset, size, _ = objects[digest]
+        if (frame := self._frames.pop(number, None)) is None:
+            start, end = starts[number : number + 2]
+            frame = self._from_any_copy(lambda copy: _read_frame(copy, start, end - start))
+        self._frames = dict([*self._frames.items(), (number, frame)][-CACHED_FRAMES:])
+        if isinstance(offset + size, int) and digest_of(data := frame[offset : offset + size]) == digest:
+            return data
+        raise StoreDamaged(f"An object in the pack {self.name} does not match its digest.")
+
+    def verify(self) -> None:
+        """Decode every part, or raise StoreDamaged."""
+        _ = self.records, self.replaces
+        for digest, _ in self.locations():
+            self.read(digest)
+
+
+def _read_frame(descriptor: int, start: int, length: int) -> bytes:
+    return decompress(os.pread(descriptor, min(length, MAX_DECOMPRESSED_BYTES), start))

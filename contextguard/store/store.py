@@ -1,0 +1,184 @@
+"""Writing to the store: each write is one new pack, and goes to the mirror too."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from contextguard import disk
+from contextguard.config import MirrorChoice
+from contextguard.errors import StoreBusy, StoreDamaged, disk_errors
+from contextguard.store import copies
+from contextguard.store.codec import FAST, MERGE, digest_of
+from contextguard.store.lock import Lock
+from contextguard.store.mirror import Mirror
+from contextguard.store.notes import Notes
+from contextguard.store.pack import Blob, Pack, PackName, build_pack
+from contextguard.store.view import PACKS, View, blobs_of, pack_path
+from contextguard.tracking import STORE_PATH
+
+MERGE_FAN = 16
+KEPT_DRAFTS = 5
+PENDING = ".pending"
+
+
+class Store:
+    def __init__(self, root: str, mirror: MirrorChoice, patience: float, notify: Callable[[str], None]) -> None:
+        self.folder = os.path.join(root, STORE_PATH)
+        self.cache = Notes(os.path.join(self.folder, "cache"))
+        self.local = Notes(os.path.join(self.folder, "local"))
+        self.mirror = Mirror(root, mirror, self.local)
+        self.lock = Lock(self.folder)
+        self._patience, self._notify = patience, notify
+
+    def identify(self) -> str | None:
+        """The store's id; None until its first write."""
+        with disk_errors("read the store"):
+            return copies.identify(self.folder)
+
+    def copies(self, *, former: bool = False) -> list[str]:
+        """The store's folder, then its mirror. With `former`, also mirrors that were moved or switched off."""
+        if not (store_id := self.identify()):
+            return [self.folder]
+        mirrors = [self.mirror.folder(store_id), *(self.mirror.known(store_id) if former else [])]
+        return [self.folder, *dict.fromkeys(filter(None, mirrors))]
+
+    def view(self) -> View:
+        with disk_errors("read the store"):
+            return View(self.copies())
+
+    @contextmanager
+    def locked(self, *, prepare: bool = True) -> Iterator[None]:
+        """Hold the lock, and create whatever the store lacks unless `prepare` is off."""
+        if self.lock.is_held:
+            yield
+            return
+        with disk_errors("write to the store"):
+            disk.make_folder(os.path.dirname(self.folder))
+            disk.make_folder(self.folder, 0o700)
+            with self.lock.hold(self._patience):
+                if prepare:
+                    copies.prepare(self.folder, self.identify() or os.urandom(8).hex())
+                yield
+
+    def write_cache(self, view: View, name: str, content: dict[str, Any]) -> None:
+        """Keep a result if that costs no waiting, and no prune or redaction has outdated it meanwhile."""
+        with suppress(OSError, StoreBusy), self.lock.hold(0):
+            if view.packs and view.version == self.view().version:
+                self.cache.write(name, content)
+
+    def drafts(self) -> list[str]:
+        """The files of the refused dream drafts that are kept, oldest first."""
+        folder = os.path.join(self.folder, "drafts")
+        return [os.path.join(folder, name) for name in sorted(disk.list_folder(folder))]
+
+    def keep_draft(self, name: str, data: bytes) -> str:
+        """Needs the lock. The ending is not `.md`, or a host would index the draft as memory."""
+        for old in self.drafts()[: 1 - KEPT_DRAFTS]:
+            disk.remove(old)
+        path = os.path.join(self.folder, "drafts", f"{name}.txt")
+        disk.make_folder(os.path.dirname(path), 0o700)
+        disk.write_durably(path, data)
+        return path
+
+    def append(self, view: View, records: Sequence[bytes], blobs: Iterable[Blob] = ()) -> None:
+        """Add one write on top of `view`. This and the methods below need the lock."""
+        name, data = self._build(view.last_write + 1, view.last_write + 1, records, blobs)
+        disk.write_durably(pack_path(self.folder, name), data)
+        self._tidy()
+
+    def hold_back(self, view: View, records: Sequence[bytes], blobs: Iterable[Blob]) -> None:
+        """Put a write on the disk that counts only once `release` is called."""
+        name, data = self._build(view.last_write + 1, view.last_write + 1, records, blobs)
+        disk.write_durably(pack_path(self.folder, name) + PENDING, data)
+
+    def held_back(self) -> list[Pack]:
+        files = (name for name in disk.list_folder(os.path.join(self.folder, PACKS)) if name.endswith(PENDING))
+        names = filter(None, (PackName.parse(name.removesuffix(PENDING)) for name in files))
+        return [Pack(name, [pack_path(self.folder, name) + PENDING]) for name in names]
+
+    def release(self, pack: Pack) -> None:
+        path = pack_path(self.folder, pack.name)
+        os.replace(path + PENDING, path)
+        disk.sync_folder(os.path.dirname(path))
+        self._tidy()
+
+    def discard(self, pack: Pack) -> None:
+        path = pack_path(self.folder, pack.name)
+        disk.remove(path + PENDING)
+        disk.sync_folder(os.path.dirname(path))
+
+    def replace_all(self, view: View, records: Iterable[bytes], blobs: Iterable[Blob], level: int = MERGE) -> None:
+        """Swap the whole store for one new pack, in every copy. What the new pack leaves out is gone."""
+        self.cache.clear()
+        self._replace(view.packs, 1, view.last_write + 1, records, blobs, level)
+        self.sync(former=True)
+
+    def sync(self, *, former: bool = False) -> View:
+        """Bring every copy up to date. A mirror that cannot be written only warns: it catches up later."""
+        view = View(self.copies(former=former))
+        for number, copy in enumerate(view.copies):
+            try:
+                if number == 1 and not view.held[copy]:
+                    self.mirror.follow_move(copy)
+                    view = View(view.copies)
+                if number:
+                    copies.prepare(copy, os.path.basename(copy))
+                copies.catch_up(copy, view)
+                if number == 1 and not former:
+                    self.mirror.remember(copy)
+                    if view.packs and not view.held[copy]:
+                        self._notify(f"A second copy of this history is kept in {copy}")
+            except OSError as error:
+                self._notify(f"Could not update {copy}: {error.strerror}. It will catch up on a later run.")
+        return view
+
+    def _build(
+        self,
+        first: int,
+        last: int,
+        records: Iterable[bytes],
+        blobs: Iterable[Blob],
+        replaces: Sequence[str] = (),
+        level: int = FAST,
+    ) -> tuple[PackName, bytes]:
+        store_id = self.identify() or os.urandom(8).hex()
+        data = build_pack(store_id, records, blobs, replaces, level)
+        return PackName(first, last, digest_of(data)[:16]), data
+
+    def _replace(
+        self, packs: Sequence[Pack], first: int, last: int, records: Iterable[bytes], blobs: Iterable[Blob], level: int
+    ) -> None:
+        replaces = [checksum for pack in packs for checksum in (*pack.replaces, pack.name.checksum)]
+        name, data = self._build(first, last, records, blobs, replaces, level)
+        path = pack_path(self.folder, name)
+        staged = disk.stage(path, data)
+        # The old packs are about to be deleted on the strength of this one.
+        Pack(name, [staged]).verify()
+        os.replace(staged, path)
+        disk.sync_folder(os.path.dirname(path))
+
+    def _tidy(self) -> None:
+        """The write is safe by now, so nothing that goes wrong here may report it as failed."""
+        try:
+            view = self.sync()
+            while not view.gaps() and (packs := _due_for_merge(view.packs)):
+                records = (record for pack in packs for record in pack.records)
+                last = max(pack.name.last for pack in packs)
+                self._replace(packs, packs[0].name.first, last, records, blobs_of(packs), MERGE)
+                self.sync()
+                view = self.view()
+        except (OSError, StoreDamaged) as error:
+            self._notify(f"Saved, but could not merge the store's packs: {error}")
+
+
+def _due_for_merge(packs: Sequence[Pack]) -> Sequence[Pack]:
+    """Sixteen packs of one order of size become one of the next, so there are never many."""
+    spans = [pack.name.last - pack.name.first + 1 for pack in packs]
+    ceiling = MERGE_FAN
+    while spans and spans[-1] >= ceiling:
+        ceiling *= MERGE_FAN
+    start = len(packs)
+    while start and spans[start - 1] < ceiling:
+        start -= 1
+    return packs[start:] if len(packs) - start >= MERGE_FAN else []

@@ -1,0 +1,99 @@
+"""Reading every byte of every copy, and healing one copy from another."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from contextguard import disk
+from contextguard.errors import StoreDamaged
+from contextguard.store import copies
+from contextguard.store.pack import Pack, PackName
+from contextguard.store.view import View, pack_path
+
+
+class Fault(NamedTuple):
+    """A file that is missing or damaged in one copy. `cure` is its right content, if any copy has it."""
+
+    copy: str
+    path: str
+    kind: str
+    pack: PackName | None
+    cure: bytes | None
+
+    def heal(self) -> None:
+        if self.cure is not None:
+            disk.make_folder(os.path.dirname(self.path), 0o700)
+            disk.write_durably(self.path, self.cure)
+
+
+def find_faults(view: View, store_id: str) -> Iterator[Fault]:
+    for copy in view.copies:
+        is_mirror = copy != view.copies[0]
+        if not view.held[copy] and (is_mirror or not view.packs):
+            continue
+        yield from _fixed_file_faults(copy, store_id)
+        # Packs reach a mirror oldest first, so one that lacks only the newest is behind, not damaged.
+        reached = max((name.last for name in view.held[copy]), default=0) if is_mirror else view.last_write + 1
+        for pack in view.packs:
+            path = pack_path(copy, pack.name)
+            if pack.name not in view.held[copy]:
+                if pack.name.last < reached:
+                    yield Fault(copy, path, "missing", pack.name, _cure(pack.name, view))
+            elif not _is_sound(pack.name, copy):
+                yield Fault(copy, path, "damaged", pack.name, _cure(pack.name, view))
+
+
+def _fixed_file_faults(copy: str, store_id: str) -> Iterator[Fault]:
+    for name, content in copies.fixed_files(store_id).items():
+        path = os.path.join(copy, name)
+        if not os.path.exists(path):
+            yield Fault(copy, path, "missing", None, content)
+        elif not (copies.read_marker(copy) if name == copies.MARKER else disk.read_bytes(path) == content):
+            yield Fault(copy, path, "damaged", None, content)
+
+
+def _is_sound(name: PackName, copy: str) -> bool:
+    if not copies.intact_bytes(name, [copy]):
+        return False
+    try:
+        Pack(name, [pack_path(copy, name)]).verify()
+    except StoreDamaged:
+        return False
+    return True
+
+
+def _cure(name: PackName, view: View) -> bytes | None:
+    sound = [copy for copy in view.copies if _is_sound(name, copy)]
+    return copies.intact_bytes(name, sound) or _splice(name, view)
+
+
+def _splice(name: PackName, view: View) -> bytes | None:
+    """Both copies are damaged, but perhaps in different places: try the start of one with the end of the other."""
+    try:
+        first, second = (disk.read_bytes(pack_path(copy, name)) for copy in view.copies[:2])
+    except (OSError, ValueError):
+        return None
+    if first == second:
+        return None
+    split = len(os.path.commonprefix([first, second]))
+    # One of the two is wrong at `split`. Its damage is taken to end within a disk block or a few.
+    for head, tail in ((first, second), (second, first)):
+        for end in (split + reach for reach in (1, 512, 4096, 65536)):
+            if name.describes(data := head[:end] + tail[end:]):
+                return data
+    return None
+
+
+def require_intact(view: View, action: str) -> None:
+    """Nothing is deleted from a damaged store: what looks unused there may be all that is left of something."""
+    damaged = [
+        pack.name
+        for pack in view.packs
+        for copy in view.copies
+        if pack.name in view.held[copy] and not copies.intact_bytes(pack.name, [copy])
+    ]
+    if damaged or view.gaps():
+        raise StoreDamaged(
+            f"Refusing to {action}, because the store is damaged. Nothing was changed.",
+            hint="Run `ctxguard check --repair` first.",
+        )

@@ -1,0 +1,72 @@
+"""Which files of a workspace are memory."""
+
+import re
+from collections.abc import Iterable
+
+from contextguard.config import SETTINGS_FILE
+
+STORE_PATH = "memory/.context-snapshots"
+INSTRUCTION_FILES = frozenset({"soul.md", "agents.md", "claude.md", "claude.local.md", "gemini.md"})
+TOP_LEVEL_FILES = INSTRUCTION_FILES | {"memory.md", "user.md", "heartbeat.md", "tools.md", "identity.md", "dreams.md"}
+NEVER_ENTERED = frozenset({".git", ".context-snapshots"})
+NOT_A_NAME = NEVER_ENTERED | {"", ".", ".."}
+
+
+def _compile(globs: Iterable[str]) -> re.Pattern[str] | None:
+    """`*` and `?` stay within a folder, `**` crosses folders, and a folder stands for all that is in it."""
+    wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+    patterns = [
+        "".join(wildcards.get(part) or re.escape(part) for part in re.split(r"(\*\*/?|[*?])", glob.rstrip("/")))
+        for glob in globs
+    ]
+    return re.compile(f"(?:{'|'.join(patterns)})(?:/.*)?", re.IGNORECASE | re.DOTALL) if patterns else None
+
+
+def is_plain_path(path: str) -> bool:
+    """Whether a path stays inside the workspace, and out of git's folder and the store."""
+    return "\0" not in path and NOT_A_NAME.isdisjoint(path.lower().split("/"))
+
+
+class Tracker:
+    """Decides by path alone, so it can judge a stored snapshot as well as the disk."""
+
+    def __init__(self, include: Iterable[str] = (), exclude: Iterable[str] = (), also: Iterable[str] = ()) -> None:
+        self._globs = tuple(include)
+        self._include, self._exclude = _compile(self._globs), _compile(exclude)
+        self._also = frozenset(also)
+
+    def tracks(self, path: str) -> bool:
+        return is_plain_path(path) and self.wants(path)
+
+    def wants(self, path: str) -> bool:
+        """`tracks` for a path that is known to be plain."""
+        if self._exclude and self._exclude.fullmatch(path):
+            return path == SETTINGS_FILE
+        lower = path.lower()
+        return (
+            (lower.endswith(".md") and lower.startswith("memory/"))
+            or lower in TOP_LEVEL_FILES
+            or path == SETTINGS_FILE
+            or path in self._also
+            or bool(self._include and self._include.fullmatch(path))
+        )
+
+    def enters(self, folder: str) -> bool:
+        """Whether a tracked file could lie below a folder."""
+        parts = folder.lower().split("/")
+        if parts[-1] in NEVER_ENTERED:
+            return False
+        if parts[0] == "memory" or any(path.startswith(folder + "/") for path in self._also):
+            return True
+        return any(_could_reach(glob.lower().rstrip("/").split("/"), parts) for glob in self._globs)
+
+
+def _could_reach(glob: list[str], folder: list[str]) -> bool:
+    from fnmatch import fnmatchcase
+
+    for pattern, name in zip(glob, folder, strict=False):
+        if "**" in pattern:
+            return True
+        if not fnmatchcase(name, pattern.replace("[", "[[]")):
+            return False
+    return True
