@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from contextguard.facts.terms import NEGATION, terms_of
+from contextguard.facts.terms import NEGATION, terms_of, words_of
 from contextguard.facts.text import CJK, fold, normal
 from contextguard.facts.words import DECISION_CUES, MONTHS, RULE_CUES, WEEKDAYS
 
@@ -50,7 +50,8 @@ def details_of(text: str) -> list[Detail]:
                 kind = "date"
             elif STARTS_A_SENTENCE.search(text[max(match.start() - 8, 0) : match.start()]):
                 value = value.partition(" ")[2]  # Any word has a capital there.
-        if terms := terms_of(value):
+        terms = terms_of(value)
+        if terms := terms - words_of(terms) if kind == "date" else terms:
             found[value] = Detail(kind, value, terms)
     return list(found.values())
 

@@ -9,8 +9,8 @@ from contextguard.facts.terms import terms_of
 from contextguard.facts.text import key_of, normal
 
 SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!\bMrs\.)(?<!\bProf\.)\s+(?=[^a-z0-9])|(?<=[。！？])")
-CLAUSE_END = re.compile(r"[;()（）|；，、。！？—–→·]|[,.!?:](?:\s|$)|[,:](?=[^\x00-\x7f])|：|\s-+>?\s")
-LABEL = re.compile(r"[\W_]*([^:|=]{1,60}?)[*_`\s]*(?::(?!//|\d\d\b)|\||=)")
+CLAUSE_END = re.compile(r"[;()（）|；，、。！？—–→·]|[,.!?:][*_]*(?:\s|$)|[,:](?=[^\x00-\x7f])|：|\s-+>?\s")
+LABEL = re.compile(r"[\W_]*((?:[^:|=]|(?<=\d):(?=\d\d)){1,60}?)[*_`\s]*(?::(?!//)(?!(?<=\d:)\d\d)|\||=)")
 CHECKBOX = re.compile(r"\[[ xX]\]\s*")
 LONGEST_FACT = 600
 

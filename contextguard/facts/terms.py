@@ -72,5 +72,10 @@ def is_number(term: str) -> bool:
     return term[0].isdigit() or term[0] == "."
 
 
+def words_of(terms: frozenset[str]) -> frozenset[str]:
+    """The terms that are not values."""
+    return frozenset(term for term in terms if not is_number(term) and not term.startswith("weekday"))
+
+
 def is_negated(text: str) -> bool:
     return bool(NEGATION.search(fold(text)))

@@ -1,6 +1,7 @@
 """An index of all the text in a workspace, by term. It follows a history file by file, without being rebuilt."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from heapq import nlargest
@@ -8,7 +9,7 @@ from itertools import chain
 from math import log
 from typing import NamedTuple
 
-from contextguard.facts.fact import LONGEST_FACT, sentences
+from contextguard.facts.fact import LONGEST_FACT, Fact, sentences
 from contextguard.facts.markdown import BULLET, HEADING, MARKERS
 from contextguard.facts.terms import terms_of
 from contextguard.facts.text import split_lines
@@ -20,10 +21,10 @@ LIST_NUMBER = re.compile(r"\s*\d{1,3}[.)]\s")
 
 
 class Place(NamedTuple):
-    """A passage in a file: `index` counts passages, `line` lines."""
+    """A passage in a file: `position` counts passages, `line` lines."""
 
     path: str
-    index_: int
+    position: int
     line: int
 
 
@@ -87,7 +88,7 @@ class Corpus:
         self._postings: defaultdict[str, list[str]] = defaultdict(list)
         # Passages that are gone stay in the postings, which is cheaper than finding them there.
         self._gone: Counter[str] = Counter()
-        self._size = 0
+        self.size = 0
 
     def set_file(self, path: str, text: str | None) -> None:
         old = set(self._files.pop(path).passages) if path in self._files else set()
@@ -100,12 +101,12 @@ class Corpus:
             holders[passage] = tuple(other for other in holders[passage] if other != path)
             if not holders[passage]:
                 self._gone.update(passage_terms(passage))
-                self._size -= 1
+                self.size -= 1
         for passage in new:
             if passage not in old:
                 others = holders.get(passage)
                 holders[passage] = (*(others or ()), path)
-                self._size += not others
+                self.size += not others
                 if others is None:
                     for term in passage_terms(passage):
                         postings[term].append(passage)
@@ -115,10 +116,10 @@ class Corpus:
     def count(self, term: str) -> int:
         return len(self._postings.get(term, ())) - self._gone.get(term, 0)
 
-    def rarity(self, term: str) -> float:
+    def rarity(self, term: str, also: int = 0) -> float:
         """From 1 for a term that is next to nowhere, down to near 0 for one that is everywhere."""
-        size = max(self._size, 200)
-        return log(1 + size / (1 + self.count(term))) / log(1 + size)
+        size = max(self.size, 200)
+        return log(1 + size / (1 + also + self.count(term))) / log(1 + size)
 
     def search(self, terms: Iterable[str], most: int) -> list[Place]:
         """The places that share most with the terms."""
@@ -139,17 +140,16 @@ class Corpus:
             places += [Place(path, index, file.lines[index]) for index in file.indexes_of(passage)[:most]]
         return places
 
-    def places_at(self, path: str, first: int, last: int) -> list[Place]:
-        from bisect import bisect_left, bisect_right
-
-        lines = self._files[path].lines
-        return [Place(path, index, lines[index]) for index in range(bisect_left(lines, first), bisect_right(lines, last))]
-
-    def text_at(self, place: Place) -> str:
-        return self._files[place.path].passages[place.index_]
+    def places_at(self, fact: Fact, terms: frozenset[str]) -> list[Place]:
+        """The passages on a fact's lines. Of the many on one very long line, only those that may hold the terms."""
+        path, lines = fact.path, self._files[fact.path].lines
+        indexes = range(bisect_left(lines, fact.line), bisect_right(lines, fact.end_line))
+        if len(indexes) > 8:
+            return [place for place in self.search(terms, 3) if place.path == path]
+        return [Place(path, index, lines[index]) for index in indexes]
 
     def surroundings(self, place: Place) -> Surroundings:
-        file, index = self._files[place.path], place.index_
+        file, index = self._files[place.path], place.position
         nearby = []
         for step in (-1, 1):
             for other in range(index + step, index + step * (NEARBY + 1), step):

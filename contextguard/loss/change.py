@@ -1,0 +1,69 @@
+"""One change to a workspace's text: which facts stayed, moved, went or came, judged by their exact words."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Mapping
+from functools import cached_property, lru_cache
+
+from contextguard.facts.fact import Fact, facts_in
+from contextguard.facts.markdown import Outline
+from contextguard.history.align import differing_blocks
+
+
+@lru_cache(maxsize=8)
+def _parse(path: str, text: str) -> tuple[Outline, list[Fact]]:
+    """In a history, each version is the new text of one change and the old text of the next."""
+    outline = Outline(text)
+    return outline, facts_in(path, outline)
+
+
+class Change:
+    """`before` and `after` hold the text of the files that differ. A file missing from one side has no facts there."""
+
+    def __init__(self, before: Mapping[str, str], after: Mapping[str, str]) -> None:
+        old = {path: _parse(path, text) for path, text in before.items()}
+        new = {path: _parse(path, text) for path, text in after.items()}
+        self.old_facts = {path: facts for path, (_, facts) in old.items()}
+        self.new_facts = {path: facts for path, (_, facts) in new.items()}
+        self.removed = [fact for facts in self.old_facts.values() for fact in facts]
+        self.fresh = [fact for facts in self.new_facts.values() for fact in facts]
+        # Each new fact accounts for one old fact only: `Budget: 400` under two projects is two facts.
+        self._pair_off(lambda fact: (fact.path, fact.context, fact.key))
+        self.moved = self._pair_off(lambda fact: (fact.path, fact.key))
+        self.moved += self._pair_off(lambda fact: (fact.context, fact.key))
+        self.moved += self._pair_off(lambda fact: fact.key)
+        # A line that still stands may be read another way now, as when a fence above it was closed.
+        if self.removed:
+            lines = Counter(line.strip() for outline, _ in old.values() for line in outline.lines)
+            lines.subtract(line.strip() for outline, _ in new.values() for line in outline.lines)
+            self.removed = [
+                fact
+                for fact in self.removed
+                if any(lines[line.strip()] > 0 for line in old[fact.path][0].lines[fact.line - 1 : fact.end_line])
+            ]
+
+    def _pair_off(self, identity: Callable[[Fact], Hashable]) -> list[tuple[Fact, Fact]]:
+        if not self.removed or not self.fresh:
+            return []
+        waiting: defaultdict[Hashable, deque[Fact]] = defaultdict(deque)
+        for fact in self.fresh:
+            waiting[identity(fact)].append(fact)
+        pairs = [(fact, queue.popleft()) for fact in self.removed if (queue := waiting.get(identity(fact)))]
+        paired = {fact for pair in pairs for fact in pair}
+        self.removed = [fact for fact in self.removed if fact not in paired]
+        self.fresh = [fact for fact in self.fresh if fact not in paired]
+        return pairs
+
+    @cached_property
+    def replacements(self) -> list[tuple[list[Fact], list[Fact]]]:
+        """Each run of removed facts, with the new facts that stand where it stood."""
+        removed, fresh = set(self.removed), set(self.fresh)
+        runs = []
+        for path in dict.fromkeys(fact.path for fact in self.removed):
+            old, new = self.old_facts[path], self.new_facts.get(path, [])
+            # Only facts that really stayed may line up, so the others get keys that match nothing.
+            old_keys = [fact if fact in removed else fact.key for fact in old]
+            new_keys = [fact if fact in fresh else fact.key for fact in new]
+            for gone, come in differing_blocks(old_keys, new_keys):
+                if run := [old[place] for place in gone if old[place] in removed]:
+                    runs.append((run, [new[place] for place in come if new[place] in fresh]))
+        return runs

@@ -1,0 +1,131 @@
+"""The parts that are missing from a fact that mostly survives."""
+
+from contextguard.facts.credentials import MASK, mask
+from contextguard.facts.details import EXACT_KINDS, Detail, details_of, force_of
+from contextguard.facts.fact import Fact, clauses
+from contextguard.facts.terms import is_number, terms_of, words_of
+from contextguard.loss.evidence import Evidence, Searcher
+
+# A clause is gone when less than this share of it is found, and is said elsewhere when more than that is.
+CLAUSE_GONE, CLAUSE_ELSEWHERE = 0.25, 0.6
+# Weights, where a word that occurs nowhere else weighs 1.
+LIGHTEST_DETAIL, LIGHTEST_CLAUSE = 0.7, 1.5
+# A clause was trimmed, not reworded, if the rest stands nearly as it was and few new words came.
+VERBATIM, FEW_NEW_WORDS = 0.75, 0.4
+MOST_CLAUSES = 40
+
+
+class Gaps:
+    def __init__(self, search: Searcher) -> None:
+        self._search = search
+
+    def with_pieces(self, fact: Fact, found: frozenset[str]) -> frozenset[str]:
+        """`found`, and the terms of each clause that the change wrote somewhere else."""
+        parts = clauses(fact.text)
+        for terms in map(terms_of, parts if 1 < len(parts) < MOST_CLAUSES else ()):
+            if not terms <= found and (piece := self._search.in_fresh(terms)).coverage >= CLAUSE_ELSEWHERE:
+                found |= piece.found
+        return found
+
+    def new_words_at(self, evidence: Evidence) -> frozenset[str]:
+        """What the change added where a fact now stands."""
+        if not evidence.is_fresh:
+            return frozenset()
+        own, elsewhere = evidence.around.own, evidence.found - evidence.around.own - evidence.around.above
+        nearby = (terms for place, terms in evidence.around.nearby if self._search.is_fresh(place) and terms & elsewhere)
+        return self._search.new_words(own.union(*nearby))
+
+    def details(self, fact: Fact, found: frozenset[str], new_words: frozenset[str]) -> list[Detail]:
+        """Values and names that are nowhere now, and that nothing among `new_words` could have replaced."""
+        missing, has_new_number = [], any(map(is_number, new_words))
+        for detail in details_of(fact.text):
+            absent = detail.terms - found
+            if detail.kind == "date" and len(detail.terms) > 1:
+                absent = frozenset(term for term in absent if not (len(term) == 4 and term.isdigit()))  # The year.
+            if detail.kind == "name" or (detail.kind == "date" and not any(map(is_number, absent))):
+                is_explained = absent != detail.terms or bool(new_words)
+            else:
+                is_explained = has_new_number and all(map(is_number, absent))
+            is_heavy = self._search.weigh(absent) >= LIGHTEST_DETAIL or any(map(is_number, absent))
+            if is_heavy and not is_explained and not self._is_elsewhere(detail.terms, fact):
+                missing.append(detail)
+        return missing
+
+    def _is_elsewhere(self, terms: frozenset[str], fact: Fact) -> bool:
+        """Whether a detail stands somewhere else together with something more of its fact."""
+        search = self._search
+        rest = sorted(words_of(fact.terms - terms), key=lambda term: (-search.weight(term), term))[:6]
+        probe = terms.union(rest)
+        return any(
+            terms <= each.found and (each.found != terms or not rest or search.weigh(terms) >= 2)
+            for each in (search.in_fresh(probe), search.in_fresh(terms), *search.in_old(probe))
+            if each.is_fresh or each.place.path != fact.path
+        )
+
+    def _gone_clauses(self, fact: Fact, found: frozenset[str]) -> list[tuple[str, frozenset[str]]]:
+        search = self._search
+        return [
+            (clause, terms)
+            for clause in clauses(fact.text)[:MOST_CLAUSES]
+            if (terms := terms_of(clause)) != fact.label
+            and search.weigh(terms) >= 1
+            and search.share(terms, found) < CLAUSE_GONE
+            and not any(
+                each.coverage >= CLAUSE_ELSEWHERE and each.place.path != fact.path and not each.found.isdisjoint(terms)
+                for each in search.in_old(terms)
+            )
+        ]
+
+    def trimmed(self, fact: Fact, found: frozenset[str], new_words: frozenset[str]) -> list[str]:
+        search, gone = self._search, self._gone_clauses(fact, found)
+        rest = fact.terms.difference(*(terms for _, terms in gone))
+        if search.share(rest, found) < VERBATIM:
+            return []
+        return [
+            clause
+            for clause, terms in gone
+            if (weight := search.weigh(terms)) >= LIGHTEST_CLAUSE and search.weigh(new_words) < FEW_NEW_WORDS * weight
+        ]
+
+    def dropped_in_update(self, fact: Fact, successor: Fact, found: frozenset[str]) -> list[str]:
+        """An update gives a new value for an old one. That does not explain a rule or list item that went with it."""
+        parts = clauses(fact.text)
+        if len(parts) < 2 + bool(fact.label):
+            return []
+        changed = [part for part in parts if not terms_of(part) <= successor.terms]
+        come = [part for part in clauses(successor.text) if not terms_of(part) <= fact.terms]
+        is_list = len(parts) >= 4 and len(changed) * 3 <= len(parts) and fact.block.kind != "row"
+        has_room = len(come) >= len(changed) or self._search.weigh(successor.terms - fact.terms) >= (
+            FEW_NEW_WORDS * self._search.weigh(fact.terms - found)
+        )
+        return [
+            clause
+            for clause, terms in self._gone_clauses(fact, found)
+            if not has_room or force_of(clause) == "rule" or (is_list and not any(map(is_number, terms)))
+        ]
+
+
+def describe(fact: Fact, details: list[Detail], parts: list[str]) -> list[str]:
+    """`kind: text` for each missing part. Any piece of a credential is only called that."""
+    masked = mask(fact.text)
+    named = [(detail.kind, detail.text) for detail in details[:8]]
+    named += [(force_of(part) or "statement", part) for part in parts]
+    safe = (
+        f"{kind}: {_shorten(text)}" if masked == fact.text or text in masked else "credential" for kind, text in named
+    )
+    return list(dict.fromkeys(safe))
+
+
+def describe_whole(fact: Fact) -> list[str]:
+    masked = mask(fact.text)
+    details = details_of(masked.replace(MASK, " "))
+    whole = [masked] if force_of(masked) or not (details or masked != fact.text) else []
+    return ["credential"] * (masked != fact.text) + describe(fact, details, whole)
+
+
+def has_exact_detail(details: list[Detail]) -> bool:
+    return any(detail.kind in EXACT_KINDS for detail in details)
+
+
+def _shorten(text: str) -> str:
+    return text if len(text) <= 160 else text[:159] + "…"

@@ -1,0 +1,176 @@
+"""The fate of each fact that a change removed. `docs/loss-detection.md` explains the signals."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from contextguard.facts.fact import Fact
+from contextguard.facts.terms import is_negated, is_number, terms_of
+from contextguard.facts.worth import is_structure, log_date
+from contextguard.loss.change import Change
+from contextguard.loss.corpus import Corpus
+from contextguard.loss.evidence import NO_EVIDENCE, Evidence, Searcher
+from contextguard.loss.gaps import Gaps, describe, describe_whole, has_exact_detail
+from contextguard.loss.update import find_successors
+
+# The coverage at which a place counts as saying the fact: (in a small workspace, in a crowded one).
+IN_FRESH_TEXT, IN_OLD_TEXT, IN_FAITHFUL_REWRITE = (0.38, 0.46), (0.45, 0.62), (0.16, 0.4)
+# Where one or two facts changed, or a log was overwritten, little suggests that the new text restates the old.
+IN_UNRELATED_TEXT = 0.55
+IN_PIECES = 0.55
+# A rewrite is faithful if this share of a file's removed facts, and at least this many, can be found again.
+FAITHFUL_SHARE, FAITHFUL_COUNT = 0.65, 3
+# New text where a fact stood casts doubt on the loss if it has this much of the fact.
+ECHO_IN_PLACE = 0.25
+# Weights, where a word that occurs nowhere else weighs 1.
+SELF_STANDING, LONG_FACT = 2.0, 6.0
+
+
+class Judgement(NamedTuple):
+    fact: Fact
+    fate: Literal["kept", "updated", "lost"]
+    # The path, line and text of where it, its successor or what is left of it stands now.
+    now: tuple[str, int, str] | None = None
+    # Whether this change wrote that text.
+    is_fresh: bool = False
+    missing: Sequence[str] = ()
+    # A loss is not clear when new text stands in its place that may say it in other words.
+    is_clear: bool = True
+
+
+def judge(change: Change, corpus: Corpus) -> list[Judgement]:
+    """`corpus` is the whole workspace after the change."""
+    facts = [fact for fact in change.removed if not is_structure(fact)]
+    return _Judge(change, corpus, facts).judgements() if facts else []
+
+
+class _Judge:
+    def __init__(self, change: Change, corpus: Corpus, facts: Sequence[Fact]) -> None:
+        self.facts = facts
+        self.search = Searcher(corpus, change.fresh, change.removed)
+        self.gaps = Gaps(self.search)
+        self.stand_ins = {
+            fact: come for gone, come in change.replacements if len(gone) <= 8 and len(come) <= 16 for fact in gone
+        }
+        self.overwritten = {
+            path
+            for path, count in Counter(fact.path for fact in facts).items()
+            if log_date(path)
+            and path in change.new_facts
+            and count * 3 > sum(not is_structure(fact) for fact in change.old_facts[path])
+        }
+        self.successors = find_successors(change, facts, self.search, self.stand_ins, self.overwritten)
+
+    def judgements(self) -> list[Judgement]:
+        by_file: defaultdict[str, list[Judgement]] = defaultdict(list)
+        for fact in self.facts:
+            by_file[fact.path].append(self._as_update(fact) or self._by_coverage(fact, is_faithful=False))
+        return [judgement for group in by_file.values() for judgement in self._allow_for_paraphrase(group)]
+
+    def _as_update(self, fact: Fact) -> Judgement | None:
+        if not (successor := self.successors.get(fact)):
+            return None
+        fresh = self.search.in_fresh(fact.terms)
+        is_reversed = is_negated(fact.text) != is_negated(successor.text) and fact.terms <= successor.terms
+        if not is_reversed and (fact.terms <= successor.terms or fresh.coverage == 1):
+            return None
+        found = self.gaps.with_pieces(fact, successor.terms | fresh.found)
+        details = self.gaps.details(fact, found, successor.terms - fact.terms)
+        # A new value of any kind may stand for an old one, but only if something stands in that clause.
+        dropped = self.gaps.dropped_in_update(fact, successor, found)
+        is_relabelled = bool(fact.label) and fact.label == successor.label
+        details = [each for each in details if not is_relabelled and each.kind in ("number", "date", "url")]
+        details = details if self.search.share(fact.terms, found) > 0.6 and not any(map(is_number, successor.terms - fact.terms)) else []
+        missing = describe(fact, details, dropped)
+        now = (successor.path, successor.line, successor.text)
+        return Judgement(fact, "lost" if missing else "updated", now, True, missing)
+
+    def _bar(self, bars: tuple[float, float]) -> float:
+        return bars[0] + (bars[1] - bars[0]) * self.search.crowding
+
+    def _by_coverage(self, fact: Fact, *, is_faithful: bool) -> Judgement:
+        search, gaps = self.search, self.gaps
+        fresh = search.in_fresh(fact.terms)
+        if fresh.coverage == 1:
+            return _kept(fact, fresh)
+        old = next((each for each in search.in_old(fact.terms) if self._is_same_fact(fact, each)), NO_EVIDENCE)
+        if old.coverage == 1:
+            return _kept(fact, old)
+        is_overwritten = fact.path in self.overwritten and fresh.place.path == fact.path
+        fresh_bar, old_bar = self._bar(IN_FRESH_TEXT), self._bar(IN_OLD_TEXT)
+        if is_faithful:
+            fresh_bar = self._bar(IN_FAITHFUL_REWRITE)
+            old_bar = (fresh_bar + old_bar) / 2
+        elif is_overwritten or len(self.facts) < FAITHFUL_COUNT:
+            fresh_bar = IN_UNRELATED_TEXT
+        if search.weigh(fact.terms) >= LONG_FACT:
+            old_bar -= 0.08  # Chance rarely matches much of a long fact.
+        support = [each for each, bar in ((fresh, fresh_bar), (old, old_bar)) if each.coverage >= bar]
+        best = max(support or [fresh], key=lambda each: each.coverage)
+        found = gaps.with_pieces(fact, frozenset().union(*(each.found for each in support or [fresh])))
+        stand_in = frozenset().union(*(new.terms for new in self.stand_ins.get(fact, ()) if not is_overwritten))
+        new_words = frozenset() if is_overwritten else gaps.new_words_at(best)
+        is_echoed = search.share(fact.terms, stand_in) >= ECHO_IN_PLACE and bool(search.new_words(stand_in))
+        if not support and search.share(fact.terms, found) < max(IN_PIECES, fresh_bar + 0.1):
+            is_clear = not is_echoed or has_exact_detail(gaps.details(fact, stand_in, search.new_words(stand_in)))
+            return Judgement(fact, "lost", missing=describe_whole(fact), is_clear=is_clear)
+        details = [each for each in gaps.details(fact, found, new_words) if best.is_fresh or each.kind != "name"]
+        trimmed = gaps.trimmed(fact, found, new_words) if best.is_fresh else []
+        if missing := describe(fact, details, trimmed):
+            return _kept(fact, best)._replace(fate="lost", missing=missing)
+        if any(map(is_number, fact.terms - found)) and any(map(is_number, new_words)):
+            return _kept(fact, best)._replace(fate="updated")
+        return _kept(fact, best)
+
+    def _is_same_fact(self, fact: Fact, evidence: Evidence) -> bool:
+        """Tells text that was always there from a false echo: the same words about something else."""
+        path, there = evidence.place.path, evidence.around.own | evidence.around.above
+        subject = terms_of(fact.context[-1]) if fact.context else frozenset()
+        if log_date(fact.path) and log_date(path) and any(map(is_number, fact.terms - evidence.found)):
+            return False  # Another entry has the same item with another score.
+        if path == fact.path:
+            is_sibling = subject <= evidence.around.above
+            return evidence.coverage == 1 if is_sibling else self.search.share(subject, there) >= 0.5
+        is_named = not subject or bool(subject & there)
+        is_nested = fact.block.parent is not None and fact.block.parent.kind == "bullet"
+        return is_named or self.search.weigh(fact.terms) >= SELF_STANDING * (1 + is_nested)
+
+    def _allow_for_paraphrase(self, group: list[Judgement]) -> list[Judgement]:
+        """Where a rewrite kept most of a file's facts, its new words probably say the rest."""
+        if group[0].fact.path in self.overwritten or not any(each.fate == "kept" for each in group):
+            return group
+        retried = [
+            self._by_coverage(each.fact, is_faithful=True)
+            if each.fate == "lost" and each.fact not in self.successors
+            else each
+            for each in group
+        ]
+        if sum(each.fate != "lost" for each in retried) < max(FAITHFUL_COUNT, FAITHFUL_SHARE * len(group)):
+            return group
+        return [
+            each._replace(is_clear=False) if each.fate == "lost" and self._has_room(retried, place) else each
+            for place, each in enumerate(retried)
+        ]
+
+    def _has_room(self, group: Sequence[Judgement], place: int) -> bool:
+        """Whether enough new words stand where a fact's neighbours went to be that fact, reworded."""
+        search, fact = self.search, group[place].fact
+        found = search.in_fresh(fact.terms).found
+        spare: set[str] = set()
+        for neighbour in group[max(place - 1, 0) : place + 2]:
+            evidence = search.in_fresh(neighbour.fact.terms)
+            if neighbour.fate != "lost":
+                spare |= self.gaps.new_words_at(evidence)
+                for other, terms in evidence.around.nearby:
+                    if search.is_fresh(other) and len(new := search.new_words(terms)) * 2 > len(terms):
+                        spare |= new
+        lacks_value = has_exact_detail(self.gaps.details(fact, found, frozenset(spare)))
+        return not lacks_value and search.weigh(spare) >= ROOM * search.weigh(fact.terms - found)
+
+
+ROOM = 0.6
+
+
+def _kept(fact: Fact, evidence: Evidence) -> Judgement:
+    now = (evidence.place.path, evidence.place.line, evidence.around.text.strip()) if evidence.found else None
+    return Judgement(fact, "kept", now, evidence.is_fresh)

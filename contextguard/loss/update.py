@@ -1,0 +1,91 @@
+"""Finding each removed fact's successor: the same subject with a newer value."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+
+from contextguard.facts.fact import Fact
+from contextguard.facts.terms import is_negated, is_number, terms_of, words_of
+from contextguard.facts.worth import is_passing, log_date
+from contextguard.loss.change import Change
+from contextguard.loss.evidence import Searcher
+
+# How much of their wording two facts must share to have one subject.
+SAME_WORDING, SAME_WORDING_IN_PLACE = 0.75, 0.45
+
+
+def find_successors(
+    change: Change,
+    facts: Sequence[Fact],
+    search: Searcher,
+    stand_ins: Mapping[Fact, Sequence[Fact]],
+    overwritten: Collection[str],
+) -> dict[Fact, Fact]:
+    """Each new fact succeeds one old fact at most: the one that it is most like."""
+    contexts = {path: {text for fact in facts for text in fact.context} for path, facts in change.new_facts.items()}
+    by_label: defaultdict[tuple[str, frozenset[str]], list[Fact]] = defaultdict(list)
+    for fact in change.fresh:
+        by_label[fact.path, fact.label].append(fact)
+    offers = []
+    for old in facts:
+        nearby = stand_ins.get(old, ())
+        labelled = by_label[old.path, old.label][:20] if old.label else []
+        for new in dict.fromkeys([*nearby, *labelled, *search.similar_fresh(old.terms)]):
+            if new.terms >= old.terms and is_negated(new.text) == is_negated(old.text):
+                offers.append((3.0 - len(new.terms - old.terms), old, new))
+            elif old.path in overwritten and not (old.label and words_of(old.terms) == words_of(new.terms)):
+                continue
+            elif _has_same_subject(old, new, contexts.get(old.path, set())) and (
+                score := likeness(old, new, search.weigh, in_place=new in nearby)
+            ):
+                offers.append((score, old, new))
+    successors: dict[Fact, Fact] = {}
+    taken = set()
+    for _, old, new in sorted(offers, key=lambda offer: -offer[0]):
+        if old not in successors and new not in taken:
+            successors[old] = new
+            taken.add(new)
+    return successors
+
+
+def _context_words(fact: Fact) -> frozenset[str]:
+    return words_of(terms_of(fact.context[-1])) if fact.context else frozenset()
+
+
+def _has_same_subject(old: Fact, new: Fact, surviving_contexts: set[str]) -> bool:
+    """`Budget: 400` under one project is not updated by `Budget: 900` under another."""
+    if log_date(old.path):
+        # A log's entries are events: a look-alike at another time or on another day is another event.
+        return (old.path, old.context[-1:], _time_of(old)) == (new.path, new.context[-1:], _time_of(new))
+    own, other = _context_words(old), _context_words(new)
+    is_renamed = not surviving_contexts.intersection(old.context[-1:])
+    is_titled = new.block.parent is not None and new.block.parent.depth == 1 and new.block.parent.kind == "heading"
+    return not own or bool(own & (other | new.terms)) or (is_renamed and (not other or is_titled))
+
+
+def likeness(old: Fact, new: Fact, weigh: Callable[[Iterable[str]], float], *, in_place: bool) -> float:
+    """Above 0 if `new` reads as `old` with another value; the higher, the likelier."""
+    gone, come = old.terms - new.terms, new.terms - old.terms
+    if is_passing(old):
+        return float(is_passing(new))
+    if not (gone and come) and is_negated(old.text) == is_negated(new.text):
+        return 0.0
+    old_words, new_words = words_of(old.terms), words_of(new.terms)
+    shared = weigh(old_words & new_words)
+    kept, known = shared / (weigh(old_words) or 1), shared / (weigh(new_words) or 1)
+    if old.label and new.label:
+        if old.label == new.label:
+            return 1 + kept
+        # `Server 1: ...` and `Server 2: ...` are two subjects, however alike the rest is.
+        if not (old.label < new.label or new.label < old.label):
+            return 0.0
+    if any(map(is_number, gone)) and any(map(is_number, come)):
+        is_same_label = bool(words_of(old.label)) and old.label <= new.terms
+        if kept >= (SAME_WORDING_IN_PLACE if is_same_label else SAME_WORDING):
+            return kept
+    return kept if in_place and min(kept, known * 2) >= SAME_WORDING_IN_PLACE else 0.0
+
+
+def _time_of(fact: Fact) -> str | None:
+    match = re.match(r"\W*(\d{1,2}:\d\d)", fact.text)
+    return match[1] if match else None
