@@ -70,3 +70,15 @@ def _could_reach(glob: list[str], folder: list[str]) -> bool:
         if not fnmatchcase(name, pattern.replace("[", "[[]")):
             return False
     return True
+
+
+def is_generated(path: str) -> bool:
+    """Whether a host writes the file as a report, not as memory."""
+    return path.lower() == "dreams.md" or path.lower().startswith(("memory/dreaming/", "memory/.dreams/"))
+
+
+def log_date(path: str) -> str | None:
+    """The day in a daily log's name, such as `2031-05-04-deploy.md`."""
+    name = path.rpartition("/")[2]
+    is_dated = name[4:8:3] == "--" and len(name) > 12 and (name[:4] + name[5:7] + name[8:10]).isdecimal()
+    return name[:10] if is_dated and name.lower().endswith(".md") else None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from contextguard.facts.markdown import Block, Outline
 from contextguard.facts.terms import terms_of
@@ -20,7 +20,7 @@ class Fact:
 
     def __init__(self, path: str, block: Block, text: str) -> None:
         self.path, self.block, self.text = path, block, text
-        self.key = key_of(CHECKBOX.sub("", text, 1) if text.startswith("[ ]") else text)
+        self.key = key_of(text)
 
     def __repr__(self) -> str:
         return f"Fact({self.path}:{self.line} {self.text!r})"
@@ -70,5 +70,12 @@ def facts_in(path: str, outline: Outline) -> list[Fact]:
     return [fact for fact in facts if fact.key]
 
 
+@lru_cache(maxsize=8)
+def parse(path: str, text: str) -> tuple[Outline, list[Fact]]:
+    """Cached, since in a history each version is the new text of one change and the old text of the next."""
+    outline = Outline(text)
+    return outline, facts_in(path, outline)
+
+
 def parse_facts(path: str, text: str) -> list[Fact]:
-    return facts_in(path, Outline(text))
+    return parse(path, text)[1]

@@ -6,8 +6,8 @@ from contextguard.facts.details import EXACT_KINDS, details_of
 from contextguard.facts.fact import Fact
 from contextguard.facts.terms import is_number
 from contextguard.facts.text import fold, normal
+from contextguard.tracking import is_generated
 
-LOG_NAME = re.compile(r"(?:^|/)(\d{4}-\d\d-\d\d)[^/]*\.md$", re.IGNORECASE)
 PLACEHOLDER = re.compile(
     r"[\W_]*(?:[^:]{1,40}:[\W_]*)?(?:n/a|tb[dc]|todo|none yet|nothing(?: here)? yet|empty|not set|待补充|待定|暂无|未設定)[\W_]*"
     r"|[-\w* ]{0,40}:?[* ]*[_*]\([^)]*\)[_*]"
@@ -20,16 +20,6 @@ STATUS = re.compile(
     r"heartbeat_ok|no_reply|^\W*(?:nothing|no) (?:new|else|to report|changes?|updates?|issues)\W*$"
     r"|^\W*all (?:good|clear|quiet|ok|systems \w+)\W*$|^\W*(?:一切正常|无异常|異常なし|все спокойно)\W*$"
 )
-
-
-def is_generated(path: str) -> bool:
-    """Whether a host writes the file as a report, not as memory."""
-    return path.lower() == "dreams.md" or path.lower().startswith(("memory/dreaming/", "memory/.dreams/"))
-
-
-def log_date(path: str) -> str | None:
-    match = LOG_NAME.search(path)
-    return match[1] if match else None
 
 
 def is_structure(fact: Fact) -> bool:

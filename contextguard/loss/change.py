@@ -2,26 +2,18 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property
 
-from contextguard.facts.fact import Fact, facts_in
-from contextguard.facts.markdown import Outline
+from contextguard.facts.fact import Fact, parse
 from contextguard.history.align import differing_blocks
-
-
-@lru_cache(maxsize=8)
-def _parse(path: str, text: str) -> tuple[Outline, list[Fact]]:
-    """In a history, each version is the new text of one change and the old text of the next."""
-    outline = Outline(text)
-    return outline, facts_in(path, outline)
 
 
 class Change:
     """`before` and `after` hold the text of the files that differ. A file missing from one side has no facts there."""
 
     def __init__(self, before: Mapping[str, str], after: Mapping[str, str]) -> None:
-        old = {path: _parse(path, text) for path, text in before.items()}
-        new = {path: _parse(path, text) for path, text in after.items()}
+        old = {path: parse(path, text) for path, text in before.items()}
+        new = {path: parse(path, text) for path, text in after.items()}
         self.old_facts = {path: facts for path, (_, facts) in old.items()}
         self.new_facts = {path: facts for path, (_, facts) in new.items()}
         self.removed = [fact for facts in self.old_facts.values() for fact in facts]

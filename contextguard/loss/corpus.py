@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from heapq import nlargest
 from itertools import chain
 from math import log
@@ -54,6 +54,7 @@ class _File:
             elif line.strip():
                 self.passages.append(line)
                 self.lines.append(number)
+        self.statements = len(self.passages) - ("\n" + text).count("\n#")
         self._parents: list[int] = []
         self._indexes: dict[str, list[int]] = {}
 
@@ -112,6 +113,9 @@ class Corpus:
                         postings[term].append(passage)
                 elif not others:
                     self._gone.subtract(passage_terms(passage))
+
+    def statements_outside(self, paths: Collection[str]) -> int:
+        return sum(file.statements for path, file in self._files.items() if path not in paths)
 
     def count(self, term: str) -> int:
         return len(self._postings.get(term, ())) - self._gone.get(term, 0)

@@ -7,7 +7,7 @@ from contextguard.facts.terms import is_number, terms_of, words_of
 from contextguard.loss.evidence import Evidence, Searcher
 
 # A clause is gone when less than this share of it is found, and is said elsewhere when more than that is.
-CLAUSE_GONE, CLAUSE_ELSEWHERE = 0.25, 0.6
+CLAUSE_GONE, CLAUSE_ELSEWHERE = 0.25, 0.5
 # Weights, where a word that occurs nowhere else weighs 1.
 LIGHTEST_DETAIL, LIGHTEST_CLAUSE = 0.7, 1.5
 # A clause was trimmed, not reworded, if the rest stands nearly as it was and few new words came.
@@ -71,8 +71,8 @@ class Gaps:
             and search.weigh(terms) >= 1
             and search.share(terms, found) < CLAUSE_GONE
             and not any(
-                each.coverage >= CLAUSE_ELSEWHERE and each.place.path != fact.path and not each.found.isdisjoint(terms)
-                for each in search.in_old(terms)
+                each.coverage >= CLAUSE_ELSEWHERE and each.place.path != fact.path and fact.label <= each.found
+                for each in search.in_old(terms | fact.label)
             )
         ]
 
@@ -86,6 +86,20 @@ class Gaps:
             for clause, terms in gone
             if (weight := search.weigh(terms)) >= LIGHTEST_CLAUSE and search.weigh(new_words) < FEW_NEW_WORDS * weight
         ]
+
+    def dropped_rules(self, fact: Fact, evidence: Evidence) -> list[str]:
+        """Clauses that were rules, where what stands now neither has their words nor lays down anything."""
+        if force_of(evidence.around.text):
+            return []
+        return [clause for clause, _ in self._gone_clauses(fact, evidence.found) if force_of(clause) == "rule"]
+
+    def blurred(self, fact: Fact, successor: Fact, found: frozenset[str]) -> list[Detail]:
+        """Values that gave way to vague words: `port 6391` to `a custom port` is a loss, not an update."""
+        come = successor.terms - fact.terms
+        if any(map(is_number, come)) or (self._search.share(fact.terms, found) < 0.5 and fact.label):
+            return []
+        kinds_now = {detail.kind for detail in details_of(successor.text) if not detail.terms <= fact.terms}
+        return [each for each in self.details(fact, found, come) if each.kind in EXACT_KINDS and not kinds_now]
 
     def dropped_in_update(self, fact: Fact, successor: Fact, found: frozenset[str]) -> list[str]:
         """An update gives a new value for an old one. That does not explain a rule or list item that went with it."""

@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from math import log
 from typing import Literal, NamedTuple
 
 from contextguard.facts.fact import Fact
 from contextguard.facts.terms import is_negated, is_number, terms_of
-from contextguard.facts.worth import is_structure, log_date
+from contextguard.facts.worth import is_structure
+from contextguard.tracking import log_date
 from contextguard.loss.change import Change
 from contextguard.loss.corpus import Corpus
 from contextguard.loss.evidence import NO_EVIDENCE, Evidence, Searcher
@@ -14,16 +16,21 @@ from contextguard.loss.gaps import Gaps, describe, describe_whole, has_exact_det
 from contextguard.loss.update import find_successors
 
 # The coverage at which a place counts as saying the fact: (in a small workspace, in a crowded one).
-IN_FRESH_TEXT, IN_OLD_TEXT, IN_FAITHFUL_REWRITE = (0.38, 0.46), (0.45, 0.62), (0.16, 0.4)
+IN_FRESH_TEXT, IN_OLD_TEXT, IN_FAITHFUL_REWRITE = (0.38, 0.46), (0.45, 0.64), (0.14, 0.42)
 # Where one or two facts changed, or a log was overwritten, little suggests that the new text restates the old.
-IN_UNRELATED_TEXT = 0.55
-IN_PIECES = 0.55
+IN_UNRELATED_TEXT = IN_PIECES = 0.6
+# In a change of fewer facts than this, any one may be the needle, so none gets the benefit of the doubt.
+SMALL_EDIT = 8
 # A rewrite is faithful if this share of a file's removed facts, and at least this many, can be found again.
 FAITHFUL_SHARE, FAITHFUL_COUNT = 0.65, 3
 # New text where a fact stood casts doubt on the loss if it has this much of the fact.
-ECHO_IN_PLACE = 0.25
+ECHO_IN_PLACE = 0.2
 # Weights, where a word that occurs nowhere else weighs 1.
-SELF_STANDING, LONG_FACT = 2.0, 6.0
+SELF_STANDING = 2.0
+# Facts are kept or lost in runs; a true match has the same headings, is long, and says little else.
+BY_NEIGHBOURS, BY_SUBJECT, BY_LENGTH, BY_FIT = 0.6, 0.2, 0.1, 0.1
+# New words can stand for a fact if they weigh this much of what is missing from it.
+ROOM = 0.6
 
 
 class Judgement(NamedTuple):
@@ -47,6 +54,7 @@ def judge(change: Change, corpus: Corpus) -> list[Judgement]:
 class _Judge:
     def __init__(self, change: Change, corpus: Corpus, facts: Sequence[Fact]) -> None:
         self.facts = facts
+        self.places = {fact: place for place, fact in enumerate(facts)}
         self.search = Searcher(corpus, change.fresh, change.removed)
         self.gaps = Gaps(self.search)
         self.stand_ins = {
@@ -75,13 +83,8 @@ class _Judge:
         if not is_reversed and (fact.terms <= successor.terms or fresh.coverage == 1):
             return None
         found = self.gaps.with_pieces(fact, successor.terms | fresh.found)
-        details = self.gaps.details(fact, found, successor.terms - fact.terms)
-        # A new value of any kind may stand for an old one, but only if something stands in that clause.
-        dropped = self.gaps.dropped_in_update(fact, successor, found)
-        is_relabelled = bool(fact.label) and fact.label == successor.label
-        details = [each for each in details if not is_relabelled and each.kind in ("number", "date", "url")]
-        details = details if self.search.share(fact.terms, found) > 0.6 and not any(map(is_number, successor.terms - fact.terms)) else []
-        missing = describe(fact, details, dropped)
+        details = self.gaps.blurred(fact, successor, found)
+        missing = describe(fact, details, self.gaps.dropped_in_update(fact, successor, found))
         now = (successor.path, successor.line, successor.text)
         return Judgement(fact, "lost" if missing else "updated", now, True, missing)
 
@@ -103,9 +106,7 @@ class _Judge:
             old_bar = (fresh_bar + old_bar) / 2
         elif is_overwritten or len(self.facts) < FAITHFUL_COUNT:
             fresh_bar = IN_UNRELATED_TEXT
-        if search.weigh(fact.terms) >= LONG_FACT:
-            old_bar -= 0.08  # Chance rarely matches much of a long fact.
-        support = [each for each, bar in ((fresh, fresh_bar), (old, old_bar)) if each.coverage >= bar]
+        support = [each for each, bar in ((fresh, fresh_bar), (old, old_bar)) if self._credit(fact, each) >= bar]
         best = max(support or [fresh], key=lambda each: each.coverage)
         found = gaps.with_pieces(fact, frozenset().union(*(each.found for each in support or [fresh])))
         stand_in = frozenset().union(*(new.terms for new in self.stand_ins.get(fact, ()) if not is_overwritten))
@@ -116,11 +117,35 @@ class _Judge:
             return Judgement(fact, "lost", missing=describe_whole(fact), is_clear=is_clear)
         details = [each for each in gaps.details(fact, found, new_words) if best.is_fresh or each.kind != "name"]
         trimmed = gaps.trimmed(fact, found, new_words) if best.is_fresh else []
+        if len(self.facts) < SMALL_EDIT and not is_faithful:
+            trimmed += gaps.dropped_rules(fact, best)
         if missing := describe(fact, details, trimmed):
             return _kept(fact, best)._replace(fate="lost", missing=missing)
         if any(map(is_number, fact.terms - found)) and any(map(is_number, new_words)):
             return _kept(fact, best)._replace(fate="updated")
         return _kept(fact, best)
+
+    def _best_coverage(self, fact: Fact) -> float:
+        if (fresh := self.search.in_fresh(fact.terms).coverage) == 1:
+            return fresh
+        return max(fresh, next(iter(self.search.in_old(fact.terms)), NO_EVIDENCE).coverage - 0.15)
+
+    def _credit(self, fact: Fact, evidence: Evidence) -> float:
+        """Coverage, corrected by what tells a real match from a chance one in a crowded workspace."""
+        search, around = self.search, evidence.around
+        if not evidence.found or not search.crowding:
+            return evidence.coverage
+        place = self.places[fact]
+        others = [other for other in self.facts[max(place - 3, 0) : place + 4] if other is not fact]
+        neighbours = sum(map(self._best_coverage, others)) / len(others) - 0.5 if others else 0
+        subject = frozenset().union(*map(terms_of, fact.context[-2:])) - fact.terms
+        same_subject = search.share(subject, around.own | around.above) - 0.25 if subject else 0
+        length = min(log(search.weigh(fact.terms) / 4 + 0.1), 1)
+        fit = search.share(around.own, fact.terms) - 0.4
+        correction = BY_NEIGHBOURS * neighbours + BY_SUBJECT * same_subject + BY_LENGTH * length + BY_FIT * fit
+        if len(self.facts) < SMALL_EDIT:
+            correction = min(correction, 0)
+        return evidence.coverage + correction * search.crowding
 
     def _is_same_fact(self, fact: Fact, evidence: Evidence) -> bool:
         """Tells text that was always there from a false echo: the same words about something else."""
@@ -137,7 +162,7 @@ class _Judge:
 
     def _allow_for_paraphrase(self, group: list[Judgement]) -> list[Judgement]:
         """Where a rewrite kept most of a file's facts, its new words probably say the rest."""
-        if group[0].fact.path in self.overwritten or not any(each.fate == "kept" for each in group):
+        if group[0].fact.path in self.overwritten or sum(each.fate == "kept" for each in group) < 2:
             return group
         retried = [
             self._by_coverage(each.fact, is_faithful=True)
@@ -166,9 +191,6 @@ class _Judge:
                         spare |= new
         lacks_value = has_exact_detail(self.gaps.details(fact, found, frozenset(spare)))
         return not lacks_value and search.weigh(spare) >= ROOM * search.weigh(fact.terms - found)
-
-
-ROOM = 0.6
 
 
 def _kept(fact: Fact, evidence: Evidence) -> Judgement:

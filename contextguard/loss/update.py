@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from contextguard.facts.fact import Fact
 from contextguard.facts.terms import is_negated, is_number, terms_of, words_of
-from contextguard.facts.worth import is_passing, log_date
+from contextguard.facts.worth import is_passing
+from contextguard.tracking import log_date
 from contextguard.loss.change import Change
 from contextguard.loss.evidence import Searcher
 

@@ -1,0 +1,129 @@
+"""When the lines that hold some text came, changed, moved and went."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from contextguard.errors import BadInput
+from contextguard.facts.credentials import mask
+from contextguard.facts.text import WORDS, decode, fold, key_of, split_lines
+from contextguard.history.records import Snapshot
+from contextguard.history.repository import Present
+from contextguard.history.table import Table, changes_between
+from contextguard.loss.findings import Spot
+
+# Two lines are versions of one fact if they share this much of their words.
+SAME_FACT = 0.5
+
+
+class Source(NamedTuple):
+    """The log lines that a dream took a fact from, as they were in `snapshot`."""
+
+    snapshot: str
+    path: str
+    line: int
+    end_line: int
+    text: str = ""
+
+
+class Event(NamedTuple):
+    """`snapshot` is None for a change that is not saved yet. `was` is set for `changed` and `moved`."""
+
+    kind: Literal["added", "changed", "moved", "removed"]
+    snapshot: str | None
+    timestamp: str | None
+    reason: str
+    path: str
+    line: int
+    text: str
+    was: Spot | None = None
+    sources: tuple[Source, ...] = ()
+
+
+class Trace(NamedTuple):
+    query: str
+    # Oldest first.
+    events: tuple[Event, ...]
+    present: tuple[Spot, ...]
+
+
+class _Tracer:
+    def __init__(self, present: Present, query: str) -> None:
+        self._present = present
+        self._words = sorted(WORDS.findall(fold(query)), key=len, reverse=True)
+        if not self._words:
+            raise BadInput("Give some words or a number to trace.")
+        # Per file, the lines being followed. A line stays followed when an edit takes the words out of it.
+        self.followed: dict[str, dict[str, Spot]] = {}
+        self._texts: dict[str, str] = {}
+
+    def _matches(self, path: str, text: str) -> dict[str, Spot]:
+        folded, found = fold(text), {}
+        needles = [self._words[0], *(fold(spot.text) for spot in self.followed.get(path, {}).values())]
+        numbers = sorted({number for needle in needles for number in _line_numbers(folded, needle)})
+        lines = split_lines(text) if numbers else []
+        for number in numbers:
+            line = lines[number].strip()
+            if (key := key_of(line)) in self.followed.get(path, ()) or all(word in key for word in self._words):
+                found.setdefault(key, Spot(path, number + 1, line))
+        return found
+
+    def events(self, snapshot: Snapshot | None, table: Table, paths: Sequence[str]) -> Iterator[Event]:
+        gone: dict[tuple[str, str], Spot] = {}
+        come: list[Spot] = []
+        texts = {}
+        for path in paths:
+            text = (decode(self._present.read(path, table[path].digest)) or "") if path in table else ""
+            old, new = self.followed.get(path, {}), self._matches(path, text)
+            gone.update({(path, key): spot for key, spot in old.items() if key not in new})
+            come += [spot for key, spot in new.items() if key not in old]
+            texts[path] = self._texts.pop(path, ""), text
+            self.followed[path] = new
+            if old or new:
+                self._texts[path] = text
+        when = (snapshot.id, snapshot.timestamp, snapshot.reason) if snapshot else (None, None, "unsaved")
+        arrived = {key_of(spot.text): spot for spot in come}
+        unexplained = dict.fromkeys(come)
+        for (path, key), was in gone.items():
+            if (spot := arrived.get(key)) or (spot := _successor(was, *texts[path])):
+                self.followed[spot.path][key_of(spot.text)] = spot
+                unexplained.pop(spot, None)
+                yield Event("moved" if key in arrived else "changed", *when, *_masked(spot), _masked(was))
+            else:
+                yield Event("removed", *when, *_masked(was))
+        yield from (Event("added", *when, *_masked(spot)) for spot in unexplained)
+
+
+def _masked(spot: Spot) -> Spot:
+    return spot._replace(text=mask(spot.text))
+
+
+def _line_numbers(text: str, needle: str) -> Iterator[int]:
+    position = number = 0
+    while (found := text.find(needle, position)) >= 0:
+        number += text.count("\n", position, found)
+        yield number
+        if (position := text.find("\n", found)) < 0:
+            return
+
+
+def _successor(was: Spot, old: str, new: str) -> Spot | None:
+    from contextguard.facts.terms import terms_of
+
+    known, terms = set(split_lines(old)), terms_of(was.text)
+    added = [(number, line) for number, line in enumerate(split_lines(new), 1) if line not in known]
+    scores = ((len(terms & (other := terms_of(line))), len(other), number, line) for number, line in added[:2000])
+    shared, size, number, line = max(scores, key=lambda score: score[0], default=(0, 0, 0, ""))
+    return Spot(was.path, number, line.strip()) if shared and shared >= SAME_FACT * min(len(terms), 2 * size) else None
+
+
+def trace(present: Present, query: str) -> Trace:
+    """A line matches if it has all the words of the query, in any order, case and markup."""
+    timeline, tracer = present.timeline, _Tracer(present, query)
+    snapshots = timeline.oldest_first()
+    timeline.require_whole()
+    events: list[Event] = []
+    for snapshot, table, changes in timeline.steps(snapshots):
+        events += tracer.events(snapshot, table, list(changes))
+    events += tracer.events(None, present.table, list(changes_between(present.saved, present.table)))
+    spots = (_masked(spot) for path in sorted(tracer.followed) for spot in tracer.followed[path].values())
+    return Trace(mask(query), tuple(events), tuple(spots))
