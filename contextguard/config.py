@@ -154,8 +154,8 @@ def choose_mirror() -> MirrorChoice:
     return MirrorChoice(os.path.normpath(base), True, default)
 
 
-def seconds_from_environment(variable: str, default: float) -> float:
+def number_from_environment(variable: str, default: float) -> float:
     text = os.environ.get(variable) or str(default)
     if not text.replace(".", "", 1).isdecimal():
-        raise BadSetting(f"{variable} must be a number of seconds, not {text!r}.")
+        raise BadSetting(f"{variable} must be a number, not {text!r}.")
     return float(text)

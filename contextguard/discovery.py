@@ -52,6 +52,14 @@ def find_workspace(folder: str | None = None, host: str | None = None) -> str:
     raise WorkspaceNotFound(f"No memory files were found in {os.getcwd()} or above it.", hint=where_to_look())
 
 
+def workspace_of_file(path: str) -> str:
+    """The workspace for a memory file that was named by its path: the nearest with a store, else its own folder."""
+    folder = os.path.dirname(os.path.abspath(path))
+    nearest = nearest_workspace(folder)
+    has_store = nearest and os.path.isdir(os.path.join(nearest, STORE_PATH))
+    return nearest if nearest and has_store else workspace_root(folder)
+
+
 def where_to_look() -> str:
     import shlex
 

@@ -59,6 +59,10 @@ class ConsolidatorFailed(CtxguardError):
     """A model, command or module gave no usable draft."""
 
 
+class DreamRefused(CtxguardError):
+    """The guard refused a draft. The memory is untouched and the logs are still pending."""
+
+
 class IntegrationError(CtxguardError):
     """A scheduler, a host or an optional package is missing or refused a request."""
 

@@ -43,9 +43,13 @@ class Fact:
 
     @cached_property
     def label(self) -> frozenset[str]:
-        """The terms of `Label` in `**Label:** value`, `label=value` or a row's first cell."""
-        match = LABEL.match(normal(CHECKBOX.sub("", self.text, 1)))
-        return terms_of(match[1]) if match else frozenset()
+        return label_of(self.text)
+
+
+def label_of(text: str) -> frozenset[str]:
+    """The terms of `Label` in `**Label:** value`, `label=value` or a row's first cell."""
+    match = LABEL.match(normal(CHECKBOX.sub("", text[:200], 1)))
+    return terms_of(match[1]) if match else frozenset()
 
 
 def sentences(text: str) -> Iterator[str]:

@@ -57,12 +57,13 @@ class Present(NamedTuple):
 class Repository:
     """With `unattended`, broken settings do not stop a backup: an agent can break them while nobody is watching."""
 
-    def __init__(self, root: str, host: str | None = None, *, unattended: bool = False) -> None:
+    def __init__(self, root: str, host: str | None = None, *, unattended: bool = False, mirror: bool = True) -> None:
         self.root = root
         # Things worth telling the user that are not errors. The caller prints and clears them.
         self.notices: list[str] = []
-        patience = config.seconds_from_environment("CTXGUARD_LOCK_TIMEOUT", 10 if unattended else 30)
-        self.store = Store(root, config.choose_mirror(), patience, self.notify)
+        patience = config.number_from_environment("CTXGUARD_LOCK_TIMEOUT", 10 if unattended else 30)
+        choice = config.choose_mirror()
+        self.store = Store(root, choice if mirror else choice._replace(base=None), patience, self.notify)
         self._named_host = hosts.host_named(host).name if host else None
         self._unattended = unattended
         self._also: list[str] = []
@@ -105,7 +106,7 @@ class Repository:
 
     def track(self, path: str) -> None:
         """Track one more file, from the next snapshot on."""
-        if not self.tracker.tracks(path):
+        if not self.tracker.tracks(path) or not os.path.exists(f"{self.root}/{path}"):
             self._also.append(path)
             self.reload()
 
@@ -204,7 +205,7 @@ class Repository:
 
     def require_memory(self) -> None:
         """Keeps a mistyped folder from getting a store."""
-        if os.path.isdir(self.store.folder):
+        if os.path.isdir(self.store.folder) or self._also:
             return
         self.require_folder()
         if not holds_memory(self.root) and not self.scan({}).table:
@@ -230,7 +231,8 @@ class Repository:
             self._remember_tracking()
             if scan.new_stamps >= min(STALE_STAMPS, len(table) or 1):
                 self.store.cache.write("stamps", {"stamps": "\n".join(scan.stamps)})
-            if parent and table == saved and not tag:
+            # A safety snapshot that is already there, tag and all, need not be taken twice.
+            if parent and table == saved and (not tag or (reason == "safety" and tag in parent.snapshot.tags)):
                 return Saved(self._reuse(timeline, parent.snapshot, reason), False, scan.unreadable)
             if not timeline.head and has_only_instructions(self.root, list(table)):
                 self.notify(

@@ -1,0 +1,126 @@
+"""DreamGuard's `MemoryEngine`, as a thin face on a workspace."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+from contextguard import disk
+from contextguard.discovery import workspace_root
+from contextguard.dream.compressors import Compressor
+from contextguard.dream.episodes import Episodes, added_text, content_of, turn_marker
+from contextguard.dream.logs import DailyLog, main_text, record
+from contextguard.dream.options import DreamOptions
+from contextguard.dream.run import run_dream
+from contextguard.dream.state import logs_in, state_of
+from contextguard.dream.undo import undo_dream
+from contextguard.errors import BadInput, DreamRefused, disk_errors
+from contextguard.facts.markdown import Outline
+from contextguard.history.repository import Repository
+
+
+class MemoryEngine:
+    """Episodes are log entries and digests are dreams, in the workspace at `db_path`, or in a temporary one.
+
+    With no compressor, the built-in consolidator dreams. The baselines `destructive=True` (rewrite in place and
+    delete the logs) and `guard=False` (keep the logs, but check nothing) only run on a temporary workspace.
+    """
+
+    def __init__(
+        self,
+        compressor: Compressor | None = None,
+        destructive: bool = False,
+        db_path: str | os.PathLike[str] = ":memory:",
+        *,
+        guard: bool = True,
+    ) -> None:
+        self.compressor, self.destructive = compressor, destructive
+        self._is_guarded = guard and not destructive
+        self._dreams: list[str] = []
+        is_temporary = db_path == ":memory:"
+        if not is_temporary and not self._is_guarded:
+            raise BadInput("An unguarded engine can lose facts, so it only runs on a temporary workspace.")
+        if not is_temporary and os.path.isfile(db_path):
+            raise BadInput(f"{db_path} is a file. ctxguard keeps memory in a folder of markdown files.")
+        self.path = workspace_root(tempfile.mkdtemp(prefix="ctxguard-") if is_temporary else os.fspath(db_path))
+        self._cleanup = weakref.finalize(self, shutil.rmtree, self.path, True) if is_temporary else None
+        with disk_errors("create the workspace"):
+            disk.make_folder(self.path)
+        self._repository = Repository(self.path, mirror=not is_temporary)
+
+    def close(self) -> None:
+        """Delete the workspace, if it is a temporary one."""
+        if self._cleanup:
+            self._cleanup()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def record(self, turn: int | None, content: str) -> int:
+        """Log an episode and return its id. With no turn, it counts as its id."""
+        with self._repository.locked():
+            path = record(self._repository, content, "" if turn is None else turn_marker(turn))
+            return max(each.id for each in Episodes(self._repository.present()).all if each.path == path)
+
+    def _consolidate(self, memory: str, logs: Sequence[DailyLog]) -> str:
+        assert self.compressor
+        entries = (block for log in logs for block in log.entries)
+        lines = [content_of(block) for block in entries if not (block.parent and block.parent.kind == "bullet")]
+        if self.destructive:
+            return self.compressor.compress([*_statements(memory), *lines]) + "\n"
+        digest = self.compressor.compress(lines).strip()
+        if not memory.strip() and not digest:
+            memory = "# Memory\n"
+        return f"{memory.rstrip()}\n\n{digest}\n".lstrip() if digest else memory
+
+    def dream(self) -> str | None:
+        """The digest that went into memory, after the guard's repairs. None if no episode was waiting."""
+        if not logs_in(self._repository.present().table):
+            return None
+        options = DreamOptions(consolidator=self._consolidate if self.compressor else None)
+        result = run_dream(self._repository, options, guarded=self._is_guarded)
+        if result.refused:
+            raise result.error or DreamRefused(f"The dream was refused, because {result.refused}.", hint=result.hint)
+        if self.destructive:
+            for path in result.processed:
+                os.unlink(os.path.join(self.path, path))
+        elif result.applied and result.changed:
+            self._dreams.append(result.applied.before)
+        edits = (edit for edit in result.edits if edit.path == result.memory_file)
+        return "".join(added_text(edit.old or b"", edit.new or b"") for edit in edits) if result.processed else None
+
+    def rollback(self) -> int:
+        """Undo this engine's dreams, so that their episodes are in the context again. Returns how many."""
+        timeline = self._repository.timeline()
+        active = [each for each in self._dreams if each in state_of(timeline, timeline.head).dreams]
+        for before in reversed(active):
+            undo_dream(self._repository, before)
+        self._dreams.clear()
+        return len(active)
+
+    def context(self) -> str:
+        """What memory says, then the episodes that no dream covers, a line each."""
+        present = self._repository.present()
+        waiting = Episodes(present).uncovered(state_of(present.timeline, present.timeline.head))
+        return "\n".join([*_statements(main_text(self._repository, present)), *(each.content for each in waiting)])
+
+    def snapshot(self) -> dict[str, Any]:
+        """`episodes`, `facts`, `provenance` and `context_chars`."""
+        return Episodes(self._repository.present()).as_document(self.context())
+
+    def evaluate(self, truth: Mapping[Any, Any]) -> float:
+        return recall(self.context(), truth)
+
+
+def recall(context: str, truth: Mapping[Any, Any]) -> float:
+    """The share of `key=value` pairs that are in a context."""
+    return sum(f"{key}={value}" in context for key, value in truth.items()) / len(truth) if truth else 1.0
+
+
+def _statements(memory: str) -> list[str]:
+    return [block.text for block in Outline(memory).blocks if block.text and block.kind not in ("heading", "divider")]

@@ -1,0 +1,63 @@
+"""Drafts that are beyond repair: empty, cut off, full of placeholders, or not a memory at all."""
+
+import re
+from collections.abc import Sequence
+
+from contextguard.facts.credentials import mask
+from contextguard.facts.fact import parse_facts
+from contextguard.facts.markdown import FENCE
+from contextguard.facts.terms import terms_of
+from contextguard.facts.text import fold, split_lines
+from contextguard.facts.worth import is_structure
+
+_SAME = r"unchanged|omitted|truncated|as (?:before|above)|(?:remains?|stays?) the same|unverändert|inalterad|без изменений"
+_REST = r"rest|remaining|remainder|existing|previous|other|earlier|everything else|original|остальн\w+"
+PLACEHOLDER = re.compile(
+    rf"(?:[\[(<（]|\.\.\.|…)[^\])>）\n]{{0,40}}\b(?:{_REST})\b[^\])>）\n]{{0,50}}(?:{_SAME}|content|here|of (?:the )?(?:file|memory))"
+    rf"|^\W*(?:the |all )?(?:(?:{_REST})\b[^.\n]{{0,40}})?(?:{_SAME})\W*$"
+    r"|^[-*\s]*[\[(]?(?:\.\.\.|…)[\])]?$|(?:其余|其他|以下|其它).{0,8}(?:不变|省略|同上|同前)|以下同様|以下略"
+)
+
+
+def unwrap(draft: str, memory: str) -> str:
+    """A draft without the code fence, and the chat around it, that models like to add."""
+    match = re.fullmatch(r"(?s)\s*(?:[^\n#]*\n+)?```(?:markdown|md)?[ \t]*\r?\n(.*\n)```\s*(?:[^\n]*\n?)?", draft)
+    is_wrapped = match and ("```" not in memory or re.match(r"(?s)\s*(?:[^\n#]*\n+)?```(?:markdown|md)", draft))
+    return match[1] if match and is_wrapped and draft.strip() != memory.strip() else draft
+
+
+def reason_to_refuse(draft: str, memory: str, logs: Sequence[str]) -> str | None:
+    if not draft.strip():
+        return "the draft is empty"
+    if "\0" in draft or re.search("[\ud800-\udfff]", draft):
+        return "the draft is not text"
+    known = {line.strip() for text in (memory, *logs) for line in split_lines(text)}
+    lines = [line.strip() for line in split_lines(draft) if line.strip()]
+    for line in lines:
+        if line not in known and PLACEHOLDER.search(fold(line)):
+            return f"the draft has a placeholder where text should be: {mask(line)[:80]!r}"
+    if _is_cut_off(lines, known, memory):
+        return f"the draft is cut off at {mask(lines[-1])[-60:]!r}"
+    if any(not is_structure(fact) for fact in parse_facts("", memory)) or len(lines) < 4:
+        vocabulary = terms_of("\n".join([memory, *logs]))
+        facts = [fact for fact in parse_facts("", draft) if not is_structure(fact)]
+        is_grounded = any(2 * len(fact.terms & vocabulary) > len(fact.terms) for fact in facts)
+        if not is_grounded and draft.strip() != memory.strip():
+            return f"the draft holds nothing from the memory or the logs: {mask(lines[0])[:80]!r}"
+    return None
+
+
+def _is_cut_off(lines: list[str], known: set[str], memory: str) -> bool:
+    def open_fences(texts: Sequence[str]) -> int:
+        return sum(bool(FENCE.match(text)) for text in texts) % 2
+
+    old = [line.strip() for line in split_lines(memory) if line.strip()]
+    if open_fences(lines) > open_fences(old):
+        return True
+    last = lines[-1]
+    if last in known:
+        return False
+    # It stops inside a word of some line, or inside a line of the memory whose sequel never comes.
+    if last[-1].isalnum() and any(line.startswith(last) and line[len(last)].isalnum() for line in known - set(lines)):
+        return True
+    return any(line.startswith(last) and line not in lines and old[-1] not in lines for line in old[:-1])
