@@ -1,3 +1,48 @@
 """Version control for an AI agent's markdown memory. Start with `Workspace`."""
 
 __version__ = "0.1.0"
+
+# Spelled out, because importing `typing` would slow every hook call.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from contextguard.dream.compressors import GroqCompressor, HeuristicCompressor, get_compressor
+    from contextguard.dream.endpoint import Endpoint
+    from contextguard.dream.engine import MemoryEngine
+    from contextguard.dream.llm import LlmConsolidator
+    from contextguard.dream.simulation import run_benchmark
+    from contextguard.errors import CtxguardError
+    from contextguard.workspace import Workspace
+
+__all__ = [
+    "CtxguardError",
+    "Endpoint",
+    "GroqCompressor",
+    "HeuristicCompressor",
+    "LlmConsolidator",
+    "MemoryEngine",
+    "Workspace",
+    "get_compressor",
+    "run_benchmark",
+]
+_HOMES = {
+    "CtxguardError": "errors",
+    "Endpoint": "dream.endpoint",
+    "GroqCompressor": "dream.compressors",
+    "HeuristicCompressor": "dream.compressors",
+    "LlmConsolidator": "dream.llm",
+    "MemoryEngine": "dream.engine",
+    "Workspace": "workspace",
+    "get_compressor": "dream.compressors",
+    "run_benchmark": "dream.simulation",
+}
+
+
+def __getattr__(name: str) -> "Any":
+    """Load each name on first use, so that a command pays only for what it runs."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from contextguard.disk import list_folder, read_bytes
@@ -129,7 +130,8 @@ def openclaw_config() -> dict[str, Any]:
 def _read_json5(path: str) -> Any:
     import json5
 
-    def follow_includes(table: dict[str, Any]) -> dict[str, Any]:
+    def follow_includes(parsed: Mapping[str, Any]) -> dict[str, Any]:
+        table = dict(parsed)
         included = table.pop("$include", [])
         merged: dict[str, Any] = {}
         for name in [included] if isinstance(included, str) else included:

@@ -59,6 +59,10 @@ class ConsolidatorFailed(CtxguardError):
     """A model, command or module gave no usable draft."""
 
 
+class ProgramFailed(CtxguardError):
+    """A command that the user gave failed, or gave no answer in time."""
+
+
 class DreamRefused(CtxguardError):
     """The guard refused a draft. The memory is untouched and the logs are still pending."""
 
@@ -78,3 +82,10 @@ def disk_errors(action: str, outcome: str = "No memory file was changed.") -> It
             f"Could not {action}: {error.strerror or error}{place}. {outcome}",
             hint="Check the free space and the permissions, then run the command again.",
         ) from error
+
+
+def missing_extra(extra: str) -> IntegrationError:
+    return IntegrationError(
+        f"This command needs the `{extra}` extra, which is not installed.",
+        hint=f"In ctxguard's source folder, run: pip install '.[{extra}]'",
+    )

@@ -131,4 +131,6 @@ def prune(
             # Not recorded as a dream: this text may have skipped the guard, so `detect-loss` must judge it.
             rewrite(repository, [Edit(path, old, updated_memory.encode())], reason="write", tag=TAG)
     state = {key: value for key, value in state.items() if key != foreign.ADOPTED}
-    return foreign.write_state_file(os.fspath(state_file), {"dailyFilesProcessed": [], "version": 1} | state, processed_files)
+    return foreign.write_state_file(
+        os.fspath(state_file), {"dailyFilesProcessed": [], "version": 1} | state, processed_files
+    )

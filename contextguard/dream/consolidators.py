@@ -3,22 +3,16 @@
 import inspect
 import json
 import os
-import signal
-import subprocess
 import sys
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import redirect_stdout, suppress
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import redirect_stdout
 from dataclasses import replace
 from typing import Protocol
 
-from contextguard.config import number_from_environment
 from contextguard.dream import prompt
 from contextguard.dream.logs import DailyLog
-from contextguard.errors import BadInput, ConsolidatorFailed
-from contextguard.facts.credentials import mask
-
-# Set for every program that a dream runs, so that a host's hooks do not call back into ctxguard.
-INSIDE_DREAM = "CTXGUARD_INSIDE_DREAM"
+from contextguard.errors import BadInput
+from contextguard.programs import run_program
 
 NODE_RUNNER = """
 const fs = require("node:fs");
@@ -67,36 +61,6 @@ def with_secrets_hidden(send: Callable[[str, Sequence[DailyLog]], str], memory: 
     secrets = prompt.Secrets()
     memory, *contents = secrets.hide(memory, *(log.content for log in logs))
     return secrets.reveal(send(memory, [replace(log, content=text) for log, text in zip(logs, contents, strict=True)]))
-
-
-def run_program(
-    command: str | list[str], text: str, *, folder: str | None = None, environment: Mapping[str, str] | None = None
-) -> str:
-    """Feed text to a shell command or an argument list, and return its output."""
-    timeout = number_from_environment("CTXGUARD_COMMAND_TIMEOUT", 600)
-    name = mask(command if isinstance(command, str) else command[-1])
-    with subprocess.Popen(
-        command,
-        shell=isinstance(command, str),
-        cwd=folder,
-        env={**os.environ, INSIDE_DREAM: "1", **(environment or {})},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        start_new_session=True,
-    ) as process:
-        try:
-            output, errors = process.communicate(text.encode(), timeout)
-        except BaseException as error:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            if isinstance(error, subprocess.TimeoutExpired):
-                raise ConsolidatorFailed(f"`{name}` gave no answer in {timeout:g} seconds") from None
-            raise
-    if process.returncode:
-        detail = mask((errors or output).decode(errors="replace").strip())[-300:]
-        raise ConsolidatorFailed(f"`{name}` exited with {process.returncode}" + (f": {detail}" if detail else ""))
-    return output.decode("utf-8", "surrogateescape")
 
 
 def command_consolidator(command: str) -> Consolidator:

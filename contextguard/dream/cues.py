@@ -123,7 +123,10 @@ _IRREGULAR = (
     "|bought|thought|lost|met|sold|spent|broke|fell|held|rang|forgot|ate|drove|threw|woke|began|caught|built|re\\w?ran"
 )
 # A past participle after a form of "be" or "get" is a present passive, and says how things are done.
-_NOT_PASSIVE = "".join(f"(?<!{word} )" for word in ("is", "are", "be", "get", "gets", "not", "n't", "now", "a", "the", "with", "never", "always", "only"))
+_NOT_PASSIVE = "".join(
+    f"(?<!{word} )"
+    for word in ("is", "are", "be", "get", "gets", "not", "n't", "now", "a", "the", "with", "never", "always", "only")
+)
 PAST = cue(
     -1.5,
     "war, waren, hatte, wurde, wurden, kam, ging, gab, foi, foram, estava, fiz, fez, veio, teve, deu, был[аио]?",

@@ -107,7 +107,9 @@ class Endpoint:
         """The model's answer, without any reasoning. Raises ConsolidatorFailed unless it is whole."""
         messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
         limit = {"max_completion_tokens" if "api.openai.com" in self.url else "max_tokens": max_tokens}
-        reply = self._post({"model": self.model, "messages": messages, "temperature": 0} | (limit if max_tokens else {}))
+        reply = self._post(
+            {"model": self.model, "messages": messages, "temperature": 0} | (limit if max_tokens else {})
+        )
         try:
             choice = reply["choices"][0]
             text, finish = choice["message"]["content"] or "", choice.get("finish_reason")
@@ -170,7 +172,9 @@ class Endpoint:
         headers |= {"Authorization": f"Bearer {self.key}"} if self.key else {}
         is_local = urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1")
         opener = urllib.request.build_opener(_NoRedirects, urllib.request.ProxyHandler({} if is_local else None))
-        request = urllib.request.Request(self.url.removesuffix("/chat/completions") + "/chat/completions", body, headers)
+        request = urllib.request.Request(
+            self.url.removesuffix("/chat/completions") + "/chat/completions", body, headers
+        )
         try:
             response = opener.open(request, timeout=self.timeout + 1)
         except urllib.error.HTTPError as error:

@@ -42,7 +42,9 @@ class Episodes:
             for block in split_entries(outline, "")[0]:
                 if not (block.parent and block.parent.kind == "bullet"):
                     number, marked = len(self.all) + 1, TURN.search(outline.lines[block.start])
-                    self.all.append(Episode(number, int(marked[1]) if marked else number, content_of(block), path, block))
+                    self.all.append(
+                        Episode(number, int(marked[1]) if marked else number, content_of(block), path, block)
+                    )
 
     def uncovered(self, state: DreamState, paths: set[str] | None = None) -> list[Episode]:
         outlines = ((path, outline) for path, outline in self._outlines.items() if paths is None or path in paths)
@@ -57,7 +59,9 @@ class Episodes:
         provenance = []
         for after in snapshots.values():
             if after.reason == "dream" and after.changed.paths and (before := snapshots.get(after.undo or "")):
-                facts.append({"id": len(facts) + 1, "fact": self._digest(before, after), "active": int(before.id in active)})
+                facts.append(
+                    {"id": len(facts) + 1, "fact": self._digest(before, after), "active": int(before.id in active)}
+                )
                 earlier, later = state_of(timeline, before), state_of(timeline, after)
                 paths = {path for path, mark in later.logs.items() if earlier.logs.get(path) != mark}
                 covered = set(self.uncovered(earlier, paths)) - set(self.uncovered(later, paths))

@@ -20,12 +20,14 @@ def now_in_milliseconds() -> str:
 
 def read_state_file(path: str) -> dict[str, Any]:
     """A missing or unparsable file is a fresh start. Keys that are not ours are kept."""
-    fresh = {"lastDream": None, "dailyFilesProcessed": [], "version": 1}
+    fresh: dict[str, Any] = {"lastDream": None, "dailyFilesProcessed": [], "version": 1}
     try:
         state = json.loads(disk.read_bytes(path))
     except (OSError, ValueError):
         return fresh
-    return fresh | state if isinstance(state, dict) and isinstance(state.get("dailyFilesProcessed", []), list) else fresh
+    return (
+        fresh | state if isinstance(state, dict) and isinstance(state.get("dailyFilesProcessed", []), list) else fresh
+    )
 
 
 def write_state_file(path: str, state: dict[str, Any], processed: Iterable[str]) -> dict[str, Any]:
@@ -40,7 +42,9 @@ def write_state_file(path: str, state: dict[str, Any], processed: Iterable[str])
 
 def log_names(folder: str) -> list[str]:
     with disk_errors(f"list {folder}"):
-        return sorted(name for name in disk.list_folder(folder) if log_date(name) and os.path.isfile(f"{folder}/{name}"))
+        return sorted(
+            name for name in disk.list_folder(folder) if log_date(name) and os.path.isfile(f"{folder}/{name}")
+        )
 
 
 def was_processed(state: dict[str, Any], path: str) -> bool:

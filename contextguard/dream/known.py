@@ -108,7 +108,9 @@ def supersedes(entry: Statement, old: Statement) -> float:
         if old.label == entry.label:
             is_bare = max(size(old.terms - old.label), size(entry.terms - entry.label)) <= 2
             return 3 + share if has_new_value or is_announced or is_bare else 0
-        is_other_subject = (bool(entry.label) and not is_announced) or not (entry.label or _opens_with_subject(entry, old))
+        is_other_subject = (bool(entry.label) and not is_announced) or not (
+            entry.label or _opens_with_subject(entry, old)
+        )
         return 2 + share if (has_new_value or is_announced) and not is_other_subject and _is_single(old) else 0
     if (old.label and entry.label) or _names_another(entry, old) or not _is_single(old):
         return 0
@@ -119,7 +121,9 @@ def supersedes(entry: Statement, old: Statement) -> float:
     if is_announced:
         return share if share >= 0.3 and size(shared) >= 0.9 + (not _starts_alike(entry, old)) else 0
     # The same sentence, with another name at its end.
-    names = [[each for each in side.details if each.kind == "name" and not each.terms <= shared] for side in (old, entry)]
+    names = [
+        [each for each in side.details if each.kind == "name" and not each.terms <= shared] for side in (old, entry)
+    ]
     is_renamed = all(names) and gone <= names[0][-1].terms and _starts_alike(entry, old)
     return share if is_renamed and size(shared) >= 2 and entry.log != old.log else 0
 

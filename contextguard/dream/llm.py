@@ -51,7 +51,9 @@ class LlmConsolidator:
     def answer(self, memory: str, question: str) -> str:
         """What the model makes of a question, given only this memory."""
         secrets = prompt.Secrets()
-        system = "Answer the question from the quoted memory alone, in a few words. If it does not say, answer: unknown."
+        system = (
+            "Answer the question from the quoted memory alone, in a few words. If it does not say, answer: unknown."
+        )
         hidden, question = secrets.hide(memory, question)
         user = f"{prompt.quoted('memory', hidden, prompt.new_nonce())}\n\nQuestion: {question}"
         try:

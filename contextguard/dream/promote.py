@@ -115,7 +115,13 @@ class _Promoter:
         text, topic = _wording(block), _topic_of(block)
         entry = Statement(text, terms_of(CHECKBOX.sub("", text, 1)), terms_of(topic), log=log.path)
         similar = self.known.similar(entry)
-        if any(not known.is_archived and known.terms == entry.terms and key_of(known.text) == key_of(text) and restates(entry, known) for known in similar):
+        if any(
+            not known.is_archived
+            and known.terms == entry.terms
+            and key_of(known.text) == key_of(text)
+            and restates(entry, known)
+            for known in similar
+        ):
             return
         stale = self._stale_one(entry, similar, is_ticked=is_ticked)
         if not stale and (score <= THRESHOLD or not entry.terms or any(restates(entry, known) for known in similar)):
@@ -127,7 +133,13 @@ class _Promoter:
             section = self.sections.choose(entry)
             # "Port: 8421" means nothing without the heading that it had in the log.
             is_bare = size(words_of(entry.terms)) <= 2 and "=" not in text and not text.startswith("[")
-            if is_bare and topic and len(topic) <= 40 and not holds_credential(topic) and entry.topic.isdisjoint(entry.terms | terms_of(section.title)):
+            if (
+                is_bare
+                and topic
+                and len(topic) <= 40
+                and not holds_credential(topic)
+                and entry.topic.isdisjoint(entry.terms | terms_of(section.title))
+            ):
                 entry = self._reworded(entry, f"{topic} – {text}")
             self.lists[entry] = section.added
             section.added.append(entry)
@@ -148,7 +160,9 @@ class _Promoter:
         if len(scored) > 1 or (entry.topic and entry.label and size(words_of(entry.terms)) <= 2):
             on_topic = [(score, old) for score, old in scored if not old.topic.isdisjoint(about)]
             ties = len(scored) > 1 and sorted(score for score, _ in scored)[-2] == max(score for score, _ in scored)
-            is_ambiguous = ties or (len(scored) == 1 and bool(scored[0][1].topic) and self._names_other_topic(entry, scored[0][1]))
+            is_ambiguous = ties or (
+                len(scored) == 1 and bool(scored[0][1].topic) and self._names_other_topic(entry, scored[0][1])
+            )
             scored = on_topic or ([] if is_ambiguous else scored)
         return max(scored, key=lambda pair: pair[0])[1] if scored else None
 

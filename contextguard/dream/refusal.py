@@ -10,7 +10,9 @@ from contextguard.facts.terms import terms_of
 from contextguard.facts.text import fold, split_lines
 from contextguard.facts.worth import is_structure
 
-_SAME = r"unchanged|omitted|truncated|as (?:before|above)|(?:remains?|stays?) the same|unverändert|inalterad|без изменений"
+_SAME = (
+    r"unchanged|omitted|truncated|as (?:before|above)|(?:remains?|stays?) the same|unverändert|inalterad|без изменений"
+)
 _REST = r"rest|remaining|remainder|existing|previous|other|earlier|everything else|original|остальн\w+"
 PLACEHOLDER = re.compile(
     rf"(?:[\[(<（]|\.\.\.|…)[^\])>）\n]{{0,40}}\b(?:{_REST})\b[^\])>）\n]{{0,50}}(?:{_SAME}|content|here|of (?:the )?(?:file|memory))"

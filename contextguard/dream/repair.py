@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from contextguard.dream.durability import holds_credential
@@ -77,7 +78,9 @@ class _Inputs:
         for detail in details_of(fact.text):
             if detail.kind == "date" and detail.terms <= self._dates:
                 continue
-            if detail.kind == "name" and (fact.block.kind == "heading" or detail.terms <= fact.label or detail.text.isupper()):
+            if detail.kind == "name" and (
+                fact.block.kind == "heading" or detail.terms <= fact.label or detail.text.isupper()
+            ):
                 continue
             is_borrowed = bool(words) and any(
                 all(words.isdisjoint(terms) for terms in self._around[number])
@@ -102,7 +105,9 @@ class _Inputs:
     def back(self, old: Fact, new: frozenset[str], *, is_reversed: bool) -> bool:
         """Whether a log entry on the old fact's subject has the new value."""
         come = new - old.terms
-        rarest = min(come or new, key=lambda term: (not self._entries[term], len(self._entries[term]), term), default="")
+        rarest = min(
+            come or new, key=lambda term: (not self._entries[term], len(self._entries[term]), term), default=""
+        )
         return any(
             frozenset(filter(is_number, come)) <= terms
             and 2 * len(come & terms) >= len(come)
@@ -139,7 +144,9 @@ def guard_draft(memory: str, draft: str, logs: Sequence[DailyLog], knowledge: Kn
     }
     sources |= {text: [(log, block)] for text, log, block in promotion.promoted}
     repairs = Repairs(
-        tuple(mask(fact.text) for fact in review.dropped), tuple(text for text, _, _ in promotion.promoted), tuple(report)
+        tuple(mask(fact.text) for fact in review.dropped),
+        tuple(text for text, _, _ in promotion.promoted),
+        tuple(report),
     )
     replaced = [*review.replaced, *(each for each in promotion.replaced if each.old in memory)]
     return Guarded(promotion.text, repairs, replaced, sources, review.owned | {each.new for each in replaced})
@@ -164,7 +171,9 @@ class _Review:
         corpus.set_file(DRAFT, draft)
         for number, archive in enumerate(knowledge.archives if change.removed else ()):
             corpus.set_file(f"archive-{number}", archive)
-        self._blocks = {line: block for block in parse(DRAFT, draft)[0].blocks for line in range(block.start, block.end)}
+        self._blocks = {
+            line: block for block in parse(DRAFT, draft)[0].blocks for line in range(block.start, block.end)
+        }
         self._fresh_blocks = {fact.block for fact in change.fresh}
         for judgement in judge(change, corpus):
             self._sort(judgement, inputs, is_pinned=bool(pins_of(judgement.fact, knowledge.protected)))
@@ -184,12 +193,22 @@ class _Review:
             self.replaced += [] if is_passing(fact) else [Replacement(fact.text, text)]
         else:
             self.dropped.append(fact)
-            if block in self._fresh_blocks and block and block.kind != "heading" and 2 * len(own & fact.terms) >= min(len(own), len(fact.terms)):
+            if (
+                block in self._fresh_blocks
+                and block
+                and block.kind != "heading"
+                and 2 * len(own & fact.terms) >= min(len(own), len(fact.terms))
+            ):
                 self.garbled[block] = f"it changes {mask(fact.text)[:80]!r}, and no log says so"
 
     @staticmethod
     def _may_give_way(
-        judgement: Judgement, inputs: _Inputs, own: frozenset[str], there: frozenset[str], is_intact: bool, is_reversed: bool
+        judgement: Judgement,
+        inputs: _Inputs,
+        own: frozenset[str],
+        there: frozenset[str],
+        is_intact: bool,
+        is_reversed: bool,
     ) -> bool:
         fact = judgement.fact
         if judgement.fate == "updated":
@@ -216,6 +235,6 @@ def _with_markers(memory: str, draft: str) -> str:
 
 
 def _marked_entries(blocks: Sequence[Block]) -> Iterator[tuple[Block, Block]]:
-    for marker, entry in zip(blocks, blocks[1:], strict=False):
+    for marker, entry in pairwise(blocks):
         if marker.kind == "marker" and marker.end == entry.start and entry.text:
             yield marker, entry

@@ -16,7 +16,7 @@ from contextguard.dream.repair import Guarded, Repairs, dropped_by, guard_draft
 from contextguard.dream.replay import replay
 from contextguard.dream.sources import ARCHIVE_PREFIX, Sources
 from contextguard.dream.state import LAST_ATTEMPT, REPLACED, DreamState, fact_hash, state_of
-from contextguard.errors import ConsolidatorFailed, CtxguardError, FileChanged
+from contextguard.errors import ConsolidatorFailed, CtxguardError, FileChanged, ProgramFailed
 from contextguard.facts.credentials import mask
 from contextguard.facts.markdown import Outline
 from contextguard.facts.text import BOM, contains, decode, insert_lines, key_of, newline_of, split_lines
@@ -99,8 +99,8 @@ class _Dream:
 
         try:
             self.draft = call(consolidator, sources.memory, logs)
-        except ConsolidatorFailed:
-            raise
+        except (ConsolidatorFailed, ProgramFailed) as failure:
+            raise ConsolidatorFailed(str(failure), hint=failure.hint) from None
         except (Exception, SystemExit) as error:
             raise ConsolidatorFailed(f"the consolidator failed: {mask(repr(error))[:300]}") from error
         return self.draft
@@ -112,7 +112,9 @@ class _Dream:
             if proposal.text != memory and (dropped := dropped_by(memory, proposal.text, proposal.replaced)):
                 raise ConsolidatorFailed(f"the draft drops {mask(dropped[0].text)[:80]!r}")
             sources = {text: [(log, block)] for text, log, block in proposal.promoted}
-            return Guarded(proposal.text, Repairs(), proposal.replaced, sources, {each.new for each in proposal.replaced})
+            return Guarded(
+                proposal.text, Repairs(), proposal.replaced, sources, {each.new for each in proposal.replaced}
+            )
         if not self.is_guarded:
             return Guarded(proposal, Repairs(), [], {}, set())
         from contextguard.dream.refusal import reason_to_refuse, unwrap
@@ -127,7 +129,9 @@ class _Dream:
     def plan(self, guarded: Guarded, present: Present) -> list[Edit]:
         """The edits, given the files as they are now: the agent may have written while the consolidator thought."""
         sources = self.sources
-        text = replay(sources.memory.encode(), main_text(self.repository, present, sources.path).encode(), guarded.text.encode()).decode()
+        text = replay(
+            sources.memory.encode(), main_text(self.repository, present, sources.path).encode(), guarded.text.encode()
+        ).decode()
         fitted = self.fit(text, guarded)
         old = present.get(sources.path)
         bom = BOM if (old or b"").startswith(BOM.encode()) else ""
@@ -167,7 +171,9 @@ class _Dream:
             self.repository.notify(f"{self.sources.path} is still over its budget: the rest is {kind}.")
         return fitted
 
-    def provenance(self, state: DreamState, guarded: Guarded) -> dict[str, tuple[bool, list[tuple[str, str, int, int]]]]:
+    def provenance(
+        self, state: DreamState, guarded: Guarded
+    ) -> dict[str, tuple[bool, list[tuple[str, str, int, int]]]]:
         new = {
             fact_hash(key_of(text)): (
                 text not in guarded.owned,
@@ -276,12 +282,12 @@ def _append(present: Present, path: str, title: str, text: str) -> list[Edit]:
 def _run_check(command: str, memory: str, root: str) -> None:
     import tempfile
 
-    from contextguard.dream.consolidators import run_program
+    from contextguard.programs import run_program
 
     with tempfile.TemporaryDirectory(prefix="ctxguard-") as folder:
         with open(path := os.path.join(folder, "MEMORY.md"), "wb") as file:
             file.write(memory.encode())
         try:
             run_program(command, memory, folder=root, environment={"CTXGUARD_DRAFT": path})
-        except ConsolidatorFailed as failure:
+        except ProgramFailed as failure:
             raise ConsolidatorFailed(f"the check failed: {failure}") from None

@@ -36,9 +36,23 @@ def state_of(timeline: Timeline, snapshot: Snapshot | None) -> DreamState:
         return DreamState({}, {}, [], None)
     try:
         fields = from_json(timeline.view.read(snapshot.state))
-        return DreamState(dict(fields["logs"]), dict(fields["provenance"]), list(fields["dreams"]), fields["last_success"])
+        return DreamState(
+            dict(fields["logs"]), dict(fields["provenance"]), list(fields["dreams"]), fields["last_success"]
+        )
     except MALFORMED:
         raise StoreDamaged(f"The dream state of snapshot {snapshot.id} is malformed.") from None
+
+
+def snapshots_around(timeline: Timeline, before_id: str) -> tuple[Snapshot, Snapshot] | None:
+    after = next((each for each in timeline.newest_first() if each.undo == before_id and each.reason == "dream"), None)
+    before = after and timeline.find(before_id)
+    return (before, after) if before and after else None
+
+
+def needed_for_undo(timeline: Timeline) -> dict[str, str]:
+    dreams = state_of(timeline, timeline.head).dreams
+    pair = snapshots_around(timeline, dreams[-1]) if dreams else None
+    return {snapshot.id: "needed to undo the last dream" for snapshot in pair or ()}
 
 
 def fact_hash(key: str) -> str:

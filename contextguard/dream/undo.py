@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from contextguard.dream.provenance import sources_of
 from contextguard.dream.replay import replay
-from contextguard.dream.state import ARCHIVE, DreamState, SourceLines, fact_hash, is_log, state_of
+from contextguard.dream.state import ARCHIVE, DreamState, fact_hash, is_log, snapshots_around, state_of
 from contextguard.errors import BadInput, UnknownRef
 from contextguard.facts.credentials import mask
-from contextguard.facts.markdown import BULLET, Block, Outline
+from contextguard.facts.markdown import Block, Outline
 from contextguard.facts.text import contains, decode, insert_lines, key_of, split_lines
 from contextguard.history.records import Snapshot
 from contextguard.history.repository import Present, Repository
 from contextguard.history.rewrite import Applied, Edit, rewrite
 from contextguard.history.table import changes_between
-from contextguard.history.timeline import Timeline
-from contextguard.loss.trace import Source
 
 
 class Undone(NamedTuple):
@@ -25,12 +24,6 @@ class Undone(NamedTuple):
     pending_again: tuple[str, ...]
     edits: tuple[Edit, ...]
     applied: Applied | None
-
-
-def snapshots_around(timeline: Timeline, before_id: str) -> tuple[Snapshot, Snapshot] | None:
-    after = next((each for each in timeline.newest_first() if each.undo == before_id and each.reason == "dream"), None)
-    before = after and timeline.find(before_id)
-    return (before, after) if before and after else None
 
 
 def undo_dream(repository: Repository, before_id: str | None = None, *, dry_run: bool = False) -> Undone:
@@ -73,21 +66,6 @@ def _reversals(present: Present, before: Snapshot, after: Snapshot) -> Iterator[
             yield Edit(path, now, result if result or target is not None else None)
 
 
-def source_of(present: Present, lines: SourceLines) -> Source:
-    """The lines with their text, if the snapshot is still there and holds the log."""
-    snapshot_id, path, first, last = lines
-    snapshot = present.timeline.find(snapshot_id)
-    entry = snapshot and present.timeline.table(snapshot).get(path)
-    text = (decode(present.read(path, entry.digest)) or "") if entry else ""
-    return Source(snapshot_id, path, first, last, mask("\n".join(split_lines(text)[first - 1 : last])))
-
-
-def sources_of(present: Present, state: DreamState, line: str) -> tuple[Source, ...]:
-    bullet = BULLET.match(line)
-    _, found = state.provenance.get(fact_hash(key_of(bullet[2] if bullet else line)), (False, []))
-    return tuple(source_of(present, lines) for lines in found)
-
-
 def undo_fact(repository: Repository, text: str, *, dry_run: bool = False) -> Undone:
     """Put the raw log lines in the place of one promoted fact."""
     repository.require_memory()
@@ -104,16 +82,26 @@ def undo_fact(repository: Repository, text: str, *, dry_run: bool = False) -> Un
         if not all(source.text for source in sources):
             raise UnknownRef(f"The source of that fact, {sources[0].path}, is in no snapshot. Nothing was changed.")
         old = present.read(path)
-        raw = [line.lstrip() if number == 0 else line for each in sources for number, line in enumerate(split_lines(each.text))]
+        raw = [
+            line.lstrip() if number == 0 else line
+            for each in sources
+            for number, line in enumerate(split_lines(each.text))
+        ]
         new = insert_lines(old, {block.start: raw}, range(block.start, block.end))
         edits = (Edit(path, old, new),) if new != old else ()
         applied = rewrite(repository, edits, reason="dream-undo", tag="pre-undo") if edits and not dry_run else None
     return Undone(None, mask(block.text), (), edits, applied)
 
 
-def _promoted_blocks(repository: Repository, present: Present, state: DreamState, text: str) -> Iterator[tuple[str, Block]]:
+def _promoted_blocks(
+    repository: Repository, present: Present, state: DreamState, text: str
+) -> Iterator[tuple[str, Block]]:
     for path in present.table:
         if path.startswith(ARCHIVE) or not path.startswith("memory/") or repository.host.loads(path):
             for block in Outline(decode(present.read(path)) or "").blocks:
-                if contains(block.text, text) and fact_hash(key_of(block.text)) in state.provenance and not is_log(path):
+                if (
+                    contains(block.text, text)
+                    and fact_hash(key_of(block.text)) in state.provenance
+                    and not is_log(path)
+                ):
                     yield path, block

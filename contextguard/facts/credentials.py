@@ -27,9 +27,41 @@ _AFTER_LABEL = rf"""
 """
 # Every pattern needs one of these, and finding them is many times quicker.
 _HINTS = (
-    *("sk-", "sk_", "pk-", "pk_", "rk-", "rk_", "gh", "github_pat", "hf_", "npm_", "ntn_", "whsec", "glpat", "xox"),
+    *(
+        "sk-",
+        "sk_",
+        "pk-",
+        "pk_",
+        "rk-",
+        "rk_",
+        "ghp_",
+        "gho_",
+        "ghu_",
+        "ghs_",
+        "ghr_",
+        "github_pat",
+        "hf_",
+        "npm_",
+        "ntn_",
+        "whsec",
+        "glpat",
+        "xox",
+    ),
     *("xapp", "xai-", "pplx", "tvly", "pypi-", "akia", "asia", "aiza", "eyj", ":aa", "hooks", "key", "://", "pass"),
-    *("pwd", "senha", "contrase", "пароль", "密", "口令", "パスワード", "pin", "token", "secret", "credential", "токен"),
+    *(
+        "pwd",
+        "senha",
+        "contrase",
+        "пароль",
+        "密",
+        "口令",
+        "パスワード",
+        "pin",
+        "token",
+        "secret",
+        "credential",
+        "токен",
+    ),
     *("ключ", "令牌", "トークン", "キー", "bearer"),
 )
 
@@ -81,4 +113,12 @@ def mask(text: str) -> str:
 
 
 def credential_lines(text: str) -> list[int]:
-    return [number for number, line in enumerate(text.split("\n"), 1) if any(_spans(line))]
+    lower, suspects = text.lower(), set()
+    for hint in _HINTS:
+        position = number = 0
+        while (found := lower.find(hint, position)) >= 0:
+            number += lower.count("\n", position, found)
+            suspects.add(number)
+            position = found + 1
+    lines = text.split("\n")
+    return [number + 1 for number in sorted(suspects) if any(_spans(lines[number]))]

@@ -8,7 +8,9 @@ from contextguard.facts.markdown import Block, Outline
 from contextguard.facts.terms import terms_of
 from contextguard.facts.text import key_of, normal
 
-SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!\bMrs\.)(?<!\bProf\.)\s+(?=[^a-z0-9])|(?<=[。！？])")
+SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!\bMrs\.)(?<!\bProf\.)\s+(?=[^a-z0-9])|(?<=[。！？])"
+)
 CLAUSE_END = re.compile(r"[;()（）|；，、。！？—–→·]|[,.!?:][*_]*(?:\s|$)|[,:](?=[^\x00-\x7f])|：|\s-+>?\s")
 LABEL = re.compile(r"[\W_]*((?:[^:|=]|(?<=\d):(?=\d\d)){1,60}?)[*_`\s]*(?::(?!//)(?!(?<=\d:)\d\d)|\||=)")
 CHECKBOX = re.compile(r"\[[ xX]\]\s*")

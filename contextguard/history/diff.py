@@ -2,15 +2,20 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from unidiff.patch import Hunk, Line
 
 from contextguard.history.align import Block, differing_blocks
 from contextguard.history.table import Table, changes_between
 
+if TYPE_CHECKING:
+    from contextguard.history.rewrite import Edit
+
 CONTEXT = 3
+
+Pieces = list[tuple[str, bool]]
 
 
 class FileDiff(NamedTuple):
@@ -128,14 +133,36 @@ def _hunk(blocks: Sequence[Block], old: Sequence[str], new: Sequence[str]) -> Hu
     return hunk
 
 
-def word_changes(old: str, new: str) -> tuple[list[tuple[str, bool]], list[tuple[str, bool]]]:
+def preview(edits: "Iterable[Edit]") -> list[FileDiff]:
+    """What some edits change, with credentials masked, since a preview is a report."""
+    from contextguard.facts.credentials import mask
+
+    files = [diff_file(edit.path, edit.old, edit.new) for edit in edits]
+    for line in (line for file in files for hunk in file.hunks for line in hunk):
+        line.value = mask(line.value)
+    return files
+
+
+def marked_lines(hunk: Hunk, *, by_word: bool = True) -> list[tuple[str, Pieces]]:
+    """Each line's type (`+`, `-` or a space) and text. Where a line took another's place, the words that differ."""
+    lines = [line for line in hunk if line.line_type in "+- "]
+    marked = [(line.line_type, [(line.value.rstrip("\r\n"), False)]) for line in lines]
+    for run in re.finditer(r"(-+)(\++)", "".join(kind for kind, _ in marked) if by_word else ""):
+        for old, new in zip(range(*run.span(1)), range(*run.span(2)), strict=False):
+            before, after = _word_changes(marked[old][1][0][0], marked[new][1][0][0])
+            if 3 * sum(len(text) for text, is_changed in before if not is_changed) >= len(marked[old][1][0][0]):
+                marked[old], marked[new] = ("-", before), ("+", after)
+    return marked
+
+
+def _word_changes(old: str, new: str) -> tuple[Pieces, Pieces]:
     """Each side as (text, is changed) pieces. Chinese and Japanese are compared character by character."""
     sides = [re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|\s+|.", text, re.DOTALL) for text in (old, new)]
     blocks = list(differing_blocks(*sides))
     marked = []
     for number, words in enumerate(sides):
         changed = {place for block in blocks for place in block[number]}
-        pieces: list[tuple[str, bool]] = []
+        pieces: Pieces = []
         for place, word in enumerate(words):
             if pieces and pieces[-1][1] == (place in changed):
                 word = pieces.pop()[0] + word

@@ -23,18 +23,27 @@ from contextguard.store.pack import MALFORMED
 OPENERS: dict[str, Any] = {"gz": gzip.open, "gzip": gzip.open, "zst": zstandard.open, "zstd": zstandard.open}
 
 
+def describe_content(data: bytes) -> dict[str, Any]:
+    lines = data.count(b"\n") + (bool(data) and not data.endswith(b"\n"))
+    try:
+        content = {"content": data.decode()}
+    except UnicodeDecodeError:
+        content = {"content": base64.b64encode(data).decode(), "encoding": "base64"}
+    return {"hash": f"sha256:{digest_of(data)}", "lines": lines, "size": len(data)} | content
+
+
 def export_document(timeline: Timeline, snapshot: Snapshot) -> dict[str, Any]:
     files = {}
     for path, entry in sorted(timeline.table(snapshot).items()):
-        data = timeline.read(path, entry.digest)
-        lines = data.count(b"\n") + (bool(data) and not data.endswith(b"\n"))
-        try:
-            content = {"content": data.decode()}
-        except UnicodeDecodeError:
-            content = {"content": base64.b64encode(data).decode(), "encoding": "base64"}
-        files[path] = {"hash": f"sha256:{entry.digest}", "lines": lines, "size": entry.size, "mode": entry.mode} | content
+        files[path] = describe_content(timeline.read(path, entry.digest)) | {"mode": entry.mode}
     metadata = {"total_files": len(files), "total_size": snapshot.size, "agent_version": f"ctxguard {__version__}"}
-    return {"id": snapshot.id, "tag": snapshot.tag, "timestamp": snapshot.timestamp, "metadata": metadata, "files": files}
+    return {
+        "id": snapshot.id,
+        "tag": snapshot.tag,
+        "timestamp": snapshot.timestamp,
+        "metadata": metadata,
+        "files": files,
+    }
 
 
 def read_document(path: str, contents: dict[str, bytes]) -> Version:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from contextguard.history.records import Parent, Snapshot, encode_snapshot, following
+from contextguard.history.refs import resolve
 from contextguard.history.repository import Repository
 from contextguard.history.table import Table
 from contextguard.history.timeline import Timeline
@@ -47,7 +48,11 @@ def rebuild(
     repository.store.replace_all(view, records, contents(), level)
 
 
-def pack_fully(repository: Repository) -> None:
+def pack_fully(repository: Repository) -> tuple[int, int]:
+    """Returns the bytes in packs before and after."""
+    resolve(repository.timeline(), "latest")
     with repository.locked():
         timeline = repository.timeline()
+        before = repository.store.packed_bytes()
         rebuild(repository, "pack", versions_of(timeline), timeline.view.read, BEST)
+        return before, repository.store.packed_bytes()

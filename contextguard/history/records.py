@@ -1,6 +1,7 @@
 """Snapshots, and the JSON records that store them."""
 
 import time
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from contextguard.history.table import ChangeSummary, Table, changes_between, summarize
@@ -51,6 +52,10 @@ class Parent(NamedTuple):
 
 def utc_now() -> str:
     return time.strftime(TIME_FORMAT, time.gmtime(time.time()))
+
+
+def seconds_since(timestamp: str) -> float:
+    return time.time() - datetime.fromisoformat(timestamp).timestamp()
 
 
 def id_for(timestamp: str) -> str:

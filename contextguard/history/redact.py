@@ -81,7 +81,7 @@ def find_secret(repository: Repository, secret: str) -> Sighting:
         if (lines := scrubber.lines(present.read(path))) or scrubber.name(path) != path:
             files[scrubber.name(path)] = lines
     tainted = _tainted(present.timeline.view, scrubber)
-    snapshots, snapshot_files = [], set()
+    snapshots, snapshot_files = [], set[str]()
     for snapshot, table in versions_of(present.timeline):
         if paths := [path for path, entry in table.items() if entry.digest in tainted or secret in path]:
             snapshots.append(snapshot.id)

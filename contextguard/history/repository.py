@@ -231,8 +231,8 @@ class Repository:
             self._remember_tracking()
             if scan.new_stamps >= min(STALE_STAMPS, len(table) or 1):
                 self.store.cache.write("stamps", {"stamps": "\n".join(scan.stamps)})
-            # A safety snapshot that is already there, tag and all, need not be taken twice.
-            if parent and table == saved and (not tag or (reason == "safety" and tag in parent.snapshot.tags)):
+            # An automatic snapshot that is already there, tag and all, need not be taken twice.
+            if parent and table == saved and (not tag or (reason != "manual" and tag in parent.snapshot.tags)):
                 return Saved(self._reuse(timeline, parent.snapshot, reason), False, scan.unreadable)
             if not timeline.head and has_only_instructions(self.root, list(table)):
                 self.notify(

@@ -51,3 +51,8 @@ def summarize(old: Table, changes: Changes, most: int = 3) -> ChangeSummary:
     deleted = sum(entry is None for entry in changes.values())
     added = len(changes.keys() - old.keys())
     return ChangeSummary(added, len(changes) - added - deleted, deleted, tuple(changes)[:most])
+
+
+def describe_changes(old: Table, new: Table) -> dict[str, str]:
+    changes = changes_between(old, new).items()
+    return {path: "deleted" if not entry else "modified" if path in old else "added" for path, entry in changes}

@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from contextguard.errors import StoreDamaged
-from contextguard.history.records import Parent, Snapshot, decode_snapshot, following, id_for, id_order, unused_id, utc_now
+from contextguard.history.records import (
+    Parent,
+    Snapshot,
+    decode_snapshot,
+    following,
+    id_for,
+    id_order,
+    unused_id,
+    utc_now,
+)
 from contextguard.history.table import Changes, Table, apply_changes, changes_between, decode_entry
 from contextguard.store.codec import from_json
 from contextguard.store.pack import MALFORMED
@@ -80,13 +89,16 @@ class Timeline:
         if self.damage:
             raise self.damage[0]
 
+    def _record(self, snapshot_id: str) -> dict[str, Any]:
+        while snapshot_id not in self._records and self._parse_next():
+            pass
+        return self._records[snapshot_id]
+
     def as_parent(self, snapshot: Snapshot) -> Parent:
         try:
-            chain = [self._records[snapshot.id]]
+            chain = [self._record(snapshot.id)]
             while "table" not in chain[-1]:
-                while chain[-1]["parent"] not in self._records and self._parse_next():
-                    pass
-                chain.append(self._records[chain[-1]["parent"]])
+                chain.append(self._record(chain[-1]["parent"]))
                 if len(chain) > len(self._records):
                     raise ValueError("the records form a loop")
             table = dict(self._whole_table(chain.pop()["table"]))

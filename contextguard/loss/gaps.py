@@ -32,7 +32,9 @@ class Gaps:
         if not evidence.is_fresh:
             return frozenset()
         own, elsewhere = evidence.around.own, evidence.found - evidence.around.own - evidence.around.above
-        nearby = (terms for place, terms in evidence.around.nearby if self._search.is_fresh(place) and terms & elsewhere)
+        nearby = (
+            terms for place, terms in evidence.around.nearby if self._search.is_fresh(place) and terms & elsewhere
+        )
         return self._search.new_words(own.union(*nearby))
 
     def details(self, fact: Fact, found: frozenset[str], new_words: frozenset[str]) -> list[Detail]:
@@ -130,9 +132,9 @@ def describe(fact: Fact, details: list[Detail], parts: list[str]) -> list[str]:
     return list(dict.fromkeys(safe))
 
 
-def describe_whole(fact: Fact) -> list[str]:
+def describe_whole(fact: Fact, surviving: frozenset[str]) -> list[str]:
     masked = mask(fact.text)
-    details = details_of(masked.replace(MASK, " "))
+    details = [each for each in details_of(masked.replace(MASK, " ")) if not each.terms <= surviving]
     whole = [masked] if force_of(masked) or not (details or masked != fact.text) else []
     return ["credential"] * (masked != fact.text) + describe(fact, details, whole)
 

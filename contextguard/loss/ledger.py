@@ -1,16 +1,16 @@
 """Every change in a history with its findings. Cached, so each change is examined once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import takewhile
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from contextguard import __version__
 from contextguard.history.records import Snapshot
 from contextguard.history.repository import Present, Repository
 from contextguard.history.table import Table, changes_between
 from contextguard.loss.findings import Finding, Step, decode_step
-from contextguard.store.codec import digest_of, to_json
+from contextguard.store.codec import digest_of, from_json, to_json
 
 if TYPE_CHECKING:
     from contextguard.loss.walk import Walker
@@ -22,6 +22,15 @@ ON_PURPOSE = ("rollback", "dream", "dream-undo", "redact")
 def cache_key(repository: Repository, *more: object) -> str:
     """Changes with anything that a verdict depends on, apart from the history itself."""
     return digest_of(to_json([__version__, repository.host.name, repository.settings, more]))
+
+
+def remembered(repository: Repository, present: Present, name: str, compute: Callable[[], Any]) -> Any:
+    """A small result drawn from the ledger, as JSON. While nothing changes, it spares reading a long ledger."""
+    key = cache_key(repository, present.timeline.view.version, changes_between(present.saved, present.table))
+    if key not in (cached := repository.store.cache.read(name)):
+        cached = from_json(to_json({key: compute()}))
+        repository.store.write_cache(present.timeline.view, name, cached)
+    return cached[key]
 
 
 class Ledger:
@@ -77,13 +86,12 @@ class Ledger:
         key = cache_key(self._repository, parent.id, parent.number, changes)
         if key in self._last_unsaved:
             return decode_step(self._last_unsaved[key])
-        step = self.try_out(old, new)
+        step = self._examine_afresh(old, new)
         if remember and not step.is_empty:
             self._repository.store.write_cache(self.present.timeline.view, "unsaved", {key: step})
         return step
 
-    def try_out(self, old: Table, new: Table) -> Step:
-        """What going from one table to another would do, after the steps so far."""
+    def _examine_afresh(self, old: Table, new: Table) -> Step:
         for step in self.steps[self._taken_in :]:
             self._walker.take_in(step)
         self._taken_in = len(self.steps)
@@ -107,8 +115,10 @@ class Ledger:
                 if settled_at.get(finding.id, 0) <= step.number and (everything or not is_wanted):
                     yield step, finding
 
-    def open_losses(self) -> list[Finding]:
-        return [finding for _, finding in self.findings() if finding.verdict == "lost" or finding.alerts]
+    def open_losses(self, *, saved_only: bool = False) -> list[Finding]:
+        head = self.present.timeline.head
+        found = self.findings(head.number if head and saved_only else None)
+        return [finding for _, finding in found if finding.verdict == "lost" or finding.alerts]
 
 
 def _placed(step: Step, before: Snapshot, after: Snapshot | None) -> Step:

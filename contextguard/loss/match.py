@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple
 from contextguard.facts.fact import Fact
 from contextguard.facts.terms import is_negated, is_number, terms_of
 from contextguard.facts.worth import is_structure
-from contextguard.tracking import log_date
 from contextguard.loss.change import Change
 from contextguard.loss.corpus import Corpus
 from contextguard.loss.evidence import NO_EVIDENCE, Evidence, Searcher
 from contextguard.loss.gaps import Gaps, describe, describe_whole, has_exact_detail
 from contextguard.loss.update import find_successors
+from contextguard.tracking import log_date
 
 # The coverage at which a place counts as saying the fact: (in a small workspace, in a crowded one).
 IN_FRESH_TEXT, IN_OLD_TEXT, IN_FAITHFUL_REWRITE = (0.38, 0.46), (0.45, 0.64), (0.14, 0.42)
@@ -113,8 +113,10 @@ class _Judge:
         new_words = frozenset() if is_overwritten else gaps.new_words_at(best)
         is_echoed = search.share(fact.terms, stand_in) >= ECHO_IN_PLACE and bool(search.new_words(stand_in))
         if not support and search.share(fact.terms, found) < max(IN_PIECES, fresh_bar + 0.1):
-            is_clear = not is_echoed or has_exact_detail(gaps.details(fact, stand_in, search.new_words(stand_in)))
-            return Judgement(fact, "lost", missing=describe_whole(fact), is_clear=is_clear)
+            is_clear = not is_echoed or has_exact_detail(gaps.details(fact, stand_in, new_words))
+            return Judgement(
+                fact, "lost", missing=describe_whole(fact, stand_in if is_echoed else frozenset()), is_clear=is_clear
+            )
         details = [each for each in gaps.details(fact, found, new_words) if best.is_fresh or each.kind != "name"]
         trimmed = gaps.trimmed(fact, found, new_words) if best.is_fresh else []
         if len(self.facts) < SMALL_EDIT and not is_faithful:
@@ -180,7 +182,7 @@ class _Judge:
     def _has_room(self, group: Sequence[Judgement], place: int) -> bool:
         """Whether enough new words stand where a fact's neighbours went to be that fact, reworded."""
         search, fact = self.search, group[place].fact
-        found = search.in_fresh(fact.terms).found
+        found = (own := search.in_fresh(fact.terms)).found
         spare: set[str] = set()
         for neighbour in group[max(place - 1, 0) : place + 2]:
             evidence = search.in_fresh(neighbour.fact.terms)
@@ -189,7 +191,7 @@ class _Judge:
                 for other, terms in evidence.around.nearby:
                     if search.is_fresh(other) and len(new := search.new_words(terms)) * 2 > len(terms):
                         spare |= new
-        lacks_value = has_exact_detail(self.gaps.details(fact, found, frozenset(spare)))
+        lacks_value = has_exact_detail(self.gaps.details(fact, found, self.gaps.new_words_at(own)))
         return not lacks_value and search.weigh(spare) >= ROOM * search.weigh(fact.terms - found)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from contextguard.errors import BadInput, UnknownRef
-from contextguard.history.records import Snapshot, encode_amendment
+from contextguard.history.records import Snapshot
 from contextguard.history.refs import resolve
 from contextguard.history.repository import Repository
 from contextguard.history.timeline import Timeline
@@ -192,11 +192,3 @@ def choose(ledger: Ledger, ids: Sequence[str]) -> list[Finding]:
         if matches[0] in current:
             chosen[matches[0]] = current[matches[0]]
     return list(chosen.values())
-
-
-def record_acceptance(repository: Repository, findings: Sequence[Finding]) -> None:
-    """Needs the lock, and the change to be saved."""
-    timeline = repository.timeline()
-    if findings and timeline.head:
-        accepted = dict.fromkeys([*timeline.head.accepted, *(finding.id for finding in findings)])
-        repository.store.append(timeline.view, [encode_amendment(timeline.head, accepted=list(accepted))])

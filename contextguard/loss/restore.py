@@ -15,6 +15,7 @@ from contextguard.loss.findings import Finding
 from contextguard.loss.graft import graft
 from contextguard.loss.ledger import Ledger
 from contextguard.loss.narrowing import undo_narrowing
+from contextguard.loss.report import Window, build_report, choose
 
 
 class RestorePlan(NamedTuple):
@@ -28,7 +29,19 @@ class RestorePlan(NamedTuple):
         return len({finding.change for finding in self.findings})
 
 
-def plan_restore(repository: Repository, ledger: Ledger, findings: Sequence[Finding]) -> RestorePlan:
+def choose_and_plan(repository: Repository, ids: Sequence[str], window: Window, *, demoted: bool) -> RestorePlan:
+    repository.require_memory()
+    ledger = Ledger(repository, repository.present())
+    if ids:
+        return _plan(repository, ledger, choose(ledger, ids))
+    shown = build_report(repository, ledger, window, None).findings
+    wanted = [
+        each for each in shown if each.verdict == "lost" or (each.verdict == "demoted" and (demoted or each.alerts))
+    ]
+    return _plan(repository, ledger, wanted)
+
+
+def _plan(repository: Repository, ledger: Ledger, findings: Sequence[Finding]) -> RestorePlan:
     if still_there := [finding for finding in findings if finding.verdict in ("hidden", "moved")]:
         finding = still_there[0]
         raise BadInput(

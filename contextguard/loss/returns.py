@@ -62,7 +62,9 @@ class Returns:
                 under = key_of(mask(fact.context[-1])) if fact.context else ""
                 at_home = [each for each in twins if key_of(each.finding.under) == under]
                 is_self_standing = len(twins[0].terms) >= SELF_STANDING_TERMS
-                closed.update(dict.fromkeys(each.finding.id for each in (twins if is_self_standing else at_home or twins[:1])))
+                closed.update(
+                    dict.fromkeys(each.finding.id for each in (twins if is_self_standing else at_home or twins[:1]))
+                )
             terms = terms_of(text)
             around = terms.union(*map(terms_of, fact.context[-1:]))
             for term in terms:

@@ -14,6 +14,8 @@ from contextguard.loss.findings import Spot
 # Two lines are versions of one fact if they share this much of their words.
 SAME_FACT = 0.5
 
+Kind = Literal["added", "changed", "moved", "removed"]
+
 
 class Source(NamedTuple):
     """The log lines that a dream took a fact from, as they were in `snapshot`."""
@@ -28,7 +30,7 @@ class Source(NamedTuple):
 class Event(NamedTuple):
     """`snapshot` is None for a change that is not saved yet. `was` is set for `changed` and `moved`."""
 
-    kind: Literal["added", "changed", "moved", "removed"]
+    kind: Kind
     snapshot: str | None
     timestamp: str | None
     reason: str
@@ -57,7 +59,7 @@ class _Tracer:
         self._texts: dict[str, str] = {}
 
     def _matches(self, path: str, text: str) -> dict[str, Spot]:
-        folded, found = fold(text), {}
+        folded, found = fold(text), dict[str, Spot]()
         needles = [self._words[0], *(fold(spot.text) for spot in self.followed.get(path, {}).values())]
         numbers = sorted({number for needle in needles for number in _line_numbers(folded, needle)})
         lines = split_lines(text) if numbers else []
@@ -80,17 +82,21 @@ class _Tracer:
             self.followed[path] = new
             if old or new:
                 self._texts[path] = text
-        when = (snapshot.id, snapshot.timestamp, snapshot.reason) if snapshot else (None, None, "unsaved")
+
+        def event(kind: Kind, spot: Spot, was: Spot | None = None) -> Event:
+            when = (snapshot.id, snapshot.timestamp, snapshot.reason) if snapshot else (None, None, "unsaved")
+            return Event(kind, when[0], when[1], when[2], spot.path, spot.line, mask(spot.text), was and _masked(was))
+
         arrived = {key_of(spot.text): spot for spot in come}
         unexplained = dict.fromkeys(come)
         for (path, key), was in gone.items():
             if (spot := arrived.get(key)) or (spot := _successor(was, *texts[path])):
                 self.followed[spot.path][key_of(spot.text)] = spot
                 unexplained.pop(spot, None)
-                yield Event("moved" if key in arrived else "changed", *when, *_masked(spot), _masked(was))
+                yield event("moved" if key in arrived else "changed", spot, was)
             else:
-                yield Event("removed", *when, *_masked(was))
-        yield from (Event("added", *when, *_masked(spot)) for spot in unexplained)
+                yield event("removed", was)
+        yield from (event("added", spot) for spot in unexplained)
 
 
 def _masked(spot: Spot) -> Spot:

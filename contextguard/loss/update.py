@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextguard.facts.fact import Fact
 from contextguard.facts.terms import is_negated, is_number, terms_of, words_of
 from contextguard.facts.worth import is_passing
-from contextguard.tracking import log_date
 from contextguard.loss.change import Change
 from contextguard.loss.evidence import Searcher
+from contextguard.tracking import log_date
 
 # How much of their wording two facts must share to have one subject.
 SAME_WORDING, SAME_WORDING_IN_PLACE = 0.75, 0.45

@@ -73,7 +73,9 @@ class Verdicts:
         alerts = (verdict == "lost" and finding.matters and judgement.is_clear) or (
             finding.pinned and verdict in ("lost", "demoted", "updated")
         )
-        return finding._replace(missing=tuple(judgement.missing), now=now, alerts=alerts, is_rewritten=judgement.is_fresh)
+        return finding._replace(
+            missing=tuple(judgement.missing), now=now, alerts=alerts, is_rewritten=judgement.is_fresh
+        )
 
     def hidden(self, before: Mapping[str, str], after: Mapping[str, str]) -> tuple[list[Finding], set[str]]:
         """Facts that a change pushed past the host's limit, and the ids of all that are past it now."""

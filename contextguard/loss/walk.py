@@ -25,7 +25,8 @@ NOT_TEXT = "(this file is not UTF-8 text, so it is compared as a whole)"
 class Walker:
     """`read` gives the bytes of a path's version by digest. `still_open` follows the steps that are taken in."""
 
-    def __init__(self, repository: Repository, read: Callable[[str, str], bytes]) -> None:
+    def __init__(self, repository: Repository, read: Callable[[str, str], bytes], *, limits: bool = True) -> None:
+        self._has_limits = limits and bool(repository.host.limits)
         self._host, self._tracker, self._read = repository.host, repository.tracker, read
         self._pinned = set(repository.settings.pinned)
         self._indexed: dict[str, str] = {}
@@ -73,7 +74,7 @@ class Walker:
             step = self._examine_facts(step, before, after, new, pinned)
         elif self.still_open and after:
             step.closes.extend(self._closed_by(_arrivals(before, after)))
-        if any(map(self._host.loads, paths)) and self._host.limits:
+        if self._has_limits and any(map(self._host.loads, paths)):
             self._examine_limits(step, old, new, pinned)
         self._close_files(step, new, paths)
         return step

@@ -14,11 +14,12 @@ from contextguard.store.lock import Lock
 from contextguard.store.mirror import Mirror
 from contextguard.store.notes import Notes
 from contextguard.store.pack import Blob, Pack, PackName, build_pack
-from contextguard.store.view import PACKS, View, blobs_of, pack_path
+from contextguard.store.view import PACKS, View, blobs_of, pack_path, packs_in
 from contextguard.tracking import STORE_PATH
 
 MERGE_FAN = 16
 KEPT_DRAFTS = 5
+MIRROR_ANNOUNCEMENT = "A second copy of this history is kept in"
 PENDING = ".pending"
 
 
@@ -66,6 +67,9 @@ class Store:
         with suppress(OSError, StoreBusy), self.lock.hold(0):
             if view.packs and view.version == self.view().version:
                 self.cache.write(name, content)
+
+    def packed_bytes(self) -> int:
+        return sum(os.path.getsize(pack_path(self.folder, name)) for name in packs_in(self.folder))
 
     def drafts(self) -> list[str]:
         """The files of the refused dream drafts that are kept, oldest first."""
@@ -128,7 +132,7 @@ class Store:
                 if number == 1 and not former:
                     self.mirror.remember(copy)
                     if view.packs and not view.held[copy]:
-                        self._notify(f"A second copy of this history is kept in {copy}")
+                        self._notify(f"{MIRROR_ANNOUNCEMENT} {copy}")
             except OSError as error:
                 self._notify(f"Could not update {copy}: {error.strerror}. It will catch up on a later run.")
         return view

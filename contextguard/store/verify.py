@@ -75,7 +75,7 @@ def _splice(name: PackName, view: View) -> bytes | None:
         return None
     if first == second:
         return None
-    split = len(os.path.commonprefix([first, second]))
+    split = next((at for at, (one, other) in enumerate(zip(first, second, strict=False)) if one != other), 0)
     # One of the two is wrong at `split`. Its damage is taken to end within a disk block or a few.
     for head, tail in ((first, second), (second, first)):
         for end in (split + reach for reach in (1, 512, 4096, 65536)):

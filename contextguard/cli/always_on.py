@@ -1,0 +1,210 @@
+"""auto-backup, watch, hook, mcp, serve."""
+
+import sys
+import time
+from typing import TYPE_CHECKING
+
+import click
+
+from contextguard import documents
+from contextguard.cli import render, ui
+from contextguard.cli.common import Session, command, dry_run_option, flag, json_option
+from contextguard.cli.ui import say
+from contextguard.errors import missing_extra
+
+if TYPE_CHECKING:
+    from contextguard.integrations.hook_install import HookChange
+    from contextguard.integrations.schedule import Scheduler
+
+hook_host = click.argument("host", type=click.Choice(["openclaw", "claude-code"]))
+
+
+@command("auto-backup", "auto-backup --interval 6h --keep 30 --notify 'mail -s memory me@example.com'")
+@click.option("--interval", type=click.Choice(["1h", "6h", "12h", "24h"]), default="6h", show_default=True)
+@click.option(
+    "--keep",
+    type=click.IntRange(min=1),
+    default=30,
+    show_default=True,
+    metavar="N",
+    help="Scheduled snapshots to keep.",
+)
+@click.option("--scheduler", type=click.Choice(["cron", "openclaw"]), help="Who runs it.  [default: cron]")
+@click.option("--notify", metavar="CMD", help="Gets the JSON report on stdin, once per new alert.")
+@flag("--dream", "Also dream each night.")
+@dry_run_option
+@flag("--remove", "Remove the schedule. The snapshots stay.")
+@flag("--run", "Do one backup now. This is what the schedule calls.")
+@json_option
+def auto_backup_command(
+    session: Session,
+    interval: str,
+    keep: int,
+    scheduler: "Scheduler | None",
+    notify: str | None,
+    dream: bool,
+    dry_run: bool,
+    remove: bool,
+    run: bool,
+    as_json: bool,
+) -> None:
+    """Install a backup schedule for this workspace."""
+    if run:
+        if remove or dry_run:
+            raise click.UsageError("--run cannot be combined with --remove or --dry-run.")
+        return _run_backup(session, keep, notify, dream=dream, as_json=as_json)
+    from contextguard.integrations import schedule
+
+    workspace = session.open()
+    if remove:
+        count = schedule.remove(workspace, scheduler, dry_run=dry_run)
+        verb = "Would remove" if dry_run else "Removed"
+        text = f"{verb} the schedule. The snapshots stay." if count else "There was no schedule."
+        return ui.print_json({"removed": count, "dry_run": dry_run}) if as_json else say(text)
+    plan = schedule.Schedule(scheduler or "cron", int(interval[:-1]), keep, notify, dream, session.host)
+    installed = schedule.install(workspace, plan, dry_run=dry_run)
+    if as_json:
+        return ui.print_json(documents.plain(installed) | {"dry_run": dry_run})
+    say(
+        f"{'Would install' if dry_run else 'Installed'} a backup every {interval} with {plan.scheduler}, keeping {keep}:"
+    )
+    for entry in installed.entries:
+        say("  ", (entry, "cyan"))
+    if installed.first_snapshot:
+        say("The first snapshot is ", (installed.first_snapshot, "cyan"))
+    first = "go to your --notify command, and " if notify else ""
+    say(f"Alerts {first}are shown by `status`, by your next command on a terminal, and to the agent by its hooks.")
+    return None if notify else ui.hint("Add `--notify CMD` to hear of a loss at once.")
+
+
+def _run_backup(session: Session, keep: int, notify: str | None, *, dream: bool, as_json: bool) -> None:
+    from contextguard.integrations.backup import run_backup
+
+    session.is_quiet = session.shows_losses = True
+    result = run_backup(session.open(unattended=True), keep=keep, notify=notify, dream=dream)
+    if as_json:
+        ui.print_json(documents.of_saved(result.saved) | documents.plain({**result._asdict(), "saved": True}))
+    elif result.new_losses:
+        say(("Alert: ", "bold red"), f"{ui.count(len(result.new_losses), 'fact')} went missing.")
+        render.findings(result.new_losses, render.MOST_FINDINGS)
+        ui.hint(f"See `{session.command('detect-loss', '--all')}`")
+    for problem in result.problems:
+        ui.warn(problem, "Note: ")
+
+
+@command("watch", "watch")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON document a line.")
+def watch_command(session: Session, as_json: bool) -> None:
+    """Snapshot after each change, and print losses at once."""
+    import json
+    import signal
+    import threading
+
+    from contextguard.cli.history import what_changed
+    from contextguard.integrations.watch import watch
+
+    workspace, stop = session.open(unattended=True), threading.Event()
+    for interruption in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(interruption, lambda *_: stop.set())
+    for number, change in enumerate(watch(workspace, stop)):
+        if as_json:
+            sys.stdout.write(json.dumps(documents.plain(change)) + "\n")
+        elif not change.snapshot:
+            ui.warn(change.problem or "", "Not saved: ")
+        elif not number:
+            say(f"Watching {workspace.root} from snapshot ", (change.snapshot.id, "cyan"), ("  Ctrl-C stops", "dim"))
+        else:
+            say(
+                (time.strftime("%H:%M:%S  "), "dim"),
+                (change.snapshot.id, "cyan"),
+                f"  {what_changed(change.snapshot.changed)}",
+            )
+        if change.losses and not as_json:
+            render.findings(change.losses, render.MOST_FINDINGS)
+            ui.hint(
+                f"`{session.command('restore', '--since', change.losses[-1].snapshot or 'latest~1')}` puts them back"
+            )
+        sys.stdout.flush()
+        session.print_notices()
+
+
+@click.group("hook", epilog="\b\nExample:\n  ctxguard hook install claude-code")
+def hook_command() -> None:
+    """Let the agent's host take snapshots, and tell it of losses."""
+
+
+def _print_hook_change(change: "HookChange", verb: str, unchanged: str, as_json: bool) -> None:
+    if as_json:
+        return ui.print_json(documents.plain(change))
+    say(f"{verb} the {change.host} hooks:" if change.files else unchanged)
+    for path in change.files:
+        say(f"  {path}")
+    return ui.hint(change.next_step) if change.next_step else None
+
+
+@command("install", "hook install openclaw")
+@hook_host
+@json_option
+def _install(_: Session, host: str, as_json: bool) -> None:
+    """Install the hooks. Other settings stay as they are."""
+    from contextguard.integrations.hook_install import install_hooks
+
+    _print_hook_change(install_hooks(host), "Installed", "The hooks are already installed.", as_json)
+
+
+@command("uninstall", "hook uninstall openclaw")
+@hook_host
+@json_option
+def _uninstall(_: Session, host: str, as_json: bool) -> None:
+    """Remove the hooks. The snapshots stay."""
+    from contextguard.integrations.hook_install import uninstall_hooks
+
+    _print_hook_change(uninstall_hooks(host), "Removed", "The hooks were not installed.", as_json)
+
+
+@command("run", "hook run claude-code < event.json")
+@hook_host
+def _run(session: Session, host: str) -> None:
+    """What the host calls, with its event on stdin. Always exits 0."""
+    from contextguard.integrations.hook_entry import run_hook
+
+    run_hook(["-C", session.folder] if session.folder else [], [host])
+
+
+for _subcommand in (_install, _uninstall, _run):
+    hook_command.add_command(_subcommand)
+
+
+@command("mcp", "-C ~/.openclaw/workspace mcp")
+def mcp_command(session: Session) -> None:
+    """Serve the workspace to an agent over MCP, on stdio."""
+    from contextguard.workspace import Workspace
+
+    try:
+        from contextguard.integrations.mcp_server import build_server
+    except ImportError:
+        raise missing_extra("mcp") from None
+    root = session.open(unattended=True).root
+    build_server(lambda: Workspace(root, host=session.host)).run()
+
+
+@command("serve", "serve --port 8000")
+@click.option("--host", "address", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes a free one.")
+def serve_command(session: Session, address: str, port: int) -> None:
+    """Open the dashboard and the REST API."""
+    try:
+        from contextguard.web.server import Server
+    except ImportError:
+        raise missing_extra("server") from None
+    workspace = session.open()
+    workspace.repository.require_folder()
+    server = Server(workspace.root, session.host, address, port)
+    say(f"Serving {workspace.root}")
+    say("Open ", (server.link, "bold cyan"))
+    if not server.is_local:
+        ui.warn(
+            "Other machines can reach this address, and plain HTTP does not hide the token from the network.", "Note: "
+        )
+    sys.stdout.flush()
+    server.run()

@@ -1,0 +1,201 @@
+"""check, recover, redact, export, import, pack."""
+
+import os
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from contextguard.cli import ui
+from contextguard.cli.common import (
+    ALERT,
+    Session,
+    command,
+    complete_ref,
+    confirm,
+    dry_run_option,
+    flag,
+    json_option,
+    yes_option,
+)
+from contextguard.cli.ui import say
+from contextguard.documents import plain
+from contextguard.errors import BadInput, StoreDamaged, WorkspaceNotFound, disk_errors
+
+if TYPE_CHECKING:
+    from contextguard.history.absorb import Absorbed
+    from contextguard.history.redact import Sighting
+
+
+@command("check", "check --repair")
+@flag("--repair", "Heal each copy from the other. Nothing is deleted.")
+@json_option
+def check_command(session: Session, repair: bool, as_json: bool) -> int:
+    """Verify every byte of the store and its mirror.
+
+    Exits 1 if damage remains.
+    """
+    with ui.working("Checking"):
+        report = session.open().check(repair=repair)
+    if as_json:
+        ui.print_json(plain(report))
+        return 0 if report.ok else ALERT
+    for path in report.repaired:
+        say(("Repaired ", "green"), path)
+    for problem in report.problems:
+        say((f"{problem.kind.capitalize()}: ", "bold red"), problem.path)
+        if problem.snapshots:
+            say(f"  snapshots: {ui.some(problem.snapshots)}\n  files: {ui.some(problem.files)}")
+    for snapshot_id, paths in list(report.unreadable.items())[-20:]:
+        say(("Cannot be read from any copy: ", "bold red"), (snapshot_id, "cyan"), f" {ui.some(paths)}")
+    if report.ok:
+        copies = "the store and its mirror" if report.copies[1:] else "the store"
+        say(("No damage", "bold green"), f" in {copies}: {ui.count(report.snapshots, 'snapshot')} verified")
+    elif not repair and (report.unreadable or any(problem.repairable for problem in report.problems)):
+        ui.hint(f"Run `{session.command('check', '--repair')}`")
+    else:
+        ui.hint(
+            "No copy has these parts. Everything else still restores. To go on with a sound store, move "
+            f"memory/.context-snapshots elsewhere and run `{session.command('import', 'THAT_FOLDER')}`"
+        )
+    return 0 if report.ok else ALERT
+
+
+def _report_absorbed(result: "Absorbed", verb: str, as_json: bool) -> None:
+    if as_json:
+        ui.print_json(plain(result))
+    else:
+        known = f"; {result.already_here:,} already here" if result.already_here else ""
+        say(f"{verb} {ui.count(len(result.added), 'snapshot')}{known}. No memory file was changed.")
+        for old, new in list(result.renamed.items())[:10]:
+            say(f"  Two snapshots were called {old}; one is now {new}")
+    if result.damaged:
+        raise StoreDamaged(
+            f"Left out because of damage: {ui.some(result.damaged)}", hint="The source was left as it is."
+        )
+
+
+@command("recover", "recover")
+@flag("--discard", "Erase the old mirror instead.")
+@yes_option
+@json_option
+def recover_command(session: Session, discard: bool, yes: bool, as_json: bool) -> None:
+    """Bring a lost history back from the mirror."""
+    workspace = session.open()
+    if discard:
+        if workspace.repository.lost_history_hint() and not yes:
+            confirm("Erase the earlier history for good?")
+        erased = workspace.discard_lost_history()
+        return (
+            ui.print_json({"erased": erased})
+            if as_json
+            else say(f"Erased {ui.some(erased)}" if erased else "There is no lost history.")
+        )
+    with ui.working("Recovering"):
+        result = workspace.recover()
+    if not (result.added or result.already_here or result.damaged or as_json):
+        if not os.path.isdir(workspace.root):
+            raise WorkspaceNotFound(f"There is no folder {workspace.root}, and no mirror of one.")
+        return say("There is no lost history to recover.")
+    _report_absorbed(result, "Recovered", as_json)
+    if result.added and not as_json:
+        ui.hint(f"To put the files back too, run `{session.command('rollback', '--snapshot', result.added[-1])}`")
+    return None
+
+
+@command("redact", "redact\nredact --yes < token.txt")
+@click.argument("mistake", nargs=-1, metavar="")
+@dry_run_option
+@yes_option
+@json_option
+def redact_command(session: Session, mistake: list[str], dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Remove a secret from the files and the whole history.
+
+    The secret is read from a hidden prompt or from stdin. There is no undo.
+    """
+    if mistake:
+        raise BadInput(
+            "Never put a secret on the command line, where history and `ps` keep it. Nothing was changed.",
+            hint="Run `ctxguard redact` alone, and type it at the prompt.",
+        )
+    workspace = session.open()
+    secret = click.prompt("Secret", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.read()
+    secret = secret.lstrip("\ufeff").strip()
+    with ui.working("Searching"):
+        sighting = workspace.redact(secret, dry_run=True)
+    if not as_json:
+        _print_sighting(sighting)
+    if not dry_run:
+        if sighting.is_found and not yes:
+            if not ui.can_ask():
+                raise BadInput(
+                    "Redacting cannot be undone, and there is no terminal to ask on. Nothing was changed.",
+                    hint="Add --yes.",
+                )
+            confirm("Replace it everywhere with [REDACTED]? There is no undo.")
+        if sighting.is_found or yes:
+            with ui.working("Redacting"):
+                workspace.redact(secret)
+    if as_json:
+        ui.print_json(plain(sighting) | {"redacted": sighting.is_found and not dry_run})
+    elif sighting.is_found and not dry_run:
+        say(
+            ("Redacted.", "bold green"),
+            " Change the secret as well: git, backups and the host's own index may still have it.",
+        )
+
+
+def _print_sighting(sighting: "Sighting") -> None:
+    if not sighting.is_found:
+        return say("The secret is in no memory file and no snapshot.")
+    for path, lines in sighting.files.items():
+        say(f"In {path}", f", line {ui.some(list(map(str, lines)))}" if lines else "")
+    if sighting.snapshots:
+        say(f"In {ui.count(len(sighting.snapshots), 'snapshot')}, in {ui.some(sighting.snapshot_files)}")
+    return say(f"In {ui.count(sighting.drafts, 'kept draft')}") if sighting.drafts else None
+
+
+@command("export", "export pre-compaction > memory.json")
+@click.argument("ref", default="latest", shell_complete=complete_ref)
+@click.option("-o", "--output", type=click.Path(dir_okay=False), metavar="FILE", help="Write to a file, not stdout.")
+@click.option("--json", is_flag=True, expose_value=False, help="The output is JSON in any case.")
+def export_command(session: Session, ref: str, output: str | None) -> None:
+    """Print a snapshot as one JSON document, with contents."""
+    document = session.open().export(ref)
+    if not output:
+        return ui.print_json(document)
+    from contextguard.disk import write_durably
+    from contextguard.store.codec import to_json
+
+    with disk_errors(f"write {output}"):
+        write_durably(os.path.realpath(output), to_json(document) + b"\n")
+    return say(f"Exported {document['id']} to {output}")
+
+
+@command("import", "import memory.json")
+@click.argument("path", type=click.Path())
+@json_option
+def import_command(session: Session, path: str, as_json: bool) -> None:
+    """Add snapshots from an export, another store or a mirror.
+
+    PATH may also be a Context Guardian snapshot, or a folder of them. That format is read as documented:
+    no real file of it was available.
+    """
+    with ui.working("Importing"):
+        result = session.open().import_snapshots(path)
+    _report_absorbed(result, "Imported", as_json)
+
+
+@command("pack", "pack")
+@json_option
+def pack_command(session: Session, as_json: bool) -> None:
+    """Compress the whole store as tightly as possible.
+
+    Packs merge by themselves, so this is never needed. It saves a little more.
+    """
+    with ui.working("Packing"):
+        before, after = session.open().pack()
+    if as_json:
+        ui.print_json({"bytes_before": before, "bytes_after": after})
+    else:
+        say(f"Packed the store from {ui.size(before)} to {ui.size(after)}")

@@ -1,0 +1,270 @@
+"""snapshot, list, show, diff, rollback, tag, prune."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from contextguard.cli import ui
+from contextguard.cli.common import (
+    Session,
+    chosen_files,
+    command,
+    complete_ref,
+    confirm,
+    dry_run_option,
+    files_option,
+    flag,
+    json_option,
+    ref_option,
+    yes_option,
+)
+from contextguard.cli.ui import Span, say
+
+if TYPE_CHECKING:
+    from contextguard.history.table import ChangeSummary
+    from contextguard.workspace import Rollback
+
+MOST_NAMES = 8
+
+
+def what_changed(changed: "ChangeSummary", *, verbose: bool = False) -> str:
+    counts = {"added": changed.added, "modified": changed.modified, "deleted": changed.deleted}
+    total, names = sum(counts.values()), ", ".join(changed.paths)
+    summary = ", ".join(f"{number:,} {kind}" for kind, number in counts.items() if number)
+    if total == 1 and not verbose:
+        return f"{names} {summary[2:]}"
+    more = ", ..." if total > len(changed.paths) else ""
+    return f"{summary}: {names}{more}" if verbose and total else summary or "no change"
+
+
+@command("snapshot", "snapshot --tag pre-compaction")
+@click.option("--tag", shell_complete=complete_ref, help="A name to find it by. Tagged snapshots are not pruned.")
+@files_option
+@json_option
+def snapshot_command(session: Session, tag: str | None, files: list[str], more_files: list[str], as_json: bool) -> None:
+    """Save the memory files as they are now."""
+    with ui.working("Saving"):
+        saved = session.open().snapshot(tag, files=chosen_files(files, more_files))
+    snapshot = saved.snapshot
+    if as_json:
+        from contextguard import documents
+
+        ui.print_json(documents.of_saved(saved))
+    elif not saved.created:
+        say("No changes since snapshot ", (snapshot.id, "cyan"))
+    else:
+        facts = f"{ui.count(snapshot.file_count, 'file')}, {ui.size(snapshot.size)}; {what_changed(snapshot.changed)}"
+        say("Saved snapshot ", (snapshot.id, "cyan"), (f" [{tag}]" if tag else "", "magenta"), (f"  ({facts})", "dim"))
+
+
+@command("list", "list --limit 5")
+@click.option("-n", "--limit", type=click.IntRange(min=0), metavar="N", help="Only the newest N.")
+@click.option("-v", "--verbose", is_flag=True, help="Add the exact time, and name the changed files.")
+@json_option
+def list_command(session: Session, limit: int | None, verbose: bool, as_json: bool) -> None:
+    """List the snapshots, newest first."""
+    snapshots = session.open().list(limit)
+    if as_json:
+        from contextguard import documents
+
+        return ui.print_json({"snapshots": documents.plain(snapshots)})
+    if not snapshots:
+        return say(f"No snapshots yet. Take one with `{session.command('snapshot')}`") if limit != 0 else None
+    rows: list[list[Span]] = [
+        [
+            (each.id, "cyan"),
+            f"{each.timestamp} ({ui.age(each.timestamp)})" if verbose else ui.age(each.timestamp),
+            (", ".join(each.tags), "magenta"),
+            (each.reason, "dim"),
+            f"{ui.count(each.file_count, 'file')}, {ui.size(each.size)}" if verbose else ui.size(each.size),
+            what_changed(each.changed, verbose=verbose),
+        ]
+        for each in snapshots
+    ]
+    return ui.table(["Snapshot", "Age", "Tag", "Reason", "Size", "Changed"], rows, right=["Size"])
+
+
+@command("show", "show pre-compaction MEMORY.md")
+@click.argument("ref", default="latest", shell_complete=complete_ref)
+@click.argument("file", required=False, type=click.Path())
+@json_option
+def show_command(session: Session, ref: str, file: str | None, as_json: bool) -> None:
+    """Show a snapshot, or one file's exact bytes.
+
+    REF is an id, a unique prefix, a tag, latest, latest~N, or a time such as 2026-04-05, 3h or 2d.
+    """
+    from contextguard import documents
+
+    workspace = session.open()
+    if file and as_json:
+        from contextguard.history.document import describe_content
+
+        return ui.print_json(
+            {"id": workspace.resolve(ref).id, "path": file} | describe_content(workspace.read(ref, file))
+        )
+    if file:
+        return ui.print_bytes(workspace.read(ref, file))
+    shown = workspace.show(ref)
+    if as_json:
+        return ui.print_json(documents.of_shown(shown))
+    snapshot = shown.snapshot
+    say(("Snapshot ", "bold"), (snapshot.id, "bold cyan"), *((f" [{tag}]", "magenta") for tag in snapshot.tags))
+    say(
+        f"{snapshot.timestamp} ({ui.age(snapshot.timestamp)}), {snapshot.reason}; ",
+        ui.count(snapshot.file_count, "file"),
+        f", {ui.size(snapshot.size)}",
+    )
+    for path in sorted(shown.files.keys() | shown.changes.keys(), key=lambda path: (path not in shown.changes, path)):
+        entry, change = shown.files.get(path), shown.changes.get(path, "")
+        link = f" -> {entry.link}" if entry and entry.link else ""
+        say((f"  {change:9}", "yellow"), (f"{ui.size(entry.size) if entry else '':>7}  ", "dim"), path + link)
+    return None
+
+
+@command("diff", "diff --snapshot 2d --file MEMORY.md")
+@ref_option("--snapshot", "Compare from this snapshot.  [default: latest]", default="latest")
+@ref_option("--to", "Compare to this snapshot, not to the present files.")
+@click.option("--file", "files", multiple=True, type=click.Path(), help="Only this file or folder.")
+@flag("--stat", "Only count the lines.")
+@json_option
+def diff_command(session: Session, snapshot: str, to: str | None, files: list[str], stat: bool, as_json: bool) -> None:
+    """Show what changed. Piped, it is a patch for `git apply`."""
+    from contextguard import documents
+    from contextguard.cli import render
+
+    diff = session.open().diff(snapshot, to=to, files=files)
+    if as_json:
+        ui.print_json(documents.of_diff(diff, hunks=not stat))
+    elif not stat and not ui.is_terminal():
+        ui.print_bytes(diff.patch())
+    elif not diff.files:
+        say(f"No changes between {diff.snapshot} and {diff.to or 'the present files'}")
+    else:
+        (render.diff_stat if stat else render.diff)(diff.files)
+
+
+@command("rollback", "rollback --snapshot pre-compaction --files MEMORY.md")
+@ref_option("--snapshot", "The snapshot to go back to.", required=True)
+@files_option
+@dry_run_option
+@flag("--clean", "Also delete the tracked files created since.")
+@yes_option
+@json_option
+def rollback_command(
+    session: Session,
+    snapshot: str,
+    files: list[str],
+    more_files: list[str],
+    dry_run: bool,
+    clean: bool,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Put whole files back as they were in a snapshot."""
+    from contextguard import documents
+
+    workspace = session.open()
+    with ui.working("Comparing"):
+        result = workspace.rollback(snapshot, files=chosen_files(files, more_files), clean=clean, dry_run=True)
+    if not as_json:
+        _preview_rollback(result, dry_run=dry_run)
+    if not dry_run:
+        if result.plan.edits and not yes:
+            confirm(f"Roll back {ui.count(len(result.plan.edits), 'file')}?")
+        result = workspace.apply_rollback(result)
+    if as_json:
+        return ui.print_json(documents.of_rollback(result))
+    if applied := result.applied:
+        say(
+            f"Rolled back {ui.count(len(applied.paths), 'file')}. Your previous memory is saved as ",
+            (applied.before, "cyan"),
+        )
+        ui.hint(f"To undo, run `{session.retarget(applied.undo_command)}`")
+    elif result.plan.edits:
+        say("Dry run: nothing was changed.")
+    else:
+        say(f"The files already match snapshot {result.plan.snapshot.id}")
+    if result.dropped:
+        ids = [finding.id for finding in result.dropped[:MOST_NAMES]]
+        advice = f"`{session.command('restore', *ids)}`" if applied else f"`{session.command('restore')}` instead"
+        ui.hint(f"To keep both the old facts and the newer ones, run {advice}")
+    return None
+
+
+def _preview_rollback(rollback: "Rollback", *, dry_run: bool) -> None:
+    from contextguard.cli import render
+
+    plan = rollback.plan
+    render.edits(plan.edits, in_full=dry_run)
+    if rollback.dropped:
+        say()
+        say((f"This drops {ui.count(len(rollback.dropped), 'newer fact')}:", "bold yellow"))
+        for finding in rollback.dropped[: None if dry_run else MOST_NAMES]:
+            place = f"  {finding.path}:{finding.line}  "
+            say("  ", (finding.id, "cyan"), (place, "dim"), ui.clip(finding.text, len(place) + 12))
+        if rollback.dropped[MOST_NAMES:] and not dry_run:
+            say((f"  ... and {len(rollback.dropped) - MOST_NAMES:,} more", "dim"))
+    for paths, label in (
+        (plan.kept, "Created since, and kept (--clean deletes them)"),
+        (plan.untracked, "Not tracked by the present settings, so not written"),
+    ):
+        if paths:
+            say(f"{label}: {ui.some(paths, MOST_NAMES)}")
+    if plan.edits:
+        say()
+
+
+@command("tag", "tag latest known-good")
+@click.argument("ref", shell_complete=complete_ref)
+@click.argument("name", shell_complete=complete_ref)
+@flag("--delete", "Take the tag off the snapshot.")
+@json_option
+def tag_command(session: Session, ref: str, name: str, delete: bool, as_json: bool) -> None:
+    """Name a snapshot, which also keeps it from being pruned."""
+    from contextguard import documents
+
+    snapshot = session.open().tag(ref, name, delete=delete)
+    if as_json:
+        ui.print_json(documents.of_snapshot(snapshot))
+    else:
+        say(
+            "Removed the tag " if delete else "Added the tag ",
+            (name, "magenta"),
+            " from " if delete else " to ",
+            (snapshot.id, "cyan"),
+        )
+
+
+@command("prune", "prune --older-than 90 --keep 30")
+@click.option("--older-than", type=click.FloatRange(0, 1e6), metavar="DAYS", help="Remove snapshots older than this.")
+@click.option("--keep", type=click.IntRange(min=0), metavar="N", help="Keep the newest N.")
+@flag("--include-tagged", "Remove tagged snapshots too.")
+@flag("--force", "Remove even the last copy of an open loss.")
+@dry_run_option
+@json_option
+def prune_command(
+    session: Session,
+    older_than: float | None,
+    keep: int | None,
+    include_tagged: bool,
+    force: bool,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Remove old snapshots from the store and its mirror.
+
+    With both limits, a snapshot goes only if both allow it.
+    """
+    with ui.working("Pruning"):
+        plan = session.open().prune(
+            older_than=older_than, keep=keep, include_tagged=include_tagged, force=force, dry_run=dry_run
+        )
+    if as_json:
+        return ui.print_json(plan._asdict() | {"dry_run": dry_run})
+    for snapshot_id in plan.removed if dry_run else ():
+        say("  ", ("remove ", "red"), (snapshot_id, "cyan"))
+    for snapshot_id, reason in plan.why_kept.items():
+        say("  ", ("keep   ", "green"), (snapshot_id, "cyan"), f"  {reason}")
+    return say(
+        f"{'Would remove' if dry_run else 'Removed'} {ui.count(len(plan.removed), 'snapshot')}, leaving {plan.kept:,}"
+    )

@@ -1,0 +1,96 @@
+"""`status`, for people."""
+
+from collections.abc import Callable
+
+from contextguard.cli import ui
+from contextguard.cli.ui import Span, say
+from contextguard.status import Status
+
+INDENT = " " * 13
+
+
+def _row(label: str, *spans: Span) -> None:
+    say((label.ljust(len(INDENT)), "bold"), *spans)
+
+
+def _more(*spans: Span) -> None:
+    say(INDENT, *spans)
+
+
+def print_status(status: Status, command: Callable[..., str]) -> None:
+    host = "" if status.host == "generic" else f"{status.host}, "
+    _row("Workspace", status.workspace, (f"  ({host}{ui.count(status.files, 'file')}, {ui.size(status.size)})", "dim"))
+    if latest := status.latest:
+        _row("Snapshot", (latest.id, "cyan"), (f"  {ui.age(latest.timestamp)}, {latest.number:,} in all", "dim"))
+        unsaved = ui.some([f"{path} {kind}" for path, kind in status.unsaved.items()])
+        _row("Unsaved", (unsaved, "yellow") if unsaved else ("no changes", "green"))
+    else:
+        _row("Snapshot", ("none yet", "yellow"), f"; take one with `{command('snapshot')}`")
+    _losses(status, command)
+    _limits(status)
+    if status.unreadable:
+        _row("Unreadable", (ui.some([f"{path} ({reason})" for path, reason in status.unreadable.items()]), "red"))
+    if status.not_text:
+        _row("Not text", (ui.some(status.not_text), "yellow"), "; saved, but not read for facts. Save as UTF-8")
+    if places := [f"{path}:{line}" for path, lines in status.credentials.items() for line in lines]:
+        _row("Credentials", (f"in plain text at {ui.some(places)}", "yellow"))
+        _more(f"`{command('redact')}` removes one from the files and the whole history")
+    _dream(status)
+    _backup(status, command)
+    if status.latest:
+        _row("Mirror", (status.mirror, "dim") if status.mirror else ("off", "yellow"))
+
+
+def _losses(status: Status, command: Callable[..., str]) -> None:
+    if not status.open_losses:
+        return _row("Losses", ("none open", "green"))
+    _row("Losses", (f"{status.open_losses:,} open", "bold red"), f"; see `{command('detect-loss', '--all')}`")
+    for finding in status.worst_losses:
+        _more((finding.id, "cyan"), "  ", ui.clip(f"{finding.path}: {finding.text}", len(INDENT) + 12))
+    return None
+
+
+def _limits(status: Status) -> None:
+    warnings = [load for load in status.limits if load.warning]
+    if status.limits and not warnings:
+        fullest = max(status.limits, key=lambda load: load.percent)
+        _row("Load limits", ("all fit", "green"), (f"; fullest is {fullest.path} at {fullest.percent:.0f}%", "dim"))
+    for load in warnings:
+        lines = f", {load.lines:,} of {load.max_lines:,} lines" if load.max_lines else ""
+        fill = f"{load.path} is at {load.percent:.0f}% ({load.chars:,} of {load.max_chars:,} characters{lines})"
+        _row("Load limit", (fill, "bold red" if load.percent > 100 else "yellow"))
+        if load.cut:
+            _more(f"{status.host} does not load lines {load.cut[0]} to {load.cut[1]}:")
+            for line in load.cut_text:
+                _more(("  | ", "dim"), ui.clip(line, len(INDENT) + 4))
+
+
+def _dream(status: Status) -> None:
+    last = (
+        f"last succeeded {ui.age(status.last_dream)}"
+        if status.last_dream
+        else "never succeeded"
+        if status.dream_refusal
+        else "never run"
+    )
+    _row("Dream", f"{ui.count(len(status.pending_logs), 'log')} pending", (f"; {last}", "dim"))
+    if refusal := status.dream_refusal:
+        _more((f"Refused {ui.age(refusal.time)}: {refusal.reason}", "red"))
+        if refusal.draft_file:
+            _more(f"The draft is in {refusal.draft_file}")
+        _more(refusal.hint)
+
+
+def _backup(status: Status, command: Callable[..., str]) -> None:
+    backup = status.backup
+    last = f"last good run {ui.age(backup.last_good_run)}" if backup and backup.last_good_run else "no run yet"
+    if backup and backup.scheduler:
+        _row("Backup", f"every {backup.interval_hours}h by {backup.scheduler}", (f"; {last}", "dim"))
+    elif backup and backup.last_good_run:
+        _row("Backup", last)
+    else:
+        _row("Backup", ("not scheduled", "yellow"), f"; `{command('auto-backup')}` sets it up")
+    if backup and backup.overdue:
+        _more(("Overdue: two intervals have passed with no good run. Is the scheduler running?", "bold red"))
+    if backup and backup.problem:
+        _more((backup.problem, "red"))

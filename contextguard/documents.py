@@ -1,0 +1,124 @@
+"""Results as JSON documents: the shapes that `--json`, MCP and the REST API share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from contextguard.dream.options import DreamResult
+    from contextguard.dream.undo import Undone
+    from contextguard.history.diff import Diff, FileDiff
+    from contextguard.history.records import Snapshot
+    from contextguard.history.repository import Saved
+    from contextguard.history.rewrite import Applied, Edit
+    from contextguard.workspace import Restore, Rollback, Shown
+
+Document = dict[str, Any]
+
+
+def plain(value: Any) -> Any:
+    """Records become objects, and other tuples arrays."""
+    if isinstance(value, tuple | list):
+        if hasattr(value, "_fields"):
+            is_snapshot = hasattr(value, "settled_losses")
+            return of_snapshot(value) if is_snapshot else dict(zip(value._fields, map(plain, value), strict=True))  # type: ignore[arg-type]
+        return list(map(plain, value))
+    return {key: plain(item) for key, item in value.items()} if isinstance(value, dict) else value
+
+
+def of_snapshot(snapshot: Snapshot) -> Document:
+    return {
+        "id": snapshot.id,
+        "tag": snapshot.tag,
+        "tags": list(snapshot.tags),
+        "timestamp": snapshot.timestamp,
+        "reason": snapshot.reason,
+        "total_files": snapshot.file_count,
+        "total_size": snapshot.size,
+        "changed": plain(snapshot.changed),
+        "undo": snapshot.undo,
+    }
+
+
+def of_saved(saved: Saved) -> Document:
+    return of_snapshot(saved.snapshot) | {"created": saved.created, "unreadable": saved.unreadable}
+
+
+def of_shown(shown: Shown) -> Document:
+    files = {
+        path: {"hash": f"sha256:{entry.digest}", "size": entry.size, "mode": entry.mode, "link": entry.link}
+        for path, entry in sorted(shown.files.items())
+    }
+    return of_snapshot(shown.snapshot) | {"files": files, "changes": shown.changes}
+
+
+def of_file_diff(file: FileDiff, *, hunks: bool = True, words: bool = False) -> Document:
+    """With `words`, each line of a hunk also has `pieces`: its text, split into [text, is changed] pairs."""
+    from contextguard.history.diff import marked_lines
+
+    document: Document = {key: getattr(file, key) for key in ("path", "status", "added", "removed", "modified")}
+    if hunks:
+        document["hunks"] = [
+            {
+                "old_start": hunk.source_start,
+                "old_lines": hunk.source_length,
+                "new_start": hunk.target_start,
+                "new_lines": hunk.target_length,
+                "lines": [
+                    {"type": kind, "text": _readable("".join(text for text, _ in pieces))}
+                    | ({"pieces": [[_readable(text), changed] for text, changed in pieces]} if words else {})
+                    for kind, pieces in marked_lines(hunk, by_word=words)
+                ],
+            }
+            for hunk in file.hunks
+        ]
+    return document
+
+
+def _readable(text: str) -> str:
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
+def of_diff(diff: Diff, *, hunks: bool = True, words: bool = False) -> Document:
+    files = [of_file_diff(file, hunks=hunks, words=words) for file in diff.files]
+    totals = {key: sum(file[key] for file in files) for key in ("added", "removed", "modified")}
+    return {"snapshot": diff.snapshot, "to": diff.to, "files": files, **totals}
+
+
+def _of_write(edits: Iterable[Edit], applied: Applied | None, *, words: bool) -> Document:
+    from contextguard.history.diff import preview
+
+    return {
+        "applied": applied is not None,
+        "safety_snapshot": applied and applied.before,
+        "undo": applied and applied.undo_command,
+        "files": [of_file_diff(file, words=words) for file in preview(edits)],
+    }
+
+
+def of_rollback(rollback: Rollback, *, words: bool = False) -> Document:
+    plan = rollback.plan
+    lists = {"kept": plan.kept, "untracked": plan.untracked, "dropped": rollback.dropped}
+    return {"snapshot": plan.snapshot.id, **_of_write(plan.edits, rollback.applied, words=words), **plain(lists)}
+
+
+def of_restore(restore: Restore, *, words: bool = False) -> Document:
+    plan = restore.plan
+    return {"findings": plain(plan.findings), "skipped": plan.skipped} | _of_write(
+        plan.edits, restore.applied, words=words
+    )
+
+
+def of_dream(result: DreamResult, *, words: bool = False) -> Document:
+    keys = ("refused", "hint", "draft_file", "dry_run", "changed", "memory_file", "processed", "skipped", "promoted")
+    fields: Mapping[str, Any] = {
+        key: getattr(result, key) for key in (*keys, "replaced", "repairs", "archived", "size", "budget")
+    }
+    undo = {"undo": "ctxguard dream --undo" if result.applied and result.changed else None}
+    return dict(plain(fields)) | _of_write(result.edits, result.applied, words=words) | undo
+
+
+def of_undone(undone: Undone, *, words: bool = False) -> Document:
+    fields = {"dream": undone.dream, "fact": undone.fact, "pending_again": list(undone.pending_again)}
+    return fields | _of_write(undone.edits, undone.applied, words=words)

@@ -1,0 +1,38 @@
+"""Looking up the log lines that a dream took a fact from."""
+
+from contextguard.dream.state import DreamState, SourceLines, fact_hash, state_of
+from contextguard.facts.credentials import mask
+from contextguard.facts.markdown import BULLET
+from contextguard.facts.text import decode, key_of, split_lines
+from contextguard.history.repository import Present
+from contextguard.loss.trace import Source, Trace
+
+# Each source costs a look into an old snapshot.
+MOST_LOOKUPS = 50
+
+
+def _source(present: Present, lines: SourceLines) -> Source:
+    """The lines with their text, if the snapshot is still there and holds the log."""
+    snapshot_id, path, first, last = lines
+    snapshot = present.timeline.find(snapshot_id)
+    entry = snapshot and present.timeline.table(snapshot).get(path)
+    text = (decode(present.read(path, entry.digest)) or "") if entry else ""
+    return Source(snapshot_id, path, first, last, mask("\n".join(split_lines(text)[first - 1 : last])))
+
+
+def sources_of(present: Present, state: DreamState, line: str) -> tuple[Source, ...]:
+    bullet = BULLET.match(line)
+    _, found = state.provenance.get(fact_hash(key_of(bullet[2] if bullet else line)), (False, []))
+    return tuple(_source(present, lines) for lines in found)
+
+
+def with_sources(present: Present, trace: Trace) -> Trace:
+    timeline, events = present.timeline, list(trace.events)
+    dreamed = [at for at, event in enumerate(events) if event.reason == "dream" and event.kind in ("added", "changed")]
+    states: dict[str | None, DreamState] = {}
+    for at in dreamed[-MOST_LOOKUPS:]:
+        event = events[at]
+        if event.snapshot not in states:
+            states[event.snapshot] = state_of(timeline, timeline.find(event.snapshot or ""))
+        events[at] = event._replace(sources=sources_of(present, states[event.snapshot], event.text))
+    return trace._replace(events=tuple(events))

@@ -1,0 +1,1 @@
+"""Keeping ctxguard running without being asked: schedules, the watcher, host hooks and MCP."""

@@ -1,0 +1,23 @@
+"""Recording that a loss was meant."""
+
+from collections.abc import Sequence
+
+from contextguard.history.records import encode_amendment
+from contextguard.history.repository import Repository
+from contextguard.loss.findings import Finding
+from contextguard.loss.ledger import Ledger
+from contextguard.loss.report import Window, build_report, choose
+
+
+def accept(repository: Repository, ids: Sequence[str], window: Window, *, dry_run: bool) -> tuple[Finding, ...]:
+    repository.require_memory()
+    with repository.locked():
+        ledger = Ledger(repository, repository.present())
+        findings = choose(ledger, ids) if ids else build_report(repository, ledger, window, None).findings
+        accepted = tuple(finding for finding in findings if finding.can_be_open)
+        if accepted and not dry_run:
+            # An acceptance belongs to a snapshot, so the change has to be in one.
+            head = repository.snapshot(reason="accept").snapshot
+            all_ids = list(dict.fromkeys([*head.accepted, *(finding.id for finding in accepted)]))
+            repository.store.append(repository.store.view(), [encode_amendment(head, accepted=all_ids)])
+    return accepted
