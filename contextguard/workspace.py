@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
     from contextguard.dream.consolidators import Consolidator
     from contextguard.dream.options import DreamResult, PhaseEvent
+    from contextguard.dream.provenance import Dreamed
     from contextguard.dream.undo import Undone
     from contextguard.history.absorb import Absorbed
     from contextguard.history.check import CheckReport
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
     from contextguard.loss.report import LossReport
     from contextguard.loss.restore import RestorePlan
     from contextguard.loss.trace import Trace
-    from contextguard.overview import Overview
+    from contextguard.overview import ChangeDetail, Overview
     from contextguard.status import Status
 
 Path = str | os.PathLike[str]
@@ -292,11 +293,11 @@ class Workspace:
 
         return read_overview(self.repository, limit, offset)
 
-    def findings_of(self, change: str | None) -> tuple[Finding, ...]:
-        """What the change that led to a snapshot did. None stands for the unsaved changes."""
-        from contextguard.overview import findings_of
+    def change(self, ref: str | None) -> ChangeDetail:
+        """The findings and diff of the change that led to a snapshot. None stands for the unsaved changes."""
+        from contextguard.overview import read_change
 
-        return findings_of(self.repository, change and self.resolve(change).id)
+        return read_change(self.repository, ref)
 
     def dream(
         self,
@@ -332,6 +333,12 @@ class Workspace:
 
         repository = self.repository
         return undo_fact(repository, fact, dry_run=dry_run) if fact else undo_dream(repository, dry_run=dry_run)
+
+    def dreamed(self) -> Dreamed:
+        """The newest facts that dreams put in the main memory file, with their source lines."""
+        from contextguard.dream.provenance import dreamed_facts
+
+        return dreamed_facts(self.repository)
 
     def record(self, text: str) -> str:
         """Append an entry to today's log, and return the log's path."""

@@ -73,7 +73,7 @@ def auto_backup_command(
     if installed.first_snapshot:
         say("The first snapshot is ", (installed.first_snapshot, "cyan"))
     first = "go to your --notify command, and " if notify else ""
-    say(f"Alerts {first}are shown by `status`, by your next command on a terminal, and to the agent by its hooks.")
+    say(f"Alerts {first}are shown by `status`, by your next command on a terminal, and by the hooks.")
     return None if notify else ui.hint("Add `--notify CMD` to hear of a loss at once.")
 
 

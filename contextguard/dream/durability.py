@@ -11,7 +11,7 @@ from contextguard.facts.fact import sentences
 from contextguard.facts.markdown import Block
 from contextguard.facts.text import CJK, fold, key_of
 
-THRESHOLD = 0.9
+THRESHOLD = 0.25
 ASSIGNMENT = re.compile(r"[\w.-]+ ?= ?\S+")
 LABELLED = re.compile(r"\W*[^\W\d][^:]{1,40}:[*_ ]+\S")
 UNSPACED = re.compile(f"[{CJK}]")

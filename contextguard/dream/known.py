@@ -11,9 +11,11 @@ from contextguard.facts.details import EXACT_KINDS, Detail, details_of
 from contextguard.facts.fact import clauses, label_of
 from contextguard.facts.markdown import Block
 from contextguard.facts.terms import is_negated, is_number, terms_of, words_of
-from contextguard.facts.text import fold, key_of, normal
+from contextguard.facts.text import CJK, fold, key_of, normal
 
 SEARCH_TERMS, MOST_POSTINGS, CANDIDATES = 8, 48, 6
+PHRASE = re.compile(rf"[{CJK}] ?|[^ {CJK}]+ ?")
+DASH_AFTER_LABEL = re.compile(r"^((?:[^\s:]+ ){1,3})[-–—] (?=\W*\d)")
 
 
 @dataclass(eq=False)
@@ -36,8 +38,9 @@ class Statement:
     @cached_property
     def label(self) -> frozenset[str]:
         """What `Label: value` or `**Label** - value` is about, unless it is a word such as "Note"."""
-        name = re.split("[:=|]", normal(self.text).lstrip("| "))[0]
-        return frozenset() if cues.GENERIC_LABEL.pattern.fullmatch(key_of(name)) else label_of(self.text)
+        text = DASH_AFTER_LABEL.sub(r"\1: ", normal(self.text))
+        name = re.split("[:=|]", text.lstrip("| "))[0]
+        return frozenset() if cues.GENERIC_LABEL.pattern.fullmatch(key_of(name)) else label_of(text)
 
     @cached_property
     def values(self) -> dict[frozenset[str], str]:
@@ -78,7 +81,11 @@ def restates(entry: Statement, known: Statement) -> bool:
     if not new:
         is_elsewhere = size(entry.terms) < 4 and entry.topic and known.topic and entry.topic.isdisjoint(known.topic)
         return is_negated(entry.text) <= is_negated(known.text) and not (is_elsewhere and entry.label)
-    if size(shared) < 3 or announces_change(entry.text):
+    if size(shared) < 1.5 or announces_change(entry.text):
+        return False
+    if is_narrative(entry.text) and _quotes(entry.text, known.text):
+        return True
+    if size(shared) < 3:
         return False
     if is_narrative(entry.text):
         # A story that quotes a rule in passing, with the numbers of the day.
@@ -89,6 +96,14 @@ def restates(entry: Statement, known: Statement) -> bool:
     # One word swapped makes another fact. Many words swapped, around a shared core, are a paraphrase.
     is_paraphrase = min(size(new), size(known.terms - entry.terms)) >= 3
     return is_paraphrase and size(shared) >= 0.4 * min(size(entry.terms), size(known.terms))
+
+
+def _quotes(text: str, known: str) -> bool:
+    """Whether a text has a phrase from a known statement, beyond the subject that the statement opens with."""
+    own, phrase = key_of(text), PHRASE.findall(key_of(known))
+    length = 6 if len(phrase) > 2 * len(known.split()) else 3
+    runs = ("".join(phrase[start : start + length]).strip() for start in range(2, len(phrase) - length + 1))
+    return any(run in own and size(words_of(terms_of(run))) >= 1.5 for run in runs)
 
 
 def supersedes(entry: Statement, old: Statement) -> float:
@@ -106,7 +121,8 @@ def supersedes(entry: Statement, old: Statement) -> float:
     share = size(shared) / (size(words_of(old.terms)) or 1)
     if old.label and old.label <= entry.terms | (entry.topic if entry.label else frozenset()):
         if old.label == entry.label:
-            is_bare = max(size(old.terms - old.label), size(entry.terms - entry.label)) <= 2
+            first_value = terms_of(" ".join(clauses(entry.text)[:2])) - entry.label
+            is_bare = max(size(old.terms - old.label), size(first_value)) <= 2
             return 3 + share if has_new_value or is_announced or is_bare else 0
         is_other_subject = (bool(entry.label) and not is_announced) or not (
             entry.label or _opens_with_subject(entry, old)

@@ -1,10 +1,12 @@
 """Looking up the log lines that a dream took a fact from."""
 
+from typing import NamedTuple
+
 from contextguard.dream.state import DreamState, SourceLines, fact_hash, state_of
 from contextguard.facts.credentials import mask
-from contextguard.facts.markdown import BULLET
+from contextguard.facts.markdown import BULLET, Outline
 from contextguard.facts.text import decode, key_of, split_lines
-from contextguard.history.repository import Present
+from contextguard.history.repository import Present, Repository
 from contextguard.loss.trace import Source, Trace
 
 # Each source costs a look into an old snapshot.
@@ -36,3 +38,26 @@ def with_sources(present: Present, trace: Trace) -> Trace:
             states[event.snapshot] = state_of(timeline, timeline.find(event.snapshot or ""))
         events[at] = event._replace(sources=sources_of(present, states[event.snapshot], event.text))
     return trace._replace(events=tuple(events))
+
+
+class DreamedFact(NamedTuple):
+    path: str
+    line: int
+    text: str
+    sources: tuple[Source, ...]
+
+
+class Dreamed(NamedTuple):
+    facts: tuple[DreamedFact, ...]
+    can_undo: bool
+
+
+def dreamed_facts(repository: Repository) -> Dreamed:
+    present = repository.present()
+    state, path = state_of(present.timeline, present.timeline.head), repository.host.main_file(present.table)
+    blocks = {fact_hash(key_of(block.text)): block for block in Outline(decode(present.get(path) or b"") or "").blocks}
+    newest = [blocks[key] for key in reversed(state.provenance) if key in blocks][:MOST_LOOKUPS]
+    facts = (
+        DreamedFact(path, each.start + 1, mask(each.text), sources_of(present, state, each.text)) for each in newest
+    )
+    return Dreamed(tuple(facts), bool(state.dreams))

@@ -133,14 +133,17 @@ def _hunk(blocks: Sequence[Block], old: Sequence[str], new: Sequence[str]) -> Hu
     return hunk
 
 
-def preview(edits: "Iterable[Edit]") -> list[FileDiff]:
-    """What some edits change, with credentials masked, since a preview is a report."""
+def masked(files: Sequence[FileDiff]) -> Sequence[FileDiff]:
+    """The diffs with their credentials masked, as in any report."""
     from contextguard.facts.credentials import mask
 
-    files = [diff_file(edit.path, edit.old, edit.new) for edit in edits]
     for line in (line for file in files for hunk in file.hunks for line in hunk):
         line.value = mask(line.value)
     return files
+
+
+def preview(edits: "Iterable[Edit]") -> Sequence[FileDiff]:
+    return masked([diff_file(edit.path, edit.old, edit.new) for edit in edits])
 
 
 def marked_lines(hunk: Hunk, *, by_word: bool = True) -> list[tuple[str, Pieces]]:
