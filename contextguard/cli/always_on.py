@@ -59,15 +59,14 @@ def auto_backup_command(
     if remove:
         count = schedule.remove(workspace, scheduler, dry_run=dry_run)
         verb = "Would remove" if dry_run else "Removed"
-        text = f"{verb} the schedule. The snapshots stay." if count else "There was no schedule."
+        text = f"{verb} the schedule. Snapshots stay." if count else "There was no schedule."
         return ui.print_json({"removed": count, "dry_run": dry_run}) if as_json else say(text)
     plan = schedule.Schedule(scheduler or "cron", int(interval[:-1]), keep, notify, dream, session.host)
     installed = schedule.install(workspace, plan, dry_run=dry_run)
     if as_json:
         return ui.print_json(documents.plain(installed) | {"dry_run": dry_run})
-    say(
-        f"{'Would install' if dry_run else 'Installed'} a backup every {interval} with {plan.scheduler}, keeping {keep}:"
-    )
+    verb = "Would install" if dry_run else "Installed"
+    say(f"{verb} a backup every {interval} with {plan.scheduler}, keeping {keep}:")
     for entry in installed.entries:
         say("  ", (entry, "cyan"))
     if installed.first_snapshot:

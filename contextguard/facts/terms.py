@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, pairwise
 
-from contextguard.facts.text import CJK, HAN, fold
+from contextguard.facts.text import CJK, HAN, fold, normal
 from contextguard.facts.words import FUNCTION_CHARACTERS, FUNCTION_WORDS, NEGATION_CJK, NEGATION_WORDS, SPELLED
 
 STEM_LENGTH = 5
@@ -20,20 +20,25 @@ TOKEN = re.compile(
     rf"|(?P<word>{LETTER}+(?:'t)?)"
     rf"|(?P<han>[{HAN}]+)|(?P<kana>[\u3041-\u3096]+|[\u30a1-\u30fa\u30fc]+)"
 )
-TWELVE_HOUR = re.compile(r"\b([0-9]{1,2})(?::([0-5][0-9]))? ?([ap])\.?m\b")
+TWELVE_HOUR = re.compile(r"\b([0-9]{1,2})(?::([0-5][0-9]))? ?([ap])\.?m\b", re.IGNORECASE)
 ENDING = re.compile(r"(?<=...)(?:ing|ed|ies|es|en|ly|[sey]|[аяое]м[иу]?|[аяыи]х|[оыие]й|о[вг]о?|[аяуюыиеоь]{1,2})$")
+IDENTIFIER = re.compile(r"[A-Za-z0-9]{2}[./_@][A-Za-z0-9]{2}|^\W*(?:[A-HJ-Z]|NAS|OS|IT|US)\W*$")
+HAS_MERIDIEM = re.compile(r"[0-9] ?[aApP]\.?[mM]").search
 GRAMMAR = re.compile(f"[{FUNCTION_CHARACTERS}]")
 NEGATION = re.compile(rf"\b(?:{'|'.join(sorted(NEGATION_WORDS))})\b|{NEGATION_CJK}")
 
 
 def _tokens(chunk: str) -> Iterator[str]:
+    # In `nas.example.com` and `plan A`, what looks like a small word is part of a name.
+    is_name = bool(IDENTIFIER.search(chunk))
+    chunk = fold(chunk)
     for match in TOKEN.finditer(chunk):
         kind = match.lastgroup or 0
         text = match[kind]
         if kind == "word":
             if text in SPELLED:
                 yield SPELLED[text]
-            elif text not in FUNCTION_WORDS and text not in NEGATION_WORDS:
+            elif is_name or (text not in FUNCTION_WORDS and text not in NEGATION_WORDS):
                 yield ENDING.sub("", text)[:STEM_LENGTH]
         elif kind == "han":
             for run in GRAMMAR.split(text):
@@ -58,12 +63,12 @@ def _chunk_terms(chunk: str) -> tuple[str, ...]:
 
 
 def _on_the_24_hour_clock(match: re.Match[str]) -> str:
-    return f"{int(match[1]) % 12 + 12 * (match[3] == 'p')}:{match[2] or '00'}"
+    return f"{int(match[1]) % 12 + 12 * (match[3] in 'pP')}:{match[2] or '00'}"
 
 
 def terms_of(text: str) -> frozenset[str]:
-    text = fold(text)
-    if "am" in text or "pm" in text or ".m." in text:
+    text = normal(text)
+    if HAS_MERIDIEM(text):
         text = TWELVE_HOUR.sub(_on_the_24_hour_clock, text)
     return frozenset(chain.from_iterable(map(_chunk_terms, text.split())))
 
