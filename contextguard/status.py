@@ -12,6 +12,7 @@ from contextguard.history.table import describe_changes
 from contextguard.hosts import hidden_lines, length_of
 from contextguard.loss.findings import Finding, decode_finding
 from contextguard.loss.ledger import Ledger, remembered
+from contextguard.store.codec import from_json, to_json
 
 WARN_FROM = 90
 WORST_LOSSES, QUOTED_LINES = 5, 3
@@ -71,20 +72,21 @@ class Status(NamedTuple):
     mirror: str | None
 
 
-def read_status(repository: Repository) -> Status:
-    present, store = repository.present(), repository.store
+def read_status(repository: Repository, ledger: Ledger | None = None) -> Status:
+    """With `ledger`, its files are used and only its losses are counted."""
+    present, store = ledger.present if ledger else repository.present(), repository.store
     timeline, table = present.timeline, present.table
 
     def losses() -> dict[str, Any]:
         from contextguard.loss.report import severity
 
-        found = Ledger(repository, present).open_losses()
+        found = (ledger or Ledger(repository, present)).open_losses()
         return {
             "count": len(found),
             "worst": nsmallest(WORST_LOSSES, reversed(found), key=lambda each: severity(each)[:4]),
         }
 
-    summary = remembered(repository, present, "open-losses", losses)
+    summary = from_json(to_json(losses())) if ledger else remembered(repository, present, "open-losses", losses)
     state, contents = state_of(timeline, timeline.head), _inspect_contents(repository, present)
     refusal = store.local.read(LAST_ATTEMPT)
     return Status(

@@ -205,9 +205,10 @@ class Workspace:
             present.timeline.require_whole()
             losses: defaultdict[str, Any] = defaultdict(list)
             needed = {} if force or include_tagged else needed_for_undo(present.timeline)
-            if plan_prune(snapshots, retention, needed).removed:
+            ledger = Ledger(repository, present) if plan_prune(snapshots, retention, needed).removed else None
+            if ledger:
                 # What is back only in the unsaved files could vanish again, so it still counts as lost here.
-                for finding in Ledger(repository, present).open_losses(saved_only=True):
+                for finding in ledger.open_losses(saved_only=True):
                     if finding.snapshot and finding.verdict != "hidden":
                         losses[finding.snapshot].append((finding.path, finding.line))
             if not force:
@@ -218,6 +219,8 @@ class Workspace:
             plan = plan_prune(snapshots, retention, needed)
             if not dry_run:
                 apply_prune(repository, present.timeline, plan, losses)
+                if ledger and plan.removed:
+                    ledger.carry_over()
         return plan
 
     def detect_loss(

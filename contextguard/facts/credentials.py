@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import lru_cache
 
 MASK = "[REDACTED]"
 
@@ -13,7 +13,6 @@ _SHAPES = r"""
       | AIza[\w-]{30,} | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,} | [0-9]{8,10}:AA[\w-]{30,}
     )
   | (?<=hooks\.slack\.com/services/)[\w/]{20,} | (?<=/api/webhooks/)[0-9]+/[\w-]{20,}
-  | ^[A-Za-z0-9+/]{60,}={0,2}(?=\r?$)
 """
 _KEY_BLOCK = r"-----BEGIN [A-Z ]*PRIVATE KEY-----\s*(?P<secret>[A-Za-z0-9+/=\s]*[A-Za-z0-9+/=])"
 _IN_URL = r"://[^\s/:@]{1,100}:(?P<secret>[^\s/@]{3,200})@"
@@ -25,55 +24,24 @@ _AFTER_LABEL = rf"""
     [*_`"' ]{{0,4}} (?P<sign>[:=：|是为は—]|is[ ](?:now[ ])?|)
     [*`"' ]{{0,5}} (?P<secret>[!#-&(-+\--:<-_a-~]{{4,}})(?P<ends>[`"'*| ]*\r?$)?
 """
-# Every pattern needs one of these, and finding them is many times quicker.
-_HINTS = (
-    *(
-        "sk-",
-        "sk_",
-        "pk-",
-        "pk_",
-        "rk-",
-        "rk_",
-        "ghp_",
-        "gho_",
-        "ghu_",
-        "ghs_",
-        "ghr_",
-        "github_pat",
-        "hf_",
-        "npm_",
-        "ntn_",
-        "whsec",
-        "glpat",
-        "xox",
-    ),
-    *("xapp", "xai-", "pplx", "tvly", "pypi-", "akia", "asia", "aiza", "eyj", ":aa", "hooks", "key", "://", "pass"),
-    *(
-        "pwd",
-        "senha",
-        "contrase",
-        "пароль",
-        "密",
-        "口令",
-        "パスワード",
-        "pin",
-        "token",
-        "secret",
-        "credential",
-        "токен",
-    ),
-    *("ключ", "令牌", "トークン", "キー", "bearer"),
-)
-
-
-@cache
-def _patterns() -> tuple[re.Pattern[str], ...]:
-    return (
-        re.compile(f"(?P<secret>{_SHAPES})", re.VERBOSE | re.MULTILINE | re.ASCII),
-        re.compile(_KEY_BLOCK),
-        re.compile(_IN_URL),
-        re.compile(_AFTER_LABEL, re.VERBOSE | re.MULTILINE | re.IGNORECASE),
-    )
+# Each pattern needs one of its hints, and finding those is many times quicker than compiling or running it.
+_SHAPE_HINTS = """
+    sk- sk_ pk- pk_ rk- rk_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat hf_ npm_ ntn_ whsec glpat xox xapp xai- pplx tvly pypi-
+    akia asia aiza eyj :aa hooks/ hooks.slack
+"""
+_LABEL_HINTS = """
+    passw passp passc pwd senha contrase пароль 密 口令 パスワード pin token secret credential key токен ключ 令牌
+    トークン キー bearer
+"""
+_PATTERNS = {
+    f"(?xma)(?P<secret>{_SHAPES})": _SHAPE_HINTS.split(),
+    _KEY_BLOCK: ["private key"],
+    _IN_URL: ["://"],
+    f"(?xmi){_AFTER_LABEL}": _LABEL_HINTS.split(),
+}
+_HINTS = {hint: pattern for pattern, hints in _PATTERNS.items() for hint in hints}
+# A line of a key block, seen without its header.
+_BASE64_LINE = re.compile(r"^(?P<secret>[A-Za-z0-9+/]{60,}={0,2})(?=\r?$)", re.MULTILINE)
 
 
 def _is_plausible(match: re.Match[str], value: str) -> bool:
@@ -90,9 +58,8 @@ def _is_plausible(match: re.Match[str], value: str) -> bool:
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:
     lower = text.lower()
-    if not any(hint in lower for hint in _HINTS) and max(map(len, text.split()), default=0) < 60:
-        return
-    for pattern in _patterns():
+    likely = {_HINTS[hint] for hint in filter(lower.__contains__, _HINTS)}
+    for pattern in (_BASE64_LINE, *map(re.compile, likely)):
         for match in pattern.finditer(text):
             start, value = match.start("secret"), match["secret"].rstrip(".)*")
             if MASK[:-1] not in value and ("sign" not in pattern.groupindex or _is_plausible(match, value)):
@@ -108,6 +75,7 @@ def replace_credentials(text: str, stand_in: Callable[[str], str]) -> str:
     return "".join(pieces) + text[position:]
 
 
+@lru_cache(maxsize=1 << 12)
 def mask(text: str) -> str:
     return replace_credentials(text, lambda _: MASK)
 
@@ -121,4 +89,8 @@ def credential_lines(text: str) -> list[int]:
             suspects.add(number)
             position = found + 1
     lines = text.split("\n")
-    return [number + 1 for number in sorted(suspects) if any(_spans(lines[number]))]
+    return [number + 1 for number in sorted(suspects) if _holds_credential(lines[number])]
+
+
+def _holds_credential(line: str) -> bool:
+    return "PRIVATE KEY-----" in line.partition("-----BEGIN")[2] or any(_spans(line))

@@ -1,6 +1,7 @@
 """The parts of a fact that a reader would miss: dates, numbers, ids, paths, URLs, names, decisions and rules."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from contextguard.facts.terms import NEGATION, terms_of, words_of
@@ -11,7 +12,8 @@ _MONTH = f"(?i:{'|'.join(sorted({*MONTHS, 'may'}, key=len, reverse=True))})"
 _PART = "[A-Za-z0-9_]"
 PATTERN = re.compile(
     rf"""
-    (?P<url>https?://[^\s<>)\]`*"'|,{CJK}]*[\w/]
+    (?:[ ]?[a-z]+[ ](?![0-9]))+  # Plain words, passed over in one stride.
+  | (?P<url>https?://[^\s<>)\]`*"'|,{CJK}]*[\w/]
       | (?<![\w.+-])[A-Za-z0-9._+-]{{1,64}}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+)
   | (?P<date>(?<![0-9])[0-9]{{4}}[-/.][0-9]{{1,2}}[-/.][0-9]{{1,2}} | (?<![0-9.])[0-9]{{1,2}}[/.][0-9]{{1,2}}[/.][0-9]{{4}}
       | (?:[0-9]{{4}}年)?[0-9]{{1,2}}[ ]?月[ ]?[0-9]{{1,2}}[ ]?[日号] | (?<![0-9:])[0-9]{{1,2}}:[0-5][0-9](?:[ ]?(?i:[ap]m)\b)?
@@ -40,11 +42,14 @@ class Detail(NamedTuple):
         return f"{self.kind}: {self.text}"
 
 
-def details_of(text: str) -> list[Detail]:
+@lru_cache(maxsize=1 << 10)
+def details_of(text: str) -> tuple[Detail, ...]:
     """Values and names, in order and each once."""
     text, found = normal(text), {}
     for match in PATTERN.finditer(text):
-        kind, value = match.lastgroup or "", match[0].strip("`")
+        if not (kind := match.lastgroup):
+            continue
+        value = match[0].strip("`")
         if kind == "name":
             if fold(value) in WEEKDAYS or fold(value) in MONTHS:
                 kind = "date"
@@ -53,7 +58,7 @@ def details_of(text: str) -> list[Detail]:
         terms = terms_of(value)
         if terms := terms - words_of(terms) if kind == "date" else terms:
             found[value] = Detail(kind, value, terms)
-    return list(found.values())
+    return tuple(found.values())
 
 
 def force_of(text: str) -> str | None:

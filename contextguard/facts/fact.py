@@ -44,6 +44,11 @@ class Fact:
         return terms_of(CHECKBOX.sub("", self.text, 1))
 
     @cached_property
+    def subject(self) -> frozenset[str]:
+        """The terms of the heading or parent bullet right above."""
+        return terms_of(self.context[-1]) if self.context else frozenset()
+
+    @cached_property
     def label(self) -> frozenset[str]:
         return label_of(self.text)
 

@@ -2,9 +2,9 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import pairwise
 
 from contextguard.facts.text import CJK, HAN, fold, normal
 from contextguard.facts.words import FUNCTION_CHARACTERS, FUNCTION_WORDS, NEGATION_CJK, NEGATION_WORDS, SPELLED
@@ -28,6 +28,14 @@ GRAMMAR = re.compile(f"[{FUNCTION_CHARACTERS}]")
 NEGATION = re.compile(rf"\b(?:{'|'.join(sorted(NEGATION_WORDS))})\b|{NEGATION_CJK}")
 
 
+def _word_terms(word: str, *, is_name: bool) -> tuple[str, ...]:
+    if word in SPELLED:
+        return (SPELLED[word],)
+    if not is_name and (word in FUNCTION_WORDS or word in NEGATION_WORDS):
+        return ()
+    return ((word if len(word) >= STEM_LENGTH + 3 else ENDING.sub("", word))[:STEM_LENGTH],)
+
+
 def _tokens(chunk: str) -> Iterator[str]:
     # In `nas.example.com` and `plan A`, what looks like a small word is part of a name.
     is_name = bool(IDENTIFIER.search(chunk))
@@ -36,10 +44,7 @@ def _tokens(chunk: str) -> Iterator[str]:
         kind = match.lastgroup or 0
         text = match[kind]
         if kind == "word":
-            if text in SPELLED:
-                yield SPELLED[text]
-            elif is_name or (text not in FUNCTION_WORDS and text not in NEGATION_WORDS):
-                yield ENDING.sub("", text)[:STEM_LENGTH]
+            yield from _word_terms(text, is_name=is_name)
         elif kind == "han":
             for run in GRAMMAR.split(text):
                 yield from run
@@ -58,25 +63,37 @@ def _tokens(chunk: str) -> Iterator[str]:
 
 
 @lru_cache(maxsize=1 << 16)
-def _chunk_terms(chunk: str) -> tuple[str, ...]:
-    return tuple(map(sys.intern, _tokens(chunk)))
+def chunk_terms(chunk: str) -> tuple[str, ...]:
+    is_one_word = chunk.isascii() and chunk.isalpha() and chunk[1:].islower()
+    return tuple(map(sys.intern, _word_terms(chunk.lower(), is_name=False) if is_one_word else _tokens(chunk)))
 
 
 def _on_the_24_hour_clock(match: re.Match[str]) -> str:
     return f"{int(match[1]) % 12 + 12 * (match[3] in 'pP')}:{match[2] or '00'}"
 
 
-def terms_of(text: str) -> frozenset[str]:
+def chunks_of(text: str) -> list[str]:
+    """The text between the spaces. Most chunks recur, so each is taken apart only once."""
     text = normal(text)
     if HAS_MERIDIEM(text):
         text = TWELVE_HOUR.sub(_on_the_24_hour_clock, text)
-    return frozenset(chain.from_iterable(map(_chunk_terms, text.split())))
+    return text.split()
+
+
+def terms_in(chunks: Iterable[str]) -> frozenset[str]:
+    return frozenset().union(*map(chunk_terms, chunks))
+
+
+@lru_cache(maxsize=1 << 12)
+def terms_of(text: str) -> frozenset[str]:
+    return terms_in(chunks_of(text))
 
 
 def is_number(term: str) -> bool:
     return term[0].isdigit() or term[0] == "."
 
 
+@lru_cache(maxsize=1 << 12)
 def words_of(terms: frozenset[str]) -> frozenset[str]:
     """The terms that are not values."""
     return frozenset(term for term in terms if not is_number(term) and not term.startswith("weekday"))

@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 BOM = "\ufeff"
 HAN = "\u3005\u3400-\u9fff\uf900-\ufaff"
 KANA = "\u3041-\u30fa\u30fc"
 CJK = HAN + KANA
-WORDS = re.compile(r"[^\W_]+(?:[.:][0-9]+)*|[<%$€£≤≥]|(?<![-=])>|(?<!\S)-(?=[0-9])")
+WORDS = re.compile(r"[^\W_]+(?:(?<=[0-9])[.:][0-9]+)*|[<%$€£≤≥]|(?<![-=])>|(?<!\S)-(?=[0-9])")
 
 
 def decode(data: bytes) -> str | None:
@@ -33,6 +34,7 @@ def fold(text: str) -> str:
     return text.lower() if text.isascii() else normal(text).casefold().replace("ё", "е").replace("’", "'")
 
 
+@lru_cache(maxsize=1 << 12)
 def key_of(text: str) -> str:
     """Equal for two texts that differ only in case, spacing, punctuation or markup."""
     return " ".join(WORDS.findall(fold(text)))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
 
 from contextguard.facts.fact import Fact, parse
+from contextguard.facts.text import key_of
 from contextguard.history.align import differing_blocks
 
 
@@ -19,9 +20,9 @@ class Change:
         self.removed = [fact for facts in self.old_facts.values() for fact in facts]
         self.fresh = [fact for facts in self.new_facts.values() for fact in facts]
         # Each new fact accounts for one old fact only: `Budget: 400` under two projects is two facts.
-        self._pair_off(lambda fact: (fact.path, fact.context, fact.key))
+        self._pair_off(lambda fact: (fact.path, fact.key, *map(key_of, fact.context)))
         self.moved = self._pair_off(lambda fact: (fact.path, fact.key))
-        self.moved += self._pair_off(lambda fact: (fact.context, fact.key))
+        self.moved += self._pair_off(lambda fact: (fact.key, *map(key_of, fact.context)))
         self.moved += self._pair_off(lambda fact: fact.key)
         # A line that still stands may be read another way now, as when a fence above it was closed.
         if self.removed:

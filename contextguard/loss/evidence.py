@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
-from heapq import nlargest
 from itertools import chain
 from math import log10
 from typing import NamedTuple
@@ -16,6 +15,7 @@ CANDIDATES = 5
 NEARBY_FRESH, NEARBY_OLD = 0.8, 0.5
 # A Chinese character stands in two pairs as well, so a word would otherwise count three times over.
 CHARACTER_WEIGHT, PAIR_WEIGHT = 0.5, 0.25
+SUBJECT_WEIGHT = 1 / 8
 SMALL_WORKSPACE = 60
 
 
@@ -44,9 +44,10 @@ class Searcher:
             for term in fact.terms:
                 self._fresh_with[term].append(fact)
         self.weight = cache(self._weight)
+        self._total = cache(lambda terms: self.weigh(terms) or 1)
         self.in_fresh = cache(self._in_fresh)
         self.in_old = cache(self._in_old)
-        self._surroundings = cache(corpus.surroundings)
+        self._reach = cache(self._reach_of)
         # From 0 in a small workspace to 1 in one ten times that size, where some line resembles any fact by chance.
         self.crowding = min(max(log10(max(corpus.size, 1) / SMALL_WORKSPACE), 0), 1)
 
@@ -60,40 +61,58 @@ class Searcher:
         return sum(map(self.weight, terms))
 
     def share(self, terms: frozenset[str], found: frozenset[str]) -> float:
-        return self.weigh(terms & found) / (self.weigh(terms) or 1)
+        return self.weigh(terms & found) / self._total(terms)
 
     def new_words(self, terms: frozenset[str]) -> frozenset[str]:
         """Those of the terms that no removed fact accounts for."""
         return frozenset(term for term in terms if term not in self._removed_with)
 
-    def similar_fresh(self, terms: Collection[str]) -> list[Fact]:
+    def similar_fresh(self, terms: Collection[str], subject: frozenset[str] = frozenset()) -> list[Fact]:
         scores: defaultdict[Fact, float] = defaultdict(float)
-        for term in sorted(terms):
+        for term in sorted(self._fresh_with.keys() & terms):
             weight = self.weight(term)
-            for fact in self._fresh_with.get(term, ())[:MOST_POSTINGS]:
+            for fact in self._fresh_with[term][:MOST_POSTINGS]:
                 scores[fact] += weight
-        return nlargest(CANDIDATES, scores, key=scores.__getitem__)
+        for term in self._fresh_with.keys() & subject:
+            for fact in filter(scores.__contains__, self._fresh_with[term][:MOST_POSTINGS]):
+                scores[fact] += self.weight(term) * SUBJECT_WEIGHT
+        return sorted(scores, key=scores.__getitem__, reverse=True)[:CANDIDATES]
 
     def is_fresh(self, place: Place) -> bool:
         return (place.path, place.line) in self._fresh_lines
 
-    def _in_fresh(self, terms: frozenset[str]) -> Evidence:
-        facts = self.similar_fresh(terms)
+    def rewritten(self, fact: Fact) -> Evidence:
+        return self.in_fresh(fact.terms, fact.subject)
+
+    def _in_fresh(self, terms: frozenset[str], subject: frozenset[str] = frozenset()) -> Evidence:
+        """Among look-alikes, such as the rows of a table, the one that names the subject wins."""
+
+        def strength(evidence: Evidence) -> tuple[float, int]:
+            coverage, directness = _strength(evidence)
+            named = self.share(subject, evidence.around.own | evidence.around.above) if subject else 0
+            return coverage + named * SUBJECT_WEIGHT + (coverage == 1), directness
+
+        facts = self.similar_fresh(terms, subject)
         places = (place for fact in facts for place in self._corpus.places_at(fact, terms))
-        return max((self._look(terms, place) for place in places), key=_strength, default=NO_EVIDENCE)
+        return max((self._look(terms, place) for place in places), key=strength, default=NO_EVIDENCE)
 
     def _in_old(self, terms: frozenset[str]) -> list[Evidence]:
         """Best first."""
         places = (place for place in self._corpus.search(terms, CANDIDATES) if not self.is_fresh(place))
         return sorted((self._look(terms, place) for place in places), key=_strength, reverse=True)
 
+    def _reach_of(self, place: Place) -> tuple[Surroundings, bool, frozenset[str], frozenset[str]]:
+        """A place's surroundings, whether it is fresh, the terms it has, and those that only its neighbours have."""
+        around, is_fresh = self._corpus.surroundings(place), self.is_fresh(place)
+        there = around.own | around.above
+        near = frozenset[str]().union(*(terms for other, terms in around.nearby if self.is_fresh(other) == is_fresh))
+        return around, is_fresh, there, near - there
+
     def _look(self, terms: frozenset[str], place: Place) -> Evidence:
-        around, is_fresh = self._surroundings(place), self.is_fresh(place)
-        direct = terms & (around.own | around.above)
-        beside = {term for other, near in around.nearby if self.is_fresh(other) == is_fresh for term in terms & near}
-        beside -= direct
+        around, is_fresh, there, near = self._reach(place)
+        direct, beside = terms & there, terms & near
         weight = self.weigh(direct) + self.weigh(beside) * (NEARBY_FRESH if is_fresh else NEARBY_OLD)
-        return Evidence(weight / (self.weigh(terms) or 1), direct | beside, place, around, is_fresh)
+        return Evidence(weight / self._total(terms), direct | beside, place, around, is_fresh)
 
 
 def _strength(evidence: Evidence) -> tuple[float, int]:

@@ -9,7 +9,7 @@ from contextguard.loss.evidence import Evidence, Searcher
 # A clause is gone when less than this share of it is found, and is said elsewhere when more than that is.
 CLAUSE_GONE, CLAUSE_ELSEWHERE = 0.25, 0.5
 # Weights, where a word that occurs nowhere else weighs 1.
-LIGHTEST_DETAIL, LIGHTEST_CLAUSE = 0.7, 1.5
+LIGHTEST_RULE, LIGHTEST_DETAIL, LIGHTEST_CLAUSE = 0.4, 0.7, 1.5
 # A clause was trimmed, not reworded, if the rest stands nearly as it was and few new words came.
 VERBATIM, FEW_NEW_WORDS = 0.75, 0.4
 MOST_CLAUSES = 40
@@ -70,8 +70,8 @@ class Gaps:
             (clause, terms)
             for clause in clauses(fact.text)[:MOST_CLAUSES]
             if (terms := terms_of(clause)) != fact.label
-            and search.weigh(terms) >= 1
             and search.share(terms, found) < CLAUSE_GONE
+            and search.weigh(terms) >= (LIGHTEST_RULE if force_of(clause) == "rule" else LIGHTEST_DETAIL)
             and not any(
                 each.coverage >= CLAUSE_ELSEWHERE and each.place.path != fact.path and fact.label <= each.found
                 for each in search.in_old(terms | fact.label)
@@ -83,17 +83,19 @@ class Gaps:
         rest = fact.terms.difference(*(terms for _, terms in gone))
         if search.share(rest, found) < VERBATIM:
             return []
+        # Where nothing else was touched, even one word was taken out on its own, as an item from a list is.
+        lightest = LIGHTEST_DETAIL if rest <= found and not new_words else LIGHTEST_CLAUSE
         return [
             clause
             for clause, terms in gone
-            if (weight := search.weigh(terms)) >= LIGHTEST_CLAUSE and search.weigh(new_words) < FEW_NEW_WORDS * weight
+            if (weight := search.weigh(terms)) >= lightest and search.weigh(new_words) < FEW_NEW_WORDS * weight
         ]
 
-    def dropped_rules(self, fact: Fact, evidence: Evidence) -> list[str]:
+    def dropped_rules(self, fact: Fact, evidence: Evidence, found: frozenset[str]) -> list[str]:
         """Clauses that were rules, where what stands now neither has their words nor lays down anything."""
         if force_of(evidence.around.text):
             return []
-        return [clause for clause, _ in self._gone_clauses(fact, evidence.found) if force_of(clause) == "rule"]
+        return [clause for clause, _ in self._gone_clauses(fact, found) if force_of(clause) == "rule"]
 
     def blurred(self, fact: Fact, successor: Fact, found: frozenset[str]) -> list[Detail]:
         """Values that gave way to vague words: `port 6391` to `a custom port` is a loss, not an update."""

@@ -17,7 +17,9 @@ def graft(old: Outline, facts: Iterable[Fact], present: bytes | None) -> bytes:
     new = Outline((present or b"").decode("utf-8-sig"))
     grafter = _Grafter(old, new, facts)
     grafter.place(old.roots, new.roots, 0)
-    return insert_lines(present, grafter.insertions())
+    grafted = insert_lines(present, grafter.insertions())
+    # Hermes joins its entries with separators, and writes no newline after the last.
+    return grafted.rstrip(b"\r\n") if grafter.has_entries and present and present[-1:] != b"\n" else grafted
 
 
 def _identity(block: Block) -> tuple[str, str]:

@@ -1,8 +1,9 @@
 """Every change in a history with its findings. Cached, so each change is examined once."""
 
+import time
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, Any
 
 from contextguard import __version__
@@ -17,6 +18,11 @@ if TYPE_CHECKING:
 
 # What these commands remove, the user asked them to remove.
 ON_PURPOSE = ("rollback", "dream", "dream-undo", "redact")
+# A caller that runs out of time, as a hook may, leaves its progress for the next one.
+SAVE_EVERY_SECONDS = 3
+
+# Changes that need no examining, by the ids of the snapshots around them. None stands for one with no findings.
+Known = dict[tuple[str, str], Step | None]
 
 
 def cache_key(repository: Repository, *more: object) -> str:
@@ -34,16 +40,32 @@ def remembered(repository: Repository, present: Present, name: str, compute: Cal
 
 
 class Ledger:
-    def __init__(self, repository: Repository, present: Present) -> None:
-        self._repository, self.present = repository, present
+    """With `reach`, it holds only that many of the newest saved changes, so its cost does not grow with the history.
+
+    It is still exact for those, since what became of a finding depends on later changes alone.
+    """
+
+    def __init__(
+        self, repository: Repository, present: Present, reach: int | None = None, *, known: Known | None = None
+    ) -> None:
+        self._repository, self.present, self._known = repository, present, known or {}
         self.steps: list[Step] = []
         # For each accepted id, the number of the newest snapshot at the time.
         self._accepted: dict[str, int] = {}
         self._taken_in = 0
-        self._catch_up()
-        if (head := present.timeline.head) and present.table != present.saved:
+        head = present.timeline.head
+        first = max(head.number - reach, 0) if head and reach else 0
+        self._cache_name = f"ledger-{reach}" if first else "ledger"
+        self._catch_up(self._load(first))
+        if head and present.table != present.saved:
             step = self._examine(head, present.saved, present.table, remember=True)
             self.steps.append(_placed(step, head, None))
+
+    def carry_over(self) -> None:
+        """A prune erases the cache. Fill it again, examining only the changes that the prune has joined."""
+        known: Known = dict.fromkeys(pairwise(snapshot.id for snapshot in self.present.timeline.oldest_first()))
+        known.update(((step.before, step.after), step) for step in self.steps if step.after)
+        Ledger(self._repository, self._repository.present(), known=known)
 
     @cached_property
     def _walker(self) -> "Walker":
@@ -51,31 +73,40 @@ class Ledger:
 
         return Walker(self._repository, self.present.read)
 
-    def _catch_up(self) -> None:
-        timeline, store = self.present.timeline, self._repository.store
-        cached, key = store.cache.read("ledger"), cache_key(self._repository)
-        last = tuple(cached["last"]) if cached.get("key") == key else None
-        newer = list(takewhile(lambda snapshot: (snapshot.id, snapshot.number) != last, timeline.newest_first()))
-        known = timeline.find(last[0]) if last else None
+    def _load(self, first: int) -> list[Snapshot]:
+        """Take what the cache has from snapshot number `first` on. Returns the snapshots from where it ends."""
+        timeline, cached = self.present.timeline, self._repository.store.cache.read(self._cache_name)
+        last = cached["last"] if cached.get("key") == cache_key(self._repository) else None
+        snapshots = []
+        for snapshot in takewhile(lambda snapshot: snapshot.number >= first, timeline.newest_first()):
+            snapshots.append(snapshot)
+            if [snapshot.id, snapshot.number] == last:
+                self.steps = [decode_step(fields) for fields in cached["steps"] if fields[0] > first]
+                self._accepted = cached["accepted"]
+                break
         timeline.require_whole()
-        if known and (known.id, known.number) == last:
-            self.steps, self._accepted = list(map(decode_step, cached["steps"])), cached["accepted"]
-            newer.append(known)
-        snapshots = newer[::-1]
-        for snapshot in snapshots:
+        return snapshots[::-1]
+
+    def _catch_up(self, snapshots: list[Snapshot]) -> None:
+        for snapshot in snapshots[:1]:
             self._accepted.update(dict.fromkeys(snapshot.accepted, snapshot.number))
-        if len(snapshots) < 2:
-            return
-        previous, old = None, Table()
-        for snapshot, table, _ in timeline.steps(snapshots):
-            if previous:
-                step = _placed(self._examine(previous, old, table), previous, snapshot)
-                if not step.is_empty:
-                    self.steps.append(step)
-            previous, old = snapshot, table
-        last = (snapshots[-1].id, snapshots[-1].number)
-        content = {"key": key, "last": last, "steps": self.steps, "accepted": self._accepted}
-        store.write_cache(timeline.view, "ledger", content)
+        saved_at = time.monotonic()
+        versions = self.present.timeline.steps(snapshots if snapshots[1:] else [])
+        for (before, old, _), (after, new, _) in pairwise(versions):
+            self._accepted.update(dict.fromkeys(after.accepted, after.number))
+            if (before.id, after.id) not in self._known:
+                step = _placed(self._examine(before, old, new), before, after)
+                self.steps += [] if step.is_empty else [step]
+            elif known := self._known[before.id, after.id]:
+                self.steps.append(known._replace(number=after.number))
+            if after is snapshots[-1] or time.monotonic() > saved_at + SAVE_EVERY_SECONDS:
+                self._save(after)
+                saved_at = time.monotonic()
+
+    def _save(self, last: Snapshot) -> None:
+        content = {"last": (last.id, last.number), "steps": self.steps, "accepted": self._accepted}
+        key = {"key": cache_key(self._repository)}
+        self._repository.store.write_cache(self.present.timeline.view, self._cache_name, key | content)
 
     @cached_property
     def _last_unsaved(self) -> dict[str, list[object]]:
@@ -86,16 +117,16 @@ class Ledger:
         key = cache_key(self._repository, parent.id, parent.number, changes)
         if key in self._last_unsaved:
             return decode_step(self._last_unsaved[key])
-        step = self._examine_afresh(old, new)
+        step = self._examine_afresh(old, new, list(changes))
         if remember and not step.is_empty:
             self._repository.store.write_cache(self.present.timeline.view, "unsaved", {key: step})
         return step
 
-    def _examine_afresh(self, old: Table, new: Table) -> Step:
+    def _examine_afresh(self, old: Table, new: Table, paths: list[str]) -> Step:
         for step in self.steps[self._taken_in :]:
             self._walker.take_in(step)
         self._taken_in = len(self.steps)
-        return self._walker.examine(old, new, list(changes_between(old, new)))
+        return self._walker.examine(old, new, paths)
 
     def findings(self, until: int | None = None, *, everything: bool = False) -> Iterator[tuple[Step, Finding]]:
         """Oldest first, without what is back by snapshot number `until`.

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cache
 from math import log
 from typing import Literal, NamedTuple
 
@@ -12,7 +13,7 @@ from contextguard.loss.change import Change
 from contextguard.loss.corpus import Corpus
 from contextguard.loss.evidence import NO_EVIDENCE, Evidence, Searcher
 from contextguard.loss.gaps import Gaps, describe, describe_whole, has_exact_detail
-from contextguard.loss.update import find_successors
+from contextguard.loss.update import find_successors, withdraws
 from contextguard.tracking import log_date
 
 # The coverage at which a place counts as saying the fact: (in a small workspace, in a crowded one).
@@ -57,6 +58,7 @@ class _Judge:
         self.places = {fact: place for place, fact in enumerate(facts)}
         self.search = Searcher(corpus, change.fresh, change.removed)
         self.gaps = Gaps(self.search)
+        self._best_coverage, self._credit = cache(self._best_coverage_of), cache(self._credit_of)
         self.stand_ins = {
             fact: come for gone, come in change.replacements if len(gone) <= 8 and len(come) <= 16 for fact in gone
         }
@@ -78,12 +80,12 @@ class _Judge:
     def _as_update(self, fact: Fact) -> Judgement | None:
         if not (successor := self.successors.get(fact)):
             return None
-        fresh = self.search.in_fresh(fact.terms)
+        fresh = self.search.rewritten(fact)
         is_reversed = is_negated(fact.text) != is_negated(successor.text) and fact.terms <= successor.terms
         if not is_reversed and (fact.terms <= successor.terms or fresh.coverage == 1):
             return None
         found = self.gaps.with_pieces(fact, successor.terms | fresh.found)
-        details = self.gaps.blurred(fact, successor, found)
+        details = [] if withdraws(successor.text, fact) else self.gaps.blurred(fact, successor, found)
         missing = describe(fact, details, self.gaps.dropped_in_update(fact, successor, found))
         now = (successor.path, successor.line, successor.text)
         return Judgement(fact, "lost" if missing else "updated", now, True, missing)
@@ -93,7 +95,7 @@ class _Judge:
 
     def _by_coverage(self, fact: Fact, *, is_faithful: bool) -> Judgement:
         search, gaps = self.search, self.gaps
-        fresh = search.in_fresh(fact.terms)
+        fresh = search.rewritten(fact)
         if fresh.coverage == 1:
             return _kept(fact, fresh)
         old = next((each for each in search.in_old(fact.terms) if self._is_same_fact(fact, each)), NO_EVIDENCE)
@@ -117,22 +119,24 @@ class _Judge:
             return Judgement(
                 fact, "lost", missing=describe_whole(fact, stand_in if is_echoed else frozenset()), is_clear=is_clear
             )
+        if best.is_fresh and best.place.path == fact.path and withdraws(best.around.text, fact):
+            return _kept(fact, best)._replace(fate="updated")
         details = [each for each in gaps.details(fact, found, new_words) if best.is_fresh or each.kind != "name"]
         trimmed = gaps.trimmed(fact, found, new_words) if best.is_fresh else []
         if len(self.facts) < SMALL_EDIT and not is_faithful:
-            trimmed += gaps.dropped_rules(fact, best)
+            trimmed += gaps.dropped_rules(fact, best, found)
         if missing := describe(fact, details, trimmed):
             return _kept(fact, best)._replace(fate="lost", missing=missing)
         if any(map(is_number, fact.terms - found)) and any(map(is_number, new_words)):
             return _kept(fact, best)._replace(fate="updated")
         return _kept(fact, best)
 
-    def _best_coverage(self, fact: Fact) -> float:
-        if (fresh := self.search.in_fresh(fact.terms).coverage) == 1:
+    def _best_coverage_of(self, fact: Fact) -> float:
+        if (fresh := self.search.rewritten(fact).coverage) == 1:
             return fresh
         return max(fresh, next(iter(self.search.in_old(fact.terms)), NO_EVIDENCE).coverage - 0.15)
 
-    def _credit(self, fact: Fact, evidence: Evidence) -> float:
+    def _credit_of(self, fact: Fact, evidence: Evidence) -> float:
         """Coverage, corrected by what tells a real match from a chance one in a crowded workspace."""
         search, around = self.search, evidence.around
         if not evidence.found or not search.crowding:
@@ -152,7 +156,7 @@ class _Judge:
     def _is_same_fact(self, fact: Fact, evidence: Evidence) -> bool:
         """Tells text that was always there from a false echo: the same words about something else."""
         path, there = evidence.place.path, evidence.around.own | evidence.around.above
-        subject = terms_of(fact.context[-1]) if fact.context else frozenset()
+        subject = fact.subject
         if log_date(fact.path) and log_date(path) and any(map(is_number, fact.terms - evidence.found)):
             return False  # Another entry has the same item with another score.
         if path == fact.path:
@@ -182,10 +186,10 @@ class _Judge:
     def _has_room(self, group: Sequence[Judgement], place: int) -> bool:
         """Whether enough new words stand where a fact's neighbours went to be that fact, reworded."""
         search, fact = self.search, group[place].fact
-        found = (own := search.in_fresh(fact.terms)).found
+        found = (own := search.rewritten(fact)).found
         spare: set[str] = set()
         for neighbour in group[max(place - 1, 0) : place + 2]:
-            evidence = search.in_fresh(neighbour.fact.terms)
+            evidence = search.rewritten(neighbour.fact)
             if neighbour.fate != "lost":
                 spare |= self.gaps.new_words_at(evidence)
                 for other, terms in evidence.around.nearby:

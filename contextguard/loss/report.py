@@ -48,6 +48,8 @@ class LossReport(NamedTuple):
     until: str | None
     # Open losses from before `since`. They do not count towards the alert.
     earlier_losses: int
+    # The main memory file, if over half of its facts left it, demoted ones included.
+    gutted: str | None
 
     @property
     def lost(self) -> tuple[Finding, ...]:
@@ -113,7 +115,7 @@ def build_report(repository: Repository, ledger: Ledger, window: Window, thresho
         reasons.append(f"{thin[0].path}{others} kept {thin[0].preservation:g}% of its facts, under {threshold:g}%")
     main = repository.host.main_file(there_were.keys() | table.keys())
     gone, held = _tally(steps, by_step, ("lost", "demoted"))
-    if gone[main] * 2 > held[main] and gone[main] > lost[main]:
+    if is_gutted := gone[main] * 2 > held[main] and gone[main] > lost[main]:
         reasons.append(f"over half of the facts in {main} are no longer there")
     return LossReport(
         bool(reasons),
@@ -126,6 +128,7 @@ def build_report(repository: Repository, ledger: Ledger, window: Window, thresho
         start and start.id,
         end and end.id,
         earlier,
+        main if is_gutted else None,
     )
 
 

@@ -58,14 +58,17 @@ class _Tracer:
         self.followed: dict[str, dict[str, Spot]] = {}
         self._texts: dict[str, str] = {}
 
-    def _matches(self, path: str, text: str) -> dict[str, Spot]:
+    def _has_words(self, key: str) -> bool:
+        return all(word in key for word in self._words)
+
+    def _matches(self, path: str, text: str, strays: dict[str, Spot]) -> dict[str, Spot]:
         folded, found = fold(text), dict[str, Spot]()
-        needles = [self._words[0], *(fold(spot.text) for spot in self.followed.get(path, {}).values())]
+        needles = [self._words[0], *(fold(spot.text) for spot in strays.values())]
         numbers = sorted({number for needle in needles for number in _line_numbers(folded, needle)})
         lines = split_lines(text) if numbers else []
         for number in numbers:
             line = lines[number].strip()
-            if (key := key_of(line)) in self.followed.get(path, ()) or all(word in key for word in self._words):
+            if (key := key_of(line)) in strays or self._has_words(key):
                 found.setdefault(key, Spot(path, number + 1, line))
         return found
 
@@ -73,9 +76,11 @@ class _Tracer:
         gone: dict[tuple[str, str], Spot] = {}
         come: list[Spot] = []
         texts = {}
+        followed = (item for path in paths for item in self.followed.get(path, {}).items())
+        strays = {key: spot for key, spot in followed if not self._has_words(key)}
         for path in paths:
             text = (decode(self._present.read(path, table[path].digest)) or "") if path in table else ""
-            old, new = self.followed.get(path, {}), self._matches(path, text)
+            old, new = self.followed.get(path, {}), self._matches(path, text, strays)
             gone.update({(path, key): spot for key, spot in old.items() if key not in new})
             come += [spot for key, spot in new.items() if key not in old]
             texts[path] = self._texts.pop(path, ""), text

@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-from contextguard.facts.fact import Fact
-from contextguard.facts.terms import is_negated, is_number, terms_of, words_of
+from contextguard.facts.fact import Fact, clauses
+from contextguard.facts.terms import NEGATION, is_negated, is_number, terms_of, words_of
+from contextguard.facts.text import CJK, fold
 from contextguard.facts.worth import is_passing
 from contextguard.loss.change import Change
 from contextguard.loss.evidence import Searcher
@@ -31,7 +32,7 @@ def find_successors(
     for old in facts:
         nearby = stand_ins.get(old, ())
         labelled = by_label[old.path, old.label][:20] if old.label else []
-        for new in dict.fromkeys([*nearby, *labelled, *search.similar_fresh(old.terms)]):
+        for new in dict.fromkeys([*nearby, *labelled, *search.similar_fresh(old.terms, old.subject)]):
             if new.terms >= old.terms and is_negated(new.text) == is_negated(old.text):
                 offers.append((3.0 - len(new.terms - old.terms), old, new))
             elif old.path in overwritten and not (old.label and words_of(old.terms) == words_of(new.terms)):
@@ -49,16 +50,12 @@ def find_successors(
     return successors
 
 
-def _context_words(fact: Fact) -> frozenset[str]:
-    return words_of(terms_of(fact.context[-1])) if fact.context else frozenset()
-
-
 def _has_same_subject(old: Fact, new: Fact, surviving_contexts: set[str]) -> bool:
     """`Budget: 400` under one project is not updated by `Budget: 900` under another."""
     if log_date(old.path):
         # A log's entries are events: a look-alike at another time or on another day is another event.
         return (old.path, old.context[-1:], _time_of(old)) == (new.path, new.context[-1:], _time_of(new))
-    own, other = _context_words(old), _context_words(new)
+    own, other = words_of(old.subject), words_of(new.subject)
     is_renamed = not surviving_contexts.intersection(old.context[-1:])
     is_titled = new.block.parent is not None and new.block.parent.depth == 1 and new.block.parent.kind == "heading"
     return not own or bool(own & (other | new.terms)) or (is_renamed and (not other or is_titled))
@@ -85,6 +82,15 @@ def likeness(old: Fact, new: Fact, weigh: Callable[[Iterable[str]], float], *, i
         if kept >= (SAME_WORDING_IN_PLACE if is_same_label else SAME_WORDING):
             return kept
     return kept if in_place and min(kept, known * 2) >= SAME_WORDING_IN_PLACE else 0.0
+
+
+def withdraws(text: str, fact: Fact) -> bool:
+    """Whether a text denies the fact in its own words, as `does not take bikes` does `takes bikes for 2 euros`."""
+    parts = NEGATION.split(fold(text))
+    if len(parts) != 2 or is_negated(fact.text) or len(clauses(text)) > len(clauses(fact.text)) + 1:
+        return False
+    denied = next(filter(None, map(terms_of, re.findall(rf"[{CJK}]{{2}}|\w+", parts[1]))), None)
+    return bool(denied and denied <= fact.terms - fact.label and terms_of(parts[0]) & fact.terms)
 
 
 def _time_of(fact: Fact) -> str | None:

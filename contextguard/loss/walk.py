@@ -9,7 +9,7 @@ from contextguard.config import SETTINGS_FILE
 from contextguard.facts.credentials import mask
 from contextguard.facts.text import decode, split_lines
 from contextguard.history.repository import Repository
-from contextguard.history.table import Table
+from contextguard.history.table import Table, changes_between
 from contextguard.hosts import hidden_lines
 from contextguard.loss.findings import FileChange, Finding, Spot, Step, finding_id
 from contextguard.tracking import INSTRUCTION_FILES, Tracker, is_generated
@@ -29,7 +29,7 @@ class Walker:
         self._has_limits = limits and bool(repository.host.limits)
         self._host, self._tracker, self._read = repository.host, repository.tracker, read
         self._pinned = set(repository.settings.pinned)
-        self._indexed: dict[str, str] = {}
+        self._indexed: Table = {}
         self._newly_open: list[Finding] = []
         self.still_open: dict[str, Finding] = {}
 
@@ -116,13 +116,10 @@ class Walker:
         return self._returns.closed_by(arrived, self.still_open, newly_open)
 
     def _index(self, table: Table) -> None:
-        for path in self._indexed.keys() - table.keys():
-            self._corpus.set_file(path, None)
-            del self._indexed[path]
-        for path in sorted(path for path, entry in table.items() if self._indexed.get(path) != entry.digest):
-            self._indexed[path] = table[path].digest
+        for path, entry in changes_between(self._indexed, table).items():
             if path != SETTINGS_FILE:
-                self._corpus.set_file(path, decode(self._read(path, table[path].digest)))
+                self._corpus.set_file(path, entry and decode(self._read(path, entry.digest)))
+        self._indexed = table
 
     def _examine_opaque(self, step: Step, path: str, data: bytes, now: bytes | None, old: Table, new: Table) -> None:
         lines = data.split(b"\n")
