@@ -2,21 +2,20 @@
 
 from collections import Counter, defaultdict
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
+from contextguard.history.diff import FileDiff, diff_tables, masked
 from contextguard.history.records import Snapshot
 from contextguard.history.refs import resolve
-from contextguard.history.repository import Repository
+from contextguard.history.repository import Present, Repository
 from contextguard.history.table import changes_between
 from contextguard.loss.findings import Finding
-from contextguard.loss.ledger import Ledger, remembered
+from contextguard.loss.ledger import Ledger
 from contextguard.loss.report import severity
+from contextguard.status import Status, read_status
 
-if TYPE_CHECKING:
-    from contextguard.history.diff import FileDiff
-
-# The counts for this many of the newest changes are cached by themselves, so that the first page skips the ledger.
-RECENT = 200
+# This many of the newest changes are examined apart from the rest, so a long history does not slow the first page.
+RECENT = 50
 MOST_DIFFS = 20
 
 
@@ -24,64 +23,73 @@ class Moment(NamedTuple):
     """A snapshot, with the verdicts on the change that led to it. Losses that are no longer open are not counted."""
 
     snapshot: Snapshot
-    previous: str | None
     verdicts: dict[str, int]
 
 
 class Overview(NamedTuple):
+    """Unless `is_whole_history`, the losses in `status` are only those of the recent changes."""
+
+    status: Status
+    is_whole_history: bool
     total: int
     # Newest first.
     moments: tuple[Moment, ...]
     unsaved_verdicts: dict[str, int]
 
 
-def read_overview(repository: Repository, limit: int, offset: int) -> Overview:
-    present = repository.present()
-    head = present.timeline.head
-    total = head.number if head else 0
-
-    def count(oldest: int) -> dict[str, Any]:
-        counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        for step, finding in Ledger(repository, present).findings():
-            if step.number > oldest:
-                counts[step.after or ""][finding.verdict] += 1
-        return dict(counts)
-
-    is_recent = offset + limit <= RECENT
-    counts = remembered(repository, present, "recent", lambda: count(total - RECENT)) if is_recent else count(0)
-    snapshots = list(islice(present.timeline.newest_first(), offset, offset + limit + 1))
-    previous = [*(snapshot.id for snapshot in snapshots[1:]), None]
-    moments = (
-        Moment(each, before, counts.get(each.id, {})) for each, before in zip(snapshots[:limit], previous, strict=False)
-    )
-    return Overview(total, tuple(moments), counts.get("", {}))
-
-
 class ChangeDetail(NamedTuple):
-    """`id` is None for the unsaved changes. Credentials in the diff are masked."""
+    """`snapshot` is None for the unsaved changes. Credentials in the diff are masked."""
 
-    id: str | None
+    snapshot: Snapshot | None
     previous: str | None
     findings: tuple[Finding, ...]
-    files: "tuple[FileDiff, ...]"
+    files: tuple[FileDiff, ...]
     # Changed files past the first few, whose diff is left out.
     more_files: int
 
 
+def _snapshot_count(present: Present) -> int:
+    head = present.timeline.head
+    return head.number if head else 0
+
+
+def read_overview(repository: Repository, limit: int, offset: int) -> Overview:
+    present = repository.present()
+    total, is_recent = _snapshot_count(present), offset + limit <= RECENT
+    ledger = Ledger(repository, present, RECENT if is_recent else None)
+    verdicts: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
+    for step, finding in ledger.findings():
+        verdicts[step.after][finding.verdict] += 1
+    snapshots = islice(present.timeline.newest_first(), offset, offset + limit)
+    return Overview(
+        status=read_status(repository, ledger),
+        is_whole_history=not is_recent or total <= RECENT,
+        total=total,
+        moments=tuple(Moment(snapshot, verdicts[snapshot.id]) for snapshot in snapshots),
+        unsaved_verdicts=verdicts[None],
+    )
+
+
 def read_change(repository: Repository, ref: str | None) -> ChangeDetail:
     """The change that led to a snapshot, or with no ref the unsaved ones."""
-    from contextguard.history.diff import diff_tables, masked
-
     present = repository.present()
     timeline = present.timeline
     after = resolve(timeline, ref) if ref else None
     before = next((each for each in timeline.newest_first() if not after or each.number < after.number), None)
+
+    is_recent = not after or after.number > _snapshot_count(present) - RECENT
+    ledger = Ledger(repository, present, RECENT if is_recent else None)
+    findings = [finding for step, finding in ledger.findings() if step.after == (after and after.id)]
+
     old, new = timeline.table(before) if before else {}, timeline.table(after) if after else present.table
-    paths = list(changes_between(old, new))
+    # Of many files, those that lost something are the ones to show.
+    with_findings = {finding.path for finding in findings}
+    paths = sorted(changes_between(old, new), key=lambda path: (path not in with_findings, path))
     old, new = ({path: table[path] for path in paths[:MOST_DIFFS] if path in table} for table in (old, new))
-    change = after and after.id
-    found = (finding for step, finding in Ledger(repository, present).findings() if step.after == change)
-    files = tuple(masked(diff_tables(old, new, present.read)))
     return ChangeDetail(
-        change, before and before.id, tuple(sorted(found, key=severity)), files, len(paths[MOST_DIFFS:])
+        snapshot=after,
+        previous=before and before.id,
+        findings=tuple(sorted(findings, key=severity)),
+        files=tuple(masked(diff_tables(old, new, present.read))),
+        more_files=len(paths[MOST_DIFFS:]),
     )

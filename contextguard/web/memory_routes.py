@@ -1,117 +1,125 @@
 """What the Memory page does. Each route is one call on the workspace."""
 
+import threading
 from collections.abc import Callable
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import APIRouter, Depends, Query, Response
 
 from contextguard import documents
+from contextguard.errors import FileChanged
+from contextguard.overview import RECENT
+from contextguard.store.codec import digest_of
+from contextguard.web import bodies
 from contextguard.web.responses import answer
 from contextguard.workspace import Workspace
 
-Text = Annotated[str, Field(min_length=1, max_length=2000)]
+
+def preview_or_apply(action: bodies.Action, run: Callable[[bool], documents.Document]) -> Response:
+    """`run` is told whether it is a dry run. An agent may write while a person reads the preview, hence `plan`."""
+    if action.dry_run or action.plan:
+        preview = run(True)
+        plan = digest_of(bytes(answer(preview).body))[:16]
+        if action.dry_run:
+            return answer(preview | {"plan": plan})
+        if plan != action.plan:
+            raise FileChanged("The memory changed after the preview. Nothing was changed.", hint="Preview it again.")
+    return answer(run(False))
 
 
-class Body(BaseModel):
-    # A misspelled `dry_run` must not turn a preview into the real thing.
-    model_config = ConfigDict(extra="forbid")
-
-
-class Action(Body):
-    dry_run: bool = False
-
-
-class Findings(Action):
-    ids: list[Text] = Field(min_length=1, max_length=10_000)
-
-
-class RollbackRequest(Action):
-    snapshot: Text
-    files: list[Text] = Field(default=[], max_length=1000)
-    clean: bool = False
-
-
-class UndoRequest(Action):
-    fact: Text | None = None
-
-
-class SnapshotRequest(Body):
-    tag: Text | None = None
-
-
-class Entry(Body):
-    content: Text
-
-
-def memory_routes(open_workspace: Callable[[], Workspace]) -> APIRouter:
-    router = APIRouter(tags=["Memory"])
+def reading_routes(open_workspace: Callable[[], Workspace]) -> APIRouter:
+    router = APIRouter(tags=["Read"])
+    # The first walk of a long history takes a while. Later requests wait for its cache, and do not each repeat it.
+    whole_history = threading.Lock()
 
     @router.get("/overview")
     def overview(
-        limit: Annotated[int, Query(ge=1, le=200)] = 50, offset: Annotated[int, Query(ge=0, le=10**9)] = 0
+        limit: Annotated[int, Query(ge=1, le=200)] = RECENT, offset: Annotated[int, Query(ge=0, le=10**9)] = 0
     ) -> Response:
-        """The status, and the newest snapshots with the verdicts on each change."""
+        """The newest snapshots with the verdicts on each change, and the status as far as they tell it."""
         workspace = open_workspace()
-        document = {"status": workspace.status(), **workspace.overview(limit, offset)._asdict()}
-        return answer(document | {"notices": workspace.take_notices()})
+        return answer(workspace.overview(limit, offset)._asdict() | {"notices": workspace.take_notices()})
 
-    @router.get("/changes/{ref}")
-    def change(ref: str) -> Response:
-        """The findings and word-level diff of the change that led to a snapshot, or of `unsaved` changes."""
-        found = open_workspace().change(None if ref == "unsaved" else ref)
-        files = [documents.of_file_diff(file, words=True) for file in found.files]
-        return answer(found._replace(files=())._asdict() | {"files": files})
+    @router.get("/status")
+    def status() -> Response:
+        """The report of `ctxguard status`."""
+        with whole_history:
+            return answer(open_workspace().status())
 
     @router.get("/losses")
     def losses() -> Response:
-        """The report of `detect-loss --all`."""
-        return answer(open_workspace().detect_loss(all=True))
+        """The report of `ctxguard detect-loss --all`."""
+        with whole_history:
+            return answer(open_workspace().detect_loss(all=True))
+
+    @router.get("/changes/{ref:path}")
+    def change(ref: bodies.Text) -> Response:
+        """The findings and word-level diff of the change that led to a snapshot, or of `unsaved` changes."""
+        found = open_workspace().change(None if ref == "unsaved" else ref)
+        return answer(found._asdict() | {"files": [documents.of_file_diff(file, words=True) for file in found.files]})
 
     @router.get("/trace")
-    def trace(text: Annotated[str, Query(min_length=1, max_length=2000)]) -> Response:
+    def trace(text: bodies.Text) -> Response:
         """When the lines with these words came, changed and went."""
         return answer(open_workspace().trace(text))
-
-    @router.post("/snapshots")
-    def snapshot(body: SnapshotRequest) -> Response:
-        """Take a snapshot."""
-        return answer(documents.of_saved(open_workspace().snapshot(body.tag)))
-
-    @router.post("/snapshots/rollback")
-    def rollback(body: RollbackRequest) -> Response:
-        """Put whole files back as they were in a snapshot."""
-        result = open_workspace().rollback(body.snapshot, files=body.files, clean=body.clean, dry_run=body.dry_run)
-        return answer(documents.of_rollback(result, words=True))
-
-    @router.post("/restore")
-    def restore(body: Findings) -> Response:
-        """Put lost facts back."""
-        return answer(documents.of_restore(open_workspace().restore(body.ids, dry_run=body.dry_run), words=True))
-
-    @router.post("/accept")
-    def accept(body: Findings) -> Response:
-        """Record that losses were meant."""
-        return answer({"findings": open_workspace().accept(body.ids, dry_run=body.dry_run)})
-
-    @router.post("/entries")
-    def record_entry(body: Entry) -> Response:
-        """Append to today's log."""
-        return answer({"path": open_workspace().record(body.content)})
-
-    @router.post("/dreams")
-    def dream_now(body: Action) -> Response:
-        """Dream with the built-in consolidator."""
-        return answer(documents.of_dream(open_workspace().dream(dry_run=body.dry_run), words=True))
-
-    @router.post("/dreams/undo")
-    def undo_dream(body: UndoRequest) -> Response:
-        """Take back the last dream, or one fact."""
-        return answer(documents.of_undone(open_workspace().undo_dream(body.fact, dry_run=body.dry_run), words=True))
 
     @router.get("/dreams/facts")
     def dreamed_facts() -> Response:
         """The facts that dreams put in the main memory file, newest first, with their source lines."""
         return answer(open_workspace().dreamed())
+
+    return router
+
+
+def changing_routes(open_workspace: Callable[[], Workspace]) -> APIRouter:
+    router = APIRouter(tags=["Change"], dependencies=[Depends(bodies.refuse_query_on_post)])
+
+    @router.post("/snapshots")
+    def take_snapshot(body: bodies.NewSnapshot) -> Response:
+        """Save the tracked files."""
+        return answer(documents.of_saved(open_workspace().snapshot(body.tag)))
+
+    @router.post("/snapshots/rollback")
+    def roll_back(body: bodies.Rollback) -> Response:
+        """Put whole files back as they were in a snapshot."""
+
+        def run(dry_run: bool) -> documents.Document:
+            result = open_workspace().rollback(body.snapshot, files=body.files, clean=body.clean, dry_run=dry_run)
+            return documents.of_rollback(result, words=True)
+
+        return preview_or_apply(body, run)
+
+    @router.post("/restore")
+    def restore(body: bodies.Findings) -> Response:
+        """Put lost facts back. Everything newer stays."""
+        return preview_or_apply(
+            body, lambda dry_run: documents.of_restore(open_workspace().restore(body.ids, dry_run=dry_run), words=True)
+        )
+
+    @router.post("/accept")
+    def accept(body: bodies.Findings) -> Response:
+        """Record that losses were meant."""
+        return preview_or_apply(body, lambda dry_run: {"findings": open_workspace().accept(body.ids, dry_run=dry_run)})
+
+    @router.post("/entries")
+    def record_entry(body: bodies.Entry) -> Response:
+        """Append to today's log."""
+        return answer({"path": open_workspace().record(body.content)})
+
+    @router.post("/dreams")
+    def dream(body: bodies.Action) -> Response:
+        """Dream with the built-in consolidator."""
+        return preview_or_apply(
+            body, lambda dry_run: documents.of_dream(open_workspace().dream(dry_run=dry_run), words=True)
+        )
+
+    @router.post("/dreams/undo")
+    def undo_dream(body: bodies.Undo) -> Response:
+        """Take back the last dream, or one fact."""
+
+        def run(dry_run: bool) -> documents.Document:
+            return documents.of_undone(open_workspace().undo_dream(body.fact, dry_run=dry_run), words=True)
+
+        return preview_or_apply(body, run)
 
     return router

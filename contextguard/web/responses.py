@@ -27,11 +27,15 @@ def answer(document: Any, status: int = 200) -> Response:
     return Response(json.dumps(plain(document)), status, media_type="application/json")
 
 
-def on_error(_: Request, error: Exception) -> Response:
+def problem(status: int, detail: str, hint: str | None = None) -> Response:
+    return answer({"detail": detail, "hint": hint}, status)
+
+
+def on_error(_: Request, error: errors.CtxguardError) -> Response:
     status = next((code for kind, code in STATUS_CODES.items() if isinstance(error, kind)), 500)
-    return answer({"detail": str(error), "hint": getattr(error, "hint", None)}, status)
+    return problem(status, str(error), error.hint)
 
 
-def on_invalid_request(_: Request, error: Exception) -> Response:
-    assert isinstance(error, RequestValidationError)
+def on_invalid_request(_: Request, error: RequestValidationError) -> Response:
+    """FastAPI's own answer repeats the input, and fails on one that is not valid Unicode or JSON."""
     return answer({"detail": [{key: each[key] for key in ("type", "loc", "msg")} for each in error.errors()]}, 422)

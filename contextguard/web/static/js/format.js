@@ -1,0 +1,27 @@
+// Numbers, sizes and times in words.
+
+const TIME_UNITS = Object.entries({ day: 86400, hour: 3600, minute: 60 });
+
+export const number = (value) => value.toLocaleString("en");
+export const count = (amount, noun) => `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+export const joined = (...parts) => parts.filter(Boolean).join(" · ");
+
+export function bytes(size) {
+  const rounded = (value) => Number(value.toPrecision(3));
+  if (size >= 1e6) return `${rounded(size / 1e6)} MB`;
+  if (size >= 1e3) return `${rounded(size / 1e3)} KB`;
+  return `${Math.round(size)} B`;
+}
+
+export function age(timestamp) {
+  const seconds = (Date.now() - Date.parse(timestamp)) / 1000;
+  for (const [unit, length] of TIME_UNITS) {
+    if (seconds >= length) return `${count(Math.floor(seconds / length), unit)} ago`;
+  }
+  return "just now";
+}
+
+export function localTime(timestamp) {
+  const style = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
+  return new Date(timestamp).toLocaleString("en", style);
+}
