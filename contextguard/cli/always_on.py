@@ -15,20 +15,14 @@ from contextguard.errors import missing_extra
 if TYPE_CHECKING:
     from contextguard.integrations.hook_install import HookChange
     from contextguard.integrations.schedule import Scheduler
+    from contextguard.loss.findings import Finding
 
 hook_host = click.argument("host", type=click.Choice(["openclaw", "claude-code"]))
 
 
 @command("auto-backup", "auto-backup --interval 6h --keep 30 --notify 'mail -s memory me@example.com'")
 @click.option("--interval", type=click.Choice(["1h", "6h", "12h", "24h"]), default="6h", show_default=True)
-@click.option(
-    "--keep",
-    type=click.IntRange(min=1),
-    default=30,
-    show_default=True,
-    metavar="N",
-    help="Scheduled snapshots to keep.",
-)
+@click.option("--keep", type=click.IntRange(min=1), metavar="N", help="Scheduled snapshots to keep.  [default: 30]")
 @click.option("--scheduler", type=click.Choice(["cron", "openclaw"]), help="Who runs it.  [default: cron]")
 @click.option("--notify", metavar="CMD", help="Gets the JSON report on stdin, once per new alert.")
 @flag("--dream", "Also dream each night.")
@@ -39,7 +33,7 @@ hook_host = click.argument("host", type=click.Choice(["openclaw", "claude-code"]
 def auto_backup_command(
     session: Session,
     interval: str,
-    keep: int,
+    keep: int | None,
     scheduler: "Scheduler | None",
     notify: str | None,
     dream: bool,
@@ -54,6 +48,7 @@ def auto_backup_command(
             raise click.UsageError("--run cannot be combined with --remove or --dry-run.")
         return _run_backup(session, keep, notify, dream=dream, as_json=as_json)
     from contextguard.integrations import schedule
+    from contextguard.integrations.backup import DEFAULT_KEEP
 
     workspace = session.open()
     if remove:
@@ -61,12 +56,13 @@ def auto_backup_command(
         verb = "Would remove" if dry_run else "Removed"
         text = f"{verb} the schedule. Snapshots stay." if count else "There was no schedule."
         return ui.print_json({"removed": count, "dry_run": dry_run}) if as_json else say(text)
-    plan = schedule.Schedule(scheduler or "cron", int(interval[:-1]), keep, notify, dream, session.host)
+    plan = schedule.Schedule(scheduler or "cron", int(interval[:-1]), keep or DEFAULT_KEEP, notify, dream, session.host)
     installed = schedule.install(workspace, plan, dry_run=dry_run)
     if as_json:
         return ui.print_json(documents.plain(installed) | {"dry_run": dry_run})
     verb = "Would install" if dry_run else "Installed"
-    say(f"{verb} a backup every {interval} with {plan.scheduler}, keeping {keep}:")
+    nightly = ", and a dream each night" if dream else ""
+    say(f"{verb} a backup every {interval} with {plan.scheduler}, keeping {plan.keep}{nightly}:")
     for entry in installed.entries:
         say("  ", (entry, "cyan"))
     if installed.first_snapshot:
@@ -76,13 +72,15 @@ def auto_backup_command(
     return None if notify else ui.hint("Add `--notify CMD` to hear of a loss at once.")
 
 
-def _run_backup(session: Session, keep: int, notify: str | None, *, dream: bool, as_json: bool) -> None:
+def _run_backup(session: Session, keep: int | None, notify: str | None, *, dream: bool, as_json: bool) -> None:
     from contextguard.integrations.backup import run_backup
 
-    session.is_quiet = session.shows_losses = True
+    session.is_quiet = True
     result = run_backup(session.open(unattended=True), keep=keep, notify=notify, dream=dream)
+    session.shows_losses = bool(result.new_losses)
     if as_json:
-        ui.print_json(documents.of_saved(result.saved) | documents.plain({**result._asdict(), "saved": True}))
+        outcome = {key: documents.plain(value) for key, value in result._asdict().items() if key != "saved"}
+        ui.print_json(documents.of_saved(result.saved) | outcome)
     elif result.new_losses:
         say(("Alert: ", "bold red"), f"{ui.count(len(result.new_losses), 'fact')} went missing.")
         render.findings(result.new_losses, render.MOST_FINDINGS)
@@ -105,26 +103,30 @@ def watch_command(session: Session, as_json: bool) -> None:
     workspace, stop = session.open(unattended=True), threading.Event()
     for interruption in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interruption, lambda *_: stop.set())
+    session.shows_losses = True
     for number, change in enumerate(watch(workspace, stop)):
         if as_json:
             sys.stdout.write(json.dumps(documents.plain(change)) + "\n")
         elif not change.snapshot:
-            ui.warn(change.problem or "", "Not saved: ")
+            ui.warn(change.problem or "", "Problem: ")
         elif not number:
             say(f"Watching {workspace.root} from snapshot ", (change.snapshot.id, "cyan"), ("  Ctrl-C stops", "dim"))
         else:
-            say(
-                (time.strftime("%H:%M:%S  "), "dim"),
-                (change.snapshot.id, "cyan"),
-                f"  {what_changed(change.snapshot.changed)}",
-            )
+            clock, summary = time.strftime("%H:%M:%S  "), what_changed(change.snapshot.changed)
+            say((clock, "dim"), (change.snapshot.id, "cyan"), f"  {summary}")
         if change.losses and not as_json:
-            render.findings(change.losses, render.MOST_FINDINGS)
-            ui.hint(
-                f"`{session.command('restore', '--since', change.losses[-1].snapshot or 'latest~1')}` puts them back"
-            )
+            _print_watched_losses(session, change.losses)
         sys.stdout.flush()
         session.print_notices()
+
+
+def _print_watched_losses(session: Session, losses: "tuple[Finding, ...]") -> None:
+    render.findings(losses, render.MOST_FINDINGS)
+    ids = [each.id for each in losses if each.verdict != "hidden"]
+    if ids[render.MOST_FINDINGS :]:
+        ui.hint(f"`{session.command('restore', '--since', str(losses[-1].snapshot))}` puts the lost facts back")
+    elif ids:
+        ui.hint(f"`{session.command('restore', *ids)}` puts {'them' if ids[1:] else 'it'} back")
 
 
 @click.group("hook", epilog="\b\nExample:\n  ctxguard hook install claude-code")
@@ -135,7 +137,13 @@ def hook_command() -> None:
 def _print_hook_change(change: "HookChange", verb: str, unchanged: str, as_json: bool) -> None:
     if as_json:
         return ui.print_json(documents.plain(change))
-    say(f"{verb} the {change.host} hooks:" if change.files else unchanged)
+    say(
+        f"{verb} the {change.host} hooks:"
+        if change.files
+        else "No file was changed."
+        if change.next_step
+        else unchanged
+    )
     for path in change.files:
         say(f"  {path}")
     return ui.hint(change.next_step) if change.next_step else None
@@ -167,7 +175,7 @@ def _run(session: Session, host: str) -> None:
     """What the host calls, with its event on stdin. Always exits 0."""
     from contextguard.integrations.hook_entry import run_hook
 
-    run_hook(["-C", session.folder] if session.folder else [], [host])
+    run_hook(host, session.folder)
 
 
 for _subcommand in (_install, _uninstall, _run):

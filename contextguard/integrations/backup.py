@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from contextguard.documents import plain
+from contextguard.documents import Document, plain
 from contextguard.errors import CtxguardError
 from contextguard.history.records import utc_now
 from contextguard.history.repository import Saved
-from contextguard.integrations import alerts
+from contextguard.integrations.alerts import Alerts, LostHistory
 from contextguard.loss.findings import Finding
-from contextguard.status import BACKUP_NOTE
+from contextguard.programs import run_program
+from contextguard.status import BACKUP_NOTE, SCHEDULE_NOTE
 from contextguard.workspace import Workspace
+
+DEFAULT_KEEP = 30
 
 
 class BackupRun(NamedTuple):
@@ -26,68 +29,63 @@ class BackupRun(NamedTuple):
     problems: tuple[str, ...]
 
 
-def run_backup(workspace: Workspace, *, keep: int, notify: str | None = None, dream: bool = False) -> BackupRun:
-    """Raises only if the snapshot could not be saved: schedulers switch off a job that keeps failing."""
+def run_backup(
+    workspace: Workspace, *, keep: int | None = None, notify: str | None = None, dream: bool = False
+) -> BackupRun:
+    """Raises only if the snapshot could not be saved: schedulers switch off a job that keeps failing.
+
+    `keep` defaults to that of the installed schedule.
+    """
     problems: list[str] = []
 
     @contextmanager
     def attempt(action: str) -> Iterator[None]:
         try:
             yield
-        except CtxguardError as error:
+        except Exception as error:
             problems.append(f"Could not {action}: {error}")
 
+    alert, news, notified, pruned = False, list[Finding](), False, 0
+    with attempt("notify"):
+        notified = bool(notify and _notify_of_lost_history(workspace, notify))
     try:
         saved = workspace.snapshot(reason="scheduled")
     except CtxguardError as error:
         _record(workspace, {"problem": str(error)})
-        if notify and workspace.repository.lost_history_hint():
-            _report_lost_store(workspace, notify)
         raise
-    alert, news, notified, pruned = False, list[Finding](), False, 0
     with attempt("look for loss"):
-        report = workspace.detect_loss(all=True)
-        alert, news = report.alert, alerts.news_for(workspace, "raised", report)
-        if news:
-            alerts.mark_told(workspace, "raised", alerts.alerting(report))
+        alerts = Alerts(workspace)
+        alert, news = alerts.report.alert, alerts.take("schedule")
         with attempt("notify"):
-            if notify and (untold := alerts.news_for(workspace, "command", report)):
-                _notify(notify, plain(report) | {"workspace": workspace.root, "new": [each.id for each in untold]})
-                alerts.mark_told(workspace, "command", alerts.alerting(report))
+            if notify and (untold := alerts.untold("command")):
+                _notify(workspace, notify, plain(alerts.report) | {"new": [each.id for each in untold]})
+                # Only now, so that a command that failed is called again by the next run.
+                alerts.mark_told("command")
                 notified = True
-    if notify and workspace.repository.lost_history_hint():
-        notified = _report_lost_store(workspace, notify) or notified
     with attempt("dream"):
         if dream and (refused := workspace.dream().refused):
             problems.append(f"The dream was refused, because {refused}.")
     with attempt("apply retention"):
-        pruned = len(workspace.prune(keep=keep, scheduled_only=True).removed)
+        keep = keep or workspace.repository.store.local.read(SCHEDULE_NOTE).get("keep", DEFAULT_KEEP)
+        if pruned := len(workspace.prune(keep=keep, scheduled_only=True).removed):
+            # Pruning empties the caches. Refill them now, or the next hook would while its agent waits.
+            workspace.detect_loss(all=True)
     _record(workspace, {"last_good_run": utc_now(), "problem": " ".join(problems) or None})
     return BackupRun(saved, alert, tuple(news), notified, pruned, tuple(problems))
 
 
-def _notify(command: str, document: dict[str, object]) -> None:
-    from contextguard.programs import run_program
-
-    run_program(command, json.dumps(document) + "\n")
+def _notify(workspace: Workspace, command: str, report: Document) -> None:
+    run_program(command, json.dumps(report | {"workspace": workspace.root}) + "\n")
 
 
-def _report_lost_store(workspace: Workspace, command: str) -> bool:
-    """When the store went with the files, there is nothing to compare, and that is the worst loss of all."""
-    from contextguard.store.notes import Notes
-
-    store = workspace.repository.store
-    # The note is kept in the old mirror, which is the one place that is sure to exist.
-    notes = Notes(store.mirror.orphans(store.identify())[-1])
-    if notes.read("reported"):
+def _notify_of_lost_history(workspace: Workspace, command: str) -> bool:
+    if not (history := LostHistory(workspace)).is_news_to("command"):
         return False
     reasons = [workspace.repository.lost_history_hint()]
-    document = {"alert": True, "preservation": 0, "files": [], "findings": [], "reasons": reasons}
-    with suppress(CtxguardError, OSError):
-        _notify(command, document | {"workspace": workspace.root, "new": []})
-        notes.write("reported", {"time": utc_now()})
-        return True
-    return False
+    report = {"alert": True, "preservation": 0, "files": [], "findings": [], "reasons": reasons, "new": []}
+    _notify(workspace, command, report)
+    history.mark_told("command")
+    return True
 
 
 def _record(workspace: Workspace, outcome: dict[str, str | None]) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextguard.errors import BadInput, IntegrationError
 from contextguard.integrations.launcher import complaint, run_tool
 
+# Debian's cron refuses a command of about 1,000 bytes.
 LONGEST_COMMAND = 990
 
 
@@ -22,20 +23,19 @@ def cron_line(schedule: str, environment: Mapping[str, str], command: Sequence[s
     text = " ".join([*(f"{name}={_quote(value)}" for name, value in environment.items()), *map(_quote, command)])
     if "\n" in text or "\r" in text:
         raise BadInput("A crontab cannot hold a path or command with a line break. Nothing was installed.")
-    if len(os.fsencode(text)) + len(marker) > LONGEST_COMMAND:
-        raise BadInput("The command is too long for cron. Nothing was installed.", hint="Put --notify in a script.")
-    crontab.SPECIALS_CONVERSION = False
+    crontab.SPECIALS_CONVERSION = False  # Not every cron knows `@hourly`.
     job = crontab.CronTab(tab="").new(command=text, comment=marker)
     job.setall(schedule)
-    if not job.is_valid():
-        raise BadInput(f"{schedule!r} is not a cron schedule.")
-    return str(job.render())
+    line = str(job.render())
+    if len(os.fsencode(line)) - len(schedule) > LONGEST_COMMAND:
+        raise BadInput("The command is too long for cron. Nothing was installed.", hint="Put --notify in a script.")
+    return line
 
 
 def _read_table() -> bytes:
     if not shutil.which("crontab"):
         raise IntegrationError(
-            "This machine has no `crontab` program. Nothing was installed.",
+            "This machine has no `crontab` program. Nothing was changed.",
             hint="Install cron, use `--scheduler openclaw`, keep `ctxguard watch` running, "
             "or have any other timer call `ctxguard auto-backup --run`.",
         )
@@ -45,20 +45,22 @@ def _read_table() -> bytes:
     if b"no crontab for" in done.stderr.lower() or (b"can't open" in done.stderr and b"No such file" in done.stderr):
         return b""
     # Taking a failure for an empty table would wipe the user's other jobs.
-    raise IntegrationError(f"`crontab -l` failed: {complaint(done)}. The crontab was not changed.")
+    raise IntegrationError(
+        f"`crontab -l` failed: {complaint(done)}. The crontab was not changed.", hint="Run `crontab -l` to see why."
+    )
 
 
-def set_entries(marker: str, lines: Sequence[str], *, dry_run: bool = False) -> int:
-    """Make `lines` the only entries that carry the marker. Returns how many there were."""
+def set_entries(markers: Sequence[str], lines: Sequence[str], *, dry_run: bool = False) -> int:
+    """Make `lines` the only entries that carry one of the markers. Returns how many there were."""
     table = _read_table()
     rows = table.split(b"\n")
     if not rows[-1]:
         rows.pop()
-    endings = (f"# {marker}".encode(), f"# {marker}:dream".encode())
+    endings = tuple(f"# {marker}".encode() for marker in markers)
     ours = [at for at, row in enumerate(rows) if row.rstrip().endswith(endings)]
     kept = [row for at, row in enumerate(rows) if at not in ours]
-    kept[ours[0] if ours else len(kept) : ours[0] if ours else len(kept)] = map(os.fsencode, lines)
-    new = b"".join(row + b"\n" for row in kept)
+    place = ours[0] if ours else len(kept)
+    new = b"".join(row + b"\n" for row in (*kept[:place], *map(os.fsencode, lines), *kept[place:]))
     if (ours or lines) and new != table and not dry_run and (done := run_tool(["crontab", "-"], new)).returncode:
         raise IntegrationError(f"`crontab` refused the new table: {complaint(done)}")
     return len(ours)

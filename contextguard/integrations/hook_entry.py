@@ -8,49 +8,49 @@ import os
 import signal
 import sys
 from contextlib import suppress
-from itertools import pairwise
 
-INPUT_SECONDS, WORK_SECONDS, LOCK_SECONDS = 3, 15, 3
-
-
-def _give_up(*_: object) -> None:
-    os._exit(0)  # As safe as being killed, which every write survives.
+INPUT_SECONDS, WORK_SECONDS, LOCK_SECONDS = 3, 10, 3
+# A shell command that has none of these words is taken to leave memory alone.
+MEMORY_WORDS = ("memory", "claude.", ".claude/rules", "agents.md")
 
 
-def run_hook(options: list[str], arguments: list[str]) -> None:
+def run_hook(host: str | None, folder: str | None) -> None:
+    """Read the host's event from stdin, and write the reply, if there is one, to stdout."""
     try:
+        if host not in ("claude-code", "openclaw"):
+            raise ValueError("name the host: claude-code or openclaw")
         if os.environ.get("CTXGUARD_NESTED") or os.isatty(0):
             return
         signal.signal(signal.SIGALRM, _give_up)
         signal.alarm(INPUT_SECONDS)
-        event = json.loads(sys.stdin.buffer.read() or "{}")
+        if not isinstance(event := json.loads(sys.stdin.buffer.read() or "{}"), dict):
+            raise ValueError("the event is not a JSON object")
         signal.alarm(WORK_SECONDS)
-        os.environ.setdefault("CTXGUARD_LOCK_TIMEOUT", str(LOCK_SECONDS))
-        named = dict(pairwise(options))
-        folder = named.get("-C") or named.get("--workspace")
-        if arguments[:1] == ["claude-code"]:
-            reply = _claude_code(event, folder)
-        elif arguments[:1] == ["openclaw"]:
-            from contextguard.integrations.hook_events import on_openclaw_event
+        if _may_concern_memory(event):
+            from contextguard.integrations.hook_events import on_claude_code_event, on_openclaw_event
 
-            reply = on_openclaw_event(event, folder)
-        else:
-            raise ValueError("name the host: claude-code or openclaw")
-        if reply:
-            os.write(1, json.dumps(reply).encode() + b"\n")
+            os.environ.setdefault("CTXGUARD_LOCK_TIMEOUT", str(LOCK_SECONDS))
+            if reply := (on_openclaw_event if host == "openclaw" else on_claude_code_event)(event, folder):
+                os.write(1, json.dumps(reply).encode() + b"\n")
     except BaseException as error:
-        with suppress(OSError):
-            os.write(2, f"ctxguard hook: {error}\n".encode(errors="replace"))
+        complain(error)
     finally:
         signal.alarm(0)
 
 
-def _claude_code(event: dict[str, object], folder: str | None) -> object:
-    if isinstance(tool_input := event.get("tool_input"), dict):
-        target = str(tool_input.get("file_path") or "").lower()
-        command = str(tool_input.get("command") or "").lower()
-        if not target.endswith((".md", "ctxguard.toml")) and not any(word in command for word in ("memory", "claude.")):
-            return None
-    from contextguard.integrations.hook_events import on_claude_code_event
+def complain(problem: object) -> None:
+    """Hosts keep a hook's stderr for their own logs."""
+    with suppress(OSError):
+        os.write(2, f"ctxguard hook: {problem}\n".encode(errors="replace"))
 
-    return on_claude_code_event(event, folder)
+
+def _give_up(*_: object) -> None:
+    complain("out of time")
+    os._exit(0)  # As safe as being killed, which every write survives.
+
+
+def _may_concern_memory(event: dict[str, object]) -> bool:
+    if not isinstance(tool_input := event.get("tool_input"), dict):
+        return True
+    target, command = (str(tool_input.get(key) or "").lower() for key in ("file_path", "command"))
+    return target.endswith((".md", "ctxguard.toml")) or any(word in command for word in MEMORY_WORDS)

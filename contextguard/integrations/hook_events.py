@@ -1,7 +1,7 @@
 """What each host's events lead to: a snapshot, and afterwards a note to the agent."""
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from contextguard.discovery import (
     claude_folder,
@@ -11,6 +11,8 @@ from contextguard.discovery import (
     openclaw_workspaces,
     workspace_root,
 )
+from contextguard.errors import CtxguardError, WorkspaceNotFound
+from contextguard.integrations.hook_entry import complain
 from contextguard.tracking import INSTRUCTION_FILES, STORE_PATH
 
 if TYPE_CHECKING:
@@ -19,66 +21,80 @@ if TYPE_CHECKING:
 COMPACTION_TAG = "pre-compaction"
 # Only from these events does Claude Code pass a note on to the model.
 CLAUDE_EVENTS_WITH_NOTE = ("PostToolUse", "SessionStart")
+# OpenClaw runs its memory flush in such a conversation, which the agent never gets to see.
+OPENCLAW_HIDDEN_CONVERSATION = "internal-session-effects:"
 
 
-def _protect(root: str, host: str | None, tag: str | None, also: str | None = None) -> "Workspace | None":
+class Place(NamedTuple):
+    root: str
+    host: str | None = None
+    # A file that the host loads, though it lies outside what a workspace tracks by default.
+    also: str | None = None
+
+
+def _protect(place: Place, tag: str | None = None) -> "Workspace | None":
+    """Take a snapshot, if there is memory. Trouble in one place must not keep another from being saved."""
+    if not (holds_memory(place.root) or (place.also and os.path.exists(f"{place.root}/{place.also}"))):
+        return None
     from contextguard.workspace import Workspace
 
-    if not (holds_memory(root) or (also and os.path.exists(f"{root}/{also}"))):
+    try:
+        workspace = Workspace(place.root, host=place.host, unattended=True)
+        if place.also:
+            workspace.repository.track(place.also)
+        workspace.snapshot(tag, reason="hook")
+    except CtxguardError as error:
+        complain(error)
         return None
-    workspace = Workspace(root, host=host, unattended=True)
-    if also:
-        workspace.repository.track(also)
-    workspace.snapshot(tag, reason="hook")
     return workspace
 
 
-def _note(workspaces: "list[Workspace | None]") -> str:
+def _note(workspace: "Workspace") -> str | None:
     from contextguard.integrations.agent_note import take_note
 
-    return "\n\n".join(filter(None, map(take_note, filter(None, workspaces))))
+    try:
+        return take_note(workspace)
+    except CtxguardError as error:
+        complain(error)
+        return None
 
 
 def on_claude_code_event(event: dict[str, Any], folder: str | None) -> object:
     name = event.get("hook_event_name")
     project = os.path.realpath(folder or os.environ.get("CLAUDE_PROJECT_DIR") or event.get("cwd") or ".")
     if path := (event.get("tool_input") or {}).get("file_path"):
-        place = _workspace_of(os.path.join(event.get("cwd") or project, path), project)
-        places = [place] if place else []
+        places = [_place_of(os.path.join(event.get("cwd") or project, path), project)]
     else:
-        places = [
-            (workspace_root(claude_memory_folder(project)), "claude-code", None),
-            (workspace_root(project), None, None),
-        ]
+        places = [Place(workspace_root(claude_memory_folder(project)), "claude-code"), Place(workspace_root(project))]
     tag = COMPACTION_TAG if name == "PreCompact" else None
-    workspaces = [_protect(root, host, tag, also) for root, host, also in dict.fromkeys(places)]
-    if workspaces and name in CLAUDE_EVENTS_WITH_NOTE and (note := _note(workspaces)):
+    workspaces = [workspace for place in places if place and (workspace := _protect(place, tag))]
+    if name in CLAUDE_EVENTS_WITH_NOTE and (note := "\n\n".join(filter(None, map(_note, workspaces)))):
         return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": note}}
     return None
 
 
-def _workspace_of(path: str, project: str) -> tuple[str, str | None, str | None] | None:
-    """The workspace, its host, and the file's path there if it needs tracking. None if the file is not memory."""
+def _place_of(path: str, project: str) -> Place | None:
+    """Where the history of a file that Claude Code writes belongs. None if the file is not memory."""
     folder, name = os.path.realpath(os.path.dirname(path)), os.path.basename(path)
-    projects = os.path.realpath(os.path.join(claude_folder(), "projects")) + "/"
-    if folder.startswith(projects) and (parts := folder[len(projects) :].split("/"))[1:2] == ["memory"]:
-        return projects + parts[0], "claude-code", None
-    if (moved := claude_memory_override(project)) and f"{folder}/".startswith(os.path.realpath(moved) + "/"):
-        return workspace_root(moved), "claude-code", None
-    in_project = f"{folder}/{name}".removeprefix(project + "/") if f"{folder}/".startswith(project + "/") else None
-    if name.lower() in INSTRUCTION_FILES or (in_project or "").startswith(".claude/rules/"):
+    path, claude = f"{folder}/{name}", os.path.realpath(claude_folder())
+    projects = os.path.realpath(f"{claude}/projects") + "/"
+    if path.startswith(projects) and (parts := folder.removeprefix(projects).split("/"))[1:2] == ["memory"]:
+        return Place(projects + parts[0], "claude-code")
+    if (moved := claude_memory_override(project)) and path.startswith(os.path.realpath(moved) + "/"):
+        return Place(workspace_root(moved), "claude-code")
+    is_instruction = name.lower() in INSTRUCTION_FILES
+    if (is_instruction and folder == claude) or path.startswith(f"{claude}/rules/"):
+        return Place(claude, also=path.removeprefix(claude + "/"))
+    if (is_instruction and path.startswith(project + "/")) or path.startswith(f"{project}/.claude/rules/"):
         # One store for the project, not one beside each nested CLAUDE.md.
-        return (project, None, in_project) if in_project else (folder, None, None)
+        return Place(project, also=path.removeprefix(project + "/"))
     root = f"{folder}/".rpartition("/memory/")[0] or folder
-    is_workspace = os.path.isdir(f"{root}/{STORE_PATH}") or any(
-        os.path.exists(f"{root}/{main}") for main in ("MEMORY.md", "memory/MEMORY.md")
-    )
-    if not (is_workspace or name == "MEMORY.md"):
+    signs = (STORE_PATH, "MEMORY.md", "memory/MEMORY.md")
+    if not (is_instruction or any(os.path.exists(f"{root}/{sign}") for sign in signs)):
         return None
-    from contextguard.workspace import Workspace
+    from contextguard.history.repository import Repository
 
-    is_tracked = Workspace(root, unattended=True).repository.tracker.tracks(f"{folder}/{name}"[len(root) + 1 :])
-    return (root, None, None) if is_tracked else None
+    return Place(root) if Repository(root, unattended=True).tracker.tracks(path.removeprefix(root + "/")) else None
 
 
 def on_openclaw_event(event: dict[str, Any], folder: str | None) -> object:
@@ -86,8 +102,22 @@ def on_openclaw_event(event: dict[str, Any], folder: str | None) -> object:
     name = f"{event.get('type')}:{event.get('action')}"
     key, context = str(event.get("sessionKey") or "agent:main:main"), event.get("context") or {}
     agent, _, conversation = key.removeprefix("agent:").partition(":")
-    root = context.get("workspaceDir") or folder or openclaw_workspaces()[agent]
-    workspace = _protect(workspace_root(root), "openclaw", COMPACTION_TAG if name == "session:compact:before" else None)
+    if not (root := context.get("workspaceDir") or folder or openclaw_workspaces().get(agent)):
+        raise WorkspaceNotFound(f"OpenClaw's config has no agent named {agent!r}")
+    if not (workspace := _protect(Place(workspace_root(root), "openclaw"))):
+        return None
+    if name == "session:compact:before":
+        _tag_start_of_compaction(workspace)
     # The note quotes memory, which OpenClaw keeps out of group chats.
     is_private = conversation == "main" or context.get("loadsMemory")
-    return {"note": note} if name == "agent:bootstrap" and is_private and (note := _note([workspace])) else None
+    is_heard = name == "agent:bootstrap" and not conversation.startswith(OPENCLAW_HIDDEN_CONVERSATION)
+    return {"note": note} if is_private and is_heard and (note := _note(workspace)) else None
+
+
+def _tag_start_of_compaction(workspace: "Workspace") -> None:
+    """OpenClaw's flush has already run. If it lost facts, the tag goes before it, so that `detect-loss` shows them."""
+    latest, *earlier = workspace.list(2)
+    if earlier and COMPACTION_TAG not in latest.tags and workspace.detect_loss(since=earlier[0].id).lost:
+        workspace.tag(earlier[0].id, COMPACTION_TAG)
+    else:
+        workspace.snapshot(COMPACTION_TAG, reason="hook")

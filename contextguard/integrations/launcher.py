@@ -31,4 +31,5 @@ def run_tool(command: Sequence[str], data: bytes = b"") -> subprocess.CompletedP
 
 
 def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
-    return (done.stderr or done.stdout).decode(errors="replace").strip()[-400:] or f"exit code {done.returncode}"
+    said = (done.stderr or done.stdout).decode(errors="replace").strip().rstrip(".")
+    return said[-400:] or f"exit code {done.returncode}"

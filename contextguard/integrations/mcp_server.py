@@ -1,6 +1,8 @@
 """The workspace as MCP tools. None of them can accept a loss or delete history."""
 
+import json
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 from mcp.server.mcpserver import MCPServer
@@ -29,10 +31,9 @@ def build_server(open_workspace: Callable[[], Workspace]) -> MCPServer:
             document = operation(workspace)
         except CtxguardError as error:
             raise ToolError(f"{error} {error.hint or ''}".strip()) from error
-        for key in ("findings", "events", "files", "pending_logs"):
-            if isinstance(items := document.get(key), list) and len(items) > MOST_ITEMS:
-                document |= {key: items[:MOST_ITEMS], f"more_{key}": len(items) - MOST_ITEMS}
-        return document | {"note": QUOTED, "notices": list(workspace.take_notices())}
+        document = _shortened(document) | {"note": QUOTED, "notices": list(workspace.take_notices())}
+        # The SDK cannot send the stray bytes of a file name that is not UTF-8.
+        return dict(json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace")))
 
     @server.tool(annotations=READS)
     def status() -> dict[str, Any]:
@@ -71,6 +72,28 @@ def build_server(open_workspace: Callable[[], Workspace]) -> MCPServer:
         """Put back the lost facts with these ids from `detect_loss`. Everything newer stays."""
         if not ids:
             raise ToolError("Name the findings to restore by id. Some facts are removed on purpose.")
-        return answer(lambda workspace: documents.of_restore(workspace.restore(ids, dry_run=dry_run)))
+
+        def operation(workspace: Workspace) -> dict[str, Any]:
+            document = documents.of_restore(workspace.restore(ids, dry_run=dry_run))
+            # Hunks hold exact text, credentials included. The findings say what comes back.
+            return document | {
+                "files": [{key: file[key] for key in file if key != "hunks"} for file in document["files"]]
+            }
+
+        return answer(operation)
 
     return server
+
+
+def _shortened(document: dict[str, Any]) -> dict[str, Any]:
+    """Each long list or table is cut, and `more_<key>` counts the rest."""
+    cut: dict[str, Any] = {}
+    for key, items in document.items():
+        if isinstance(items, list | dict) and len(items) > MOST_ITEMS:
+            if isinstance(items, dict):
+                cut[key] = dict(islice(items.items(), MOST_ITEMS))
+            else:
+                # A trace is oldest first, and its newest events matter most.
+                cut[key] = items[-MOST_ITEMS:] if key == "events" else items[:MOST_ITEMS]
+            cut[f"more_{key}"] = len(items) - MOST_ITEMS
+    return document | cut

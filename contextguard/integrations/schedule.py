@@ -2,9 +2,12 @@
 
 import json
 import os
+import re
 import shlex
+import shutil
 from typing import Literal, NamedTuple
 
+from contextguard.errors import IntegrationError
 from contextguard.history.records import utc_now
 from contextguard.integrations import cron
 from contextguard.integrations.launcher import carried_environment, own_command
@@ -17,12 +20,13 @@ Scheduler = Literal["cron", "openclaw"]
 EVERY = {1: "0 * * * *", 6: "0 */6 * * *", 12: "0 */12 * * *", 24: "0 0 * * *"}
 # After OpenClaw's own dreaming, which starts at 03:00.
 NIGHTLY = "30 3 * * *"
+USUAL_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 
 
 class Schedule(NamedTuple):
-    scheduler: Scheduler = "cron"
-    interval_hours: int = 6
-    keep: int = 30
+    scheduler: Scheduler
+    interval_hours: int
+    keep: int
     notify: str | None = None
     dream: bool = False
     host: str | None = None
@@ -35,91 +39,112 @@ class Installed(NamedTuple):
     first_snapshot: str | None
 
 
-def _marker(workspace: Workspace) -> str:
-    return f"ctxguard:{digest_of(os.fsencode(workspace.root))[:12]}"
+class Job(NamedTuple):
+    key: str
+    command: list[str]
+    environment: dict[str, str]
+    # None for the nightly dream.
+    interval_hours: int | None
 
 
 def install(workspace: Workspace, schedule: Schedule, *, dry_run: bool = False) -> Installed:
     """Replaces the workspace's earlier schedule, and takes the first snapshot at once."""
-    repository, marker = workspace.repository, _marker(workspace)
+    repository, keys, jobs = workspace.repository, _keys(workspace), _jobs(workspace, schedule)
     repository.require_memory()
-    command = [*own_command(), "-C", workspace.root, *(["--host", schedule.host] if schedule.host else [])]
-    command += ["auto-backup", "--run", "--keep", str(schedule.keep)]
-    command += [f"--notify={schedule.notify}"] if schedule.notify else []
-    jobs = [(marker, command), *([(f"{marker}:dream", [*command, "--dream"])] if schedule.dream else [])]
-    if schedule.scheduler == "cron":
-        environment = carried_environment() | (_path_for(schedule.notify) if schedule.notify else {})
-        times = (EVERY[schedule.interval_hours], NIGHTLY)
-        entries = [
-            cron.cron_line(time, environment, words, key) for time, (key, words) in zip(times, jobs, strict=False)
-        ]
-        if not dry_run:
-            cron.set_entries(marker, entries)
-    else:
-        timings = (["--every", f"{schedule.interval_hours}h"], ["--cron", NIGHTLY])
-        calls = [_openclaw_job(key, timing, words) for timing, (key, words) in zip(timings, jobs, strict=False)]
-        entries = [shlex.join(["openclaw", *call]) for call in calls]
-        for call in () if dry_run else calls:
-            openclaw(*call)
+    is_cron = schedule.scheduler == "cron"
+    entries = tuple(_cron_line(job) if is_cron else shlex.join(["openclaw", *_openclaw_call(job)]) for job in jobs)
     if dry_run:
-        return Installed(schedule, tuple(entries), None)
-    earlier = repository.store.local.read(SCHEDULE_NOTE)
-    if earlier.get("scheduler", schedule.scheduler) != schedule.scheduler:
-        _remove_entries(earlier["scheduler"], marker, dry_run=False)
-    elif schedule.scheduler == "openclaw" and earlier.get("dream") and not schedule.dream:
-        _remove_openclaw_jobs({f"{marker}:dream"}, dry_run=False)
+        return Installed(schedule, entries, None)
+    earlier = repository.store.local.read(SCHEDULE_NOTE).get("scheduler")
+    # A scheduler that cannot be reached fails here, before anything is written.
+    found = _remove_entries(schedule.scheduler, keys, dry_run=True)
     saved = workspace.snapshot(reason="scheduled")
+    if is_cron:
+        cron.set_entries(keys, entries)
+    else:
+        for job in jobs:
+            openclaw(*_openclaw_call(job))
+        if found and not schedule.dream:
+            _remove_entries("openclaw", keys[1:])
+    note = {key: getattr(schedule, key) for key in ("scheduler", "interval_hours", "keep", "dream")}
     with repository.locked():
-        note = {"scheduler": schedule.scheduler, "interval_hours": schedule.interval_hours, "dream": schedule.dream}
         repository.store.local.write(SCHEDULE_NOTE, note | {"installed": utc_now()})
-    return Installed(schedule, tuple(entries), saved.id)
-
-
-def _path_for(notify: str) -> dict[str, str]:
-    """Cron's PATH is short, so add the folders of the programs that the notify command names."""
-    import re
-    import shutil
-
-    usual = ["/usr/local/bin", "/usr/bin", "/bin"]
-    found = filter(None, (shutil.which(word) for word in re.findall(r"[\w.+-]+", notify)))
-    extra = [
-        folder
-        for folder in dict.fromkeys(os.path.dirname(os.path.abspath(path)) for path in found)
-        if folder not in usual
-    ]
-    return {"PATH": ":".join(extra + usual)} if extra else {}
-
-
-def _openclaw_job(key: str, timing: list[str], command: list[str]) -> list[str]:
-    variables = [f"{name}={value}" for name, value in carried_environment().items()]
-    name = "ctxguard-dream" if key.endswith(":dream") else "ctxguard-backup"
-    return [
-        *("cron", "add", "--name", name, "--declaration-key", key, *timing),
-        *("--command-argv", json.dumps(command), *(word for each in variables for word in ("--command-env", each))),
-        # Not the workspace: the job must still start when that folder is gone.
-        *("--command-cwd", "/", "--no-deliver", "--timeout-seconds", "600", "--json"),
-    ]
-
-
-def _remove_openclaw_jobs(keys: set[str], *, dry_run: bool) -> int:
-    jobs = [job for job in openclaw("cron", "list", "--all", "--json")["jobs"] if job.get("declarationKey") in keys]
-    for job in () if dry_run else jobs:
-        openclaw("cron", "rm", job["id"], "--json")
-    return len(jobs)
-
-
-def _remove_entries(scheduler: str, marker: str, *, dry_run: bool) -> int:
-    if scheduler == "cron":
-        return cron.set_entries(marker, [], dry_run=dry_run)
-    return _remove_openclaw_jobs({marker, f"{marker}:dream"}, dry_run=dry_run)
+    if earlier and earlier != schedule.scheduler:
+        try:
+            _remove_entries(earlier, keys)
+        except IntegrationError as error:
+            way_out = f"`ctxguard auto-backup --remove --scheduler {earlier}` removes it."
+            repository.notify(f"The earlier {earlier} schedule is still there: {error} {way_out}")
+    return Installed(schedule, entries, saved.id)
 
 
 def remove(workspace: Workspace, scheduler: Scheduler | None = None, *, dry_run: bool = False) -> int:
     """Returns how many entries there were. The snapshots stay."""
     local = workspace.repository.store.local
-    count = _remove_entries(
-        scheduler or local.read(SCHEDULE_NOTE).get("scheduler", "cron"), _marker(workspace), dry_run=dry_run
-    )
-    if not dry_run:
+    installed = local.read(SCHEDULE_NOTE).get("scheduler", "cron")
+    count = _remove_entries(scheduler or installed, _keys(workspace), dry_run=dry_run)
+    if not dry_run and scheduler in (None, installed):
         local.remove(SCHEDULE_NOTE)
     return count
+
+
+def _keys(workspace: Workspace) -> tuple[str, str]:
+    """What marks a workspace's backup job, and its dream job."""
+    key = f"ctxguard:{digest_of(os.fsencode(workspace.root))[:12]}"
+    return key, f"{key}:dream"
+
+
+def _jobs(workspace: Workspace, schedule: Schedule) -> list[Job]:
+    command = [*own_command(), "-C", workspace.root, *(["--host", schedule.host] if schedule.host else [])]
+    command += ["auto-backup", "--run", "--keep", str(schedule.keep)]
+    environment = carried_environment()
+    if schedule.notify:
+        command.append(f"--notify={_anchored(schedule.notify)}")
+        environment |= _path_for(schedule.notify)
+    backup_key, dream_key = _keys(workspace)
+    backup = Job(backup_key, command, environment, schedule.interval_hours)
+    return [backup, Job(dream_key, [*command, "--dream"], environment, None)] if schedule.dream else [backup]
+
+
+def _anchored(notify: str) -> str:
+    """A scheduler starts in another folder, where `./alert.sh` would not be found."""
+    program, space, rest = notify.strip().partition(" ")
+    is_relative = "/" in program and not os.path.isabs(program) and os.path.isfile(program)
+    return shlex.quote(os.path.abspath(program)) + space + rest if is_relative else notify
+
+
+def _path_for(notify: str) -> dict[str, str]:
+    """A scheduler's PATH is short, so add the folders of the programs that the notify command names."""
+    programs = filter(None, map(shutil.which, re.findall(r"[\w.+-]+", notify)))
+    folders = dict.fromkeys(os.path.dirname(os.path.abspath(program)) for program in programs)
+    extra = [folder for folder in folders if folder not in USUAL_PATH]
+    return {"PATH": ":".join([*extra, *USUAL_PATH])} if extra else {}
+
+
+def _cron_line(job: Job) -> str:
+    times = EVERY[job.interval_hours] if job.interval_hours else NIGHTLY
+    return cron.cron_line(times, job.environment, job.command, job.key)
+
+
+def _openclaw_call(job: Job) -> list[str]:
+    name, *timing = (
+        ("ctxguard-backup", "--every", f"{job.interval_hours}h")
+        if job.interval_hours
+        else ("ctxguard-dream", "--cron", NIGHTLY)
+    )
+    return [
+        *("cron", "add", "--name", name, "--declaration-key", job.key, *timing),
+        *("--command-argv", json.dumps(job.command)),
+        *(word for variable, value in job.environment.items() for word in ("--command-env", f"{variable}={value}")),
+        # Not the workspace: the job must still start when that folder is gone.
+        *("--command-cwd", "/", "--no-deliver", "--timeout-seconds", "600", "--json"),
+    ]
+
+
+def _remove_entries(scheduler: str, keys: tuple[str, ...], *, dry_run: bool = False) -> int:
+    if scheduler == "cron":
+        return cron.set_entries(keys, [], dry_run=dry_run)
+    jobs = [job for job in openclaw("cron", "list", "--all", "--json")["jobs"] if job.get("declarationKey") in keys]
+    for job in () if dry_run else jobs:
+        openclaw("cron", "rm", job["id"], "--json")
+    return len(jobs)

@@ -4,11 +4,13 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from importlib.util import find_spec
 from typing import NamedTuple
 
 from contextguard.disk import TEMPORARY
-from contextguard.errors import CtxguardError, UnknownRef, missing_extra
+from contextguard.errors import CtxguardError, StoreDamaged, missing_extra
 from contextguard.history.records import Snapshot
+from contextguard.integrations.alerts import Alerts, key_of
 from contextguard.loss.findings import Finding
 from contextguard.tracking import STORE_PATH
 from contextguard.workspace import Workspace
@@ -26,27 +28,31 @@ class Change(NamedTuple):
     problem: str | None = None
 
 
-def watch(workspace: Workspace, stop: threading.Event | None = None) -> Iterator[Change]:
-    """The first item is the starting point, and comes once the watcher is listening."""
-    stop = stop or threading.Event()
-    head = workspace.snapshot(reason="watch").snapshot
-    is_started, last_problem = False, None
+def watch(workspace: Workspace, stop: threading.Event) -> Iterator[Change]:
+    """The first item is the starting point. No change after it is missed."""
+    if not find_spec("watchfiles"):
+        raise missing_extra("watch")
+    head, last_problem = workspace.snapshot(reason="watch").snapshot, None
+    known: set[str] = set()
+    with suppress(StoreDamaged):  # Damage in the past must not keep new snapshots from being taken.
+        known = {key_of(each) for each in _losses(Alerts(workspace)) if each.change}
+    yield Change(head)
     for _ in _wakeups(workspace, stop):
         try:
-            snapshot = workspace.snapshot(reason="watch").snapshot
-            losses: tuple[Finding, ...] = ()
-            if is_new := snapshot.id != head.id:
-                start = head.id if snapshot.number > head.number else None
-                found = workspace.detect_loss(since=start, until=snapshot.id).findings
-                losses = tuple(each for each in found if each.verdict == "lost" or each.alerts)
-            if is_new or not is_started:
-                yield Change(snapshot, losses)
-            head, is_started, last_problem = snapshot, True, None
-        except UnknownRef:
-            head = snapshot  # The snapshot that this one follows was pruned meanwhile.
+            if (snapshot := workspace.snapshot(reason="watch").snapshot).id != head.id:
+                losses = _losses(alerts := Alerts(workspace))
+                # Nobody may be reading this output, so the next command on a terminal is to show the alert too.
+                alerts.mark_told("raised")
+                yield Change(snapshot, tuple(each for each in losses if key_of(each) not in known))
+                head, known = snapshot, set(map(key_of, losses))
+            last_problem = None
         except CtxguardError as error:
             if str(error) != last_problem:
                 yield Change(None, problem=(last_problem := str(error)))
+
+
+def _losses(alerts: Alerts) -> list[Finding]:
+    return [each for each in alerts.report.findings if each.verdict == "lost" or each.alerts]
 
 
 def _folders(workspace: Workspace) -> dict[str, int]:
@@ -72,10 +78,8 @@ def _folders(workspace: Workspace) -> dict[str, int]:
 
 
 def _wakeups(workspace: Workspace, stop: threading.Event) -> Iterator[None]:
-    try:
-        import watchfiles
-    except ImportError:
-        raise missing_extra("watch") from None
+    """Yields when it is time to look: once it is listening, after each burst of events, and every so often."""
+    import watchfiles
 
     def is_relevant(_: object, path: str) -> bool:
         return not path.endswith((TEMPORARY, STORE_PATH))
@@ -94,6 +98,7 @@ def _wakeups(workspace: Workspace, stop: threading.Event) -> Iterator[None]:
             rust_timeout=1_000,
             yield_on_timeout=True,
             stop_event=stop,
+            ignore_permission_denied=True,
         )
         with closing(events), suppress(FileNotFoundError):
             for second, changes in enumerate(events):
@@ -101,3 +106,4 @@ def _wakeups(workspace: Workspace, stop: threading.Event) -> Iterator[None]:
                     yield
                     if _folders(workspace) != folders:
                         break
+    yield  # What was written just before the stop.

@@ -1,0 +1,155 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.always_on.scene import MEMORY, tree
+from tests.folder import Folder
+
+MINE = {"matcher": "Write", "hooks": [{"type": "command", "command": "prettier --write ."}]}
+SETTINGS = {"model": "opus", "env": {"GRUSS": "Grüße"}, "hooks": {"Stop": [], "PostToolUse": [MINE]}}
+SAVED_AS = {
+    "compact": json.dumps(SETTINGS).encode(),
+    "tabs": json.dumps(SETTINGS, indent="\t", ensure_ascii=False).encode(),
+    "bom and crlf": json.dumps(SETTINGS, indent=4).replace("\n", "\r\n").encode("utf-8-sig"),
+}
+
+
+@pytest.fixture
+def user(home):
+    return Folder(home)
+
+
+def settings_of(user):
+    return json.loads((user / ".claude/settings.json").read_bytes())
+
+
+@pytest.mark.parametrize("host", ["claude-code", "openclaw"])
+def test_installing_twice_changes_nothing_and_uninstalling_leaves_no_trace(user, fake_openclaw, host):
+    before = tree(user.root)
+    assert user.json("hook", "install", host)["files"]
+    installed = tree(user.root)
+    assert user.json("hook", "install", host)["files"] == []
+    assert tree(user.root) == installed
+    assert user.json("hook", "uninstall", host)["files"]
+    assert tree(user.root) == before
+    assert "not installed" in user.run("hook", "uninstall", host).stdout
+    assert tree(user.root) == before
+
+
+def test_two_hosts_leave_no_trace_and_folders_that_were_there_stay(user, fake_openclaw):
+    for folder in (".claude", ".openclaw/skills", ".local"):
+        (user / folder).mkdir(parents=True)
+    before = tree(user.root)
+    for action in ("install", "uninstall"):
+        for host in ("claude-code", "openclaw"):
+            user.run("hook", action, host)
+    assert tree(user.root) == before
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_the_users_settings_are_kept_and_come_back_byte_for_byte(user, form):
+    user.write(".claude/settings.json", SAVED_AS[form])
+    user.run("hook", "install", "claude-code")
+    settings = settings_of(user)
+    assert settings | {"hooks": SETTINGS["hooks"]} == SETTINGS
+    assert settings["hooks"]["Stop"] == [] and settings["hooks"]["PostToolUse"][0] == MINE
+    assert {"PreToolUse", "PreCompact", "SessionStart", "SessionEnd"} < settings["hooks"].keys()
+    user.run("hook", "uninstall", "claude-code")
+    assert (user / ".claude/settings.json").read_bytes() == SAVED_AS[form]
+
+
+def test_settings_changed_after_the_install_survive_the_uninstall(user):
+    user.write(".claude/settings.json", SAVED_AS["tabs"])
+    user.run("hook", "install", "claude-code")
+    user.write(".claude/settings.json", json.dumps(settings_of(user) | {"model": "haiku"}))
+    user.run("hook", "uninstall", "claude-code")
+    assert settings_of(user) == SETTINGS | {"model": "haiku"}
+
+
+def test_linked_settings_stay_linked_and_keep_their_mode(user):
+    user.write("dotfiles/claude.json", "{}")
+    (user / "dotfiles/claude.json").chmod(0o640)
+    (user / ".claude").mkdir()
+    (user / ".claude/settings.json").symlink_to("../dotfiles/claude.json")
+    user.run("hook", "install", "claude-code")
+    assert "hook run" in user.read("dotfiles/claude.json")
+    assert (user / "dotfiles/claude.json").stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize("text", ['{"model": ', "[]", '{"hooks": []}', '{"hooks": {"Stop": ["true"]}}'])
+def test_settings_that_cannot_be_understood_are_left_alone(user, text):
+    user.write(".claude/settings.json", text)
+    before = tree(user.root)
+    assert "settings.json is not valid" in user.run("hook", "install", "claude-code", code=2).stderr
+    assert tree(user.root) == before
+
+
+def test_a_hook_from_an_earlier_location_is_replaced(user):
+    stale = {"hooks": [{"type": "command", "command": "'/old place/ctxguard' hook run claude-code"}]}
+    user.write(".claude/settings.json", json.dumps({"hooks": {"PreCompact": [stale]}}))
+    user.run("hook", "install", "claude-code")
+    (group,) = settings_of(user)["hooks"]["PreCompact"]
+    assert sys.executable in group["hooks"][0]["command"]
+    user.run("hook", "uninstall", "claude-code")
+    assert settings_of(user) == {}
+
+
+def test_the_installed_command_needs_no_path_and_imports_nothing_from_the_project(user, folder):
+    folder.write("CLAUDE.md", MEMORY)
+    folder.write("json.py", "raise SystemExit(2)")
+    user.run("hook", "install", "claude-code")
+    command = settings_of(user)["hooks"]["PreCompact"][0]["hooks"][0]["command"]
+    event = json.dumps({"hook_event_name": "PreCompact", "cwd": str(folder.root)})
+    environment = {"HOME": str(user.root)}
+    subprocess.run(command, shell=True, cwd=folder.root, env=environment, input=event.encode(), check=True)
+    assert folder.workspace.resolve("latest").tag == "pre-compaction"
+
+
+def openclaw_config(user, config=None):
+    if config is not None:
+        user.write(".openclaw/openclaw.json", json.dumps(config))
+    return json.loads(user.read(".openclaw/openclaw.json"))
+
+
+def test_openclaw_gets_an_enabled_hook_and_a_skill(user, fake_openclaw):
+    openclaw_config(user, {"gateway": {"port": 1}})
+    user.run("hook", "install", "openclaw")
+    assert openclaw_config(user)["hooks"]["internal"]["entries"] == {"ctxguard": {"enabled": True}}
+    assert sys.executable in user.read(".openclaw/skills/ctxguard/SKILL.md")
+    assert "agent:bootstrap" in user.read(".openclaw/hooks/ctxguard/HOOK.md")
+
+
+@pytest.mark.parametrize(
+    "internal",
+    [{"enabled": True}, {"enabled": False, "entries": {"boot-md": {"enabled": True}}}],
+    ids=["all are loaded", "all are switched off"],
+)
+def test_installing_switches_no_other_openclaw_hook_on_or_off(user, fake_openclaw, internal):
+    config = openclaw_config(user, {"hooks": {"internal": internal}})
+    next_step = user.json("hook", "install", "openclaw")["next_step"]
+    assert openclaw_config(user) == config
+    assert ("hooks enable ctxguard" in next_step) == (not internal["enabled"])
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {},
+        {"hooks": {"token": "t"}},
+        {"hooks": {"internal": {"enabled": True, "entries": {"boot-md": {"enabled": True}}}}},
+        {"hooks": {"internal": {"entries": {"boot-md": {"enabled": False}}}}},
+    ],
+)
+def test_uninstalling_from_an_edited_openclaw_config_takes_out_only_what_was_added(user, fake_openclaw, config):
+    openclaw_config(user, config)
+    user.run("hook", "install", "openclaw")
+    openclaw_config(user, openclaw_config(user) | {"gateway": {"port": 1}})
+    user.run("hook", "uninstall", "openclaw")
+    assert openclaw_config(user) == config | {"gateway": {"port": 1}}
+
+
+def test_without_openclaw_on_the_path_the_user_is_told_how_to_enable_the_hook(user):
+    output = user.run("hook", "install", "openclaw", env={"PATH": str(user / "bin")}).stdout
+    assert "not enabled yet" in output and "openclaw hooks enable ctxguard" in output
