@@ -1,7 +1,6 @@
 """Facts: the statements in a memory file, each with the headings and parent bullets above it."""
 
 import re
-from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from contextguard.facts.markdown import Block, Outline
@@ -9,12 +8,15 @@ from contextguard.facts.terms import terms_of
 from contextguard.facts.text import key_of, normal
 
 SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!\bMrs\.)(?<!\bProf\.)\s+(?=[^a-z0-9])|(?<=[。！？])"
+    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!\bMrs\.)(?<!\bProf\.)\s+(?=[^a-z0-9])"
+    r"(?!(?<=\d\.\s)(?:Jan|Feb|Mär|Apr|Mai|Jun|Jul|Aug|Sep|Okt|Nov|Dez))"  # A German date: 15. November
+    r"|(?<=[。！？])"
 )
 CLAUSE_END = re.compile(r"[;()（）|；，、。！？—–→·]|[,.!?:][*_]*(?:\s|$)|[,:](?=[^\x00-\x7f])|：|\s-+>?\s")
 LABEL = re.compile(r"[\W_]*((?:[^:|=]|(?<=\d):(?=\d\d)){1,60}?)[*_`\s]*(?::(?!//)(?!(?<=\d:)\d\d)|\||=)")
 CHECKBOX = re.compile(r"\[[ xX]\]\s*")
 LONGEST_FACT = 600
+PIECE = re.compile(rf"(?s).{{1,{LONGEST_FACT}}}(?:\s|$)|.{{1,{LONGEST_FACT}}}")
 
 
 class Fact:
@@ -59,12 +61,11 @@ def label_of(text: str) -> frozenset[str]:
     return terms_of(match[1]) if match else frozenset()
 
 
-def sentences(text: str) -> Iterator[str]:
+@lru_cache(maxsize=1 << 10)
+def sentences(text: str) -> tuple[str, ...]:
     """A text's sentences. One that runs on and on is cut into pieces."""
-    for sentence in SENTENCE_END.split(text):
-        for piece in re.findall(rf"(?s).{{1,{LONGEST_FACT}}}(?:\s|$)|.{{1,{LONGEST_FACT}}}", sentence):
-            if piece.strip():
-                yield piece.strip()
+    pieces = (piece.strip() for sentence in SENTENCE_END.split(text) for piece in PIECE.findall(sentence))
+    return tuple(filter(None, pieces))
 
 
 def clauses(text: str) -> list[str]:

@@ -10,6 +10,7 @@ Kind = Literal["heading", "bullet", "prose", "table", "row", "fence", "code", "f
 
 HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\u3000]+(.*)|$)")
 BULLET = re.compile(r"([ \t\u3000>]*)(?:[-*+－][ \t\u3000]+|[•・]\s*|\d{1,3}(?:[.)）][ \t]+|[、．]\s*))(.*)")
+LIST_NUMBER = re.compile(r"^\s*\d{1,3}[.)]\s")
 FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+$")
 DIVIDER = re.compile(r"\s*(?:§|(?:[-*_=]\s*){3,})\s*$")
@@ -158,3 +159,8 @@ def _continues(previous: str, line: str, indent: int) -> bool:
     text = line.lstrip()
     is_indented = len(line) - len(text) > indent
     return is_indented and len(previous) >= 40 and text[:1].isalnum() and not BULLET.match(line)
+
+
+def without_number(line: str) -> str:
+    """A list item's number is no part of what it says."""
+    return LIST_NUMBER.sub("", line)

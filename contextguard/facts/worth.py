@@ -1,10 +1,11 @@
 """Which facts are worth an alert: not structure, filler, passing status or template text."""
 
 import re
+from functools import lru_cache
 
 from contextguard.facts.details import EXACT_KINDS, details_of
-from contextguard.facts.fact import Fact
-from contextguard.facts.terms import is_number
+from contextguard.facts.fact import CHECKBOX, Fact
+from contextguard.facts.terms import is_number, terms_of
 from contextguard.facts.text import fold, normal
 from contextguard.tracking import is_generated
 
@@ -17,7 +18,7 @@ STAMP = re.compile(
     r"|(?:последнее )?обновл|最[后後终終近]?(?:更新|同步)|更新[日时時于])\w*(?: on| at)?(?=.*\d)[\W_]+[\w\W]{4,28}"
 )
 STATUS = re.compile(
-    r"heartbeat_ok|no_reply|^\W*(?:nothing|no) (?:new|else|to report|changes?|updates?|issues)\W*$"
+    r"^\W*(?:nothing|no) (?:new|else|to report|changes?|updates?|issues)\W*$"
     r"|^\W*all (?:good|clear|quiet|ok|systems \w+)\W*$|^\W*(?:一切正常|无异常|異常なし|все спокойно)\W*$"
 )
 
@@ -29,8 +30,14 @@ def is_structure(fact: Fact) -> bool:
         return bool(block.children) or block.depth == 1 or not (_has_value(text) or len(fact.terms) > 3)
     if block.kind == "field" and re.match(r"(?:name|title|type|metadata|tags)\s*:", text):
         return True
-    is_label = bool(re.search(r":[*_\s]*$", text)) or (block.kind == "prose" and bool(block.children))
-    return not fact.terms or (is_label and not _has_value(text)) or bool(PLACEHOLDER.fullmatch(fold(text)))
+    return _says_nothing(text, block.kind == "prose" and bool(block.children))
+
+
+@lru_cache(maxsize=1 << 12)
+def _says_nothing(text: str, heads_a_list: bool) -> bool:
+    is_label = heads_a_list or text.rstrip("*_ \t").endswith(":")
+    is_blank = not terms_of(CHECKBOX.sub("", text, 1))
+    return is_blank or (is_label and not _has_value(text)) or bool(PLACEHOLDER.fullmatch(fold(text)))
 
 
 def _has_value(text: str) -> bool:
@@ -39,8 +46,12 @@ def _has_value(text: str) -> bool:
 
 def is_passing(fact: Fact) -> bool:
     """A time stamp or an all-clear."""
-    text = fold(fact.text)
-    return bool(STAMP.fullmatch(text) or STATUS.search(text))
+    return _is_passing(fold(fact.text))
+
+
+@lru_cache(maxsize=1 << 12)
+def _is_passing(text: str) -> bool:
+    return bool(STAMP.fullmatch(text) or STATUS.match(text) or "heartbeat_ok" in text or "no_reply" in text)
 
 
 def matters(fact: Fact) -> bool:

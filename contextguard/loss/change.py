@@ -2,11 +2,18 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from contextguard.facts.fact import Fact, parse
+from contextguard.facts.markdown import Block
 from contextguard.facts.text import key_of
 from contextguard.history.align import differing_blocks
+
+
+@lru_cache(maxsize=1 << 10)
+def _place_of(parent: Block | None) -> tuple[str, ...]:
+    blocks = [*parent.ancestors(), parent] if parent else []
+    return tuple(key_of(block.text) for block in blocks if block.text and block.kind != "table")
 
 
 class Change:
@@ -15,14 +22,15 @@ class Change:
     def __init__(self, before: Mapping[str, str], after: Mapping[str, str]) -> None:
         old = {path: parse(path, text) for path, text in before.items()}
         new = {path: parse(path, text) for path, text in after.items()}
+        self._outlines = {path: (old[path][0] if path in old else None, outline) for path, (outline, _) in new.items()}
         self.old_facts = {path: facts for path, (_, facts) in old.items()}
         self.new_facts = {path: facts for path, (_, facts) in new.items()}
         self.removed = [fact for facts in self.old_facts.values() for fact in facts]
         self.fresh = [fact for facts in self.new_facts.values() for fact in facts]
         # Each new fact accounts for one old fact only: `Budget: 400` under two projects is two facts.
-        self._pair_off(lambda fact: (fact.path, fact.key, *map(key_of, fact.context)))
+        self._pair_off(lambda fact: (fact.path, fact.key, _place_of(fact.block.parent)))
         self.moved = self._pair_off(lambda fact: (fact.path, fact.key))
-        self.moved += self._pair_off(lambda fact: (fact.key, *map(key_of, fact.context)))
+        self.moved += self._pair_off(lambda fact: (fact.key, _place_of(fact.block.parent)))
         self.moved += self._pair_off(lambda fact: fact.key)
         # A line that still stands may be read another way now, as when a fence above it was closed.
         if self.removed:
@@ -45,6 +53,16 @@ class Change:
         self.removed = [fact for fact in self.removed if fact not in paired]
         self.fresh = [fact for fact in self.fresh if fact not in paired]
         return pairs
+
+    def arrivals(self) -> list[Fact]:
+        """What is new in its file. A row that lands above a table's rule reads as its header, but is there."""
+        facts = [*self.fresh, *(new for old, new in self.moved if old.path != new.path)]
+        for path, (old, new) in self._outlines.items():
+            known = {block.text for block in old.blocks if block.kind == "table"} if old else set()
+            facts += [
+                Fact(path, each, each.text) for each in new.blocks if each.kind == "table" and each.text not in known
+            ]
+        return facts
 
     @cached_property
     def replacements(self) -> list[tuple[list[Fact], list[Fact]]]:

@@ -1,5 +1,7 @@
 """What the loss detector records about each change."""
 
+from collections.abc import Hashable
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from contextguard.store.codec import digest_of, to_json
@@ -91,6 +93,7 @@ def decode_step(fields: list[Any]) -> Step:
     )
 
 
-def finding_id(*identity: object) -> str:
+@lru_cache(maxsize=1 << 12)
+def finding_id(*identity: Hashable) -> str:
     """From the content alone, so it is the same on every run, and before and after the change is saved."""
     return digest_of(to_json(identity))[:10]

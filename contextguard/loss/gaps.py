@@ -72,11 +72,22 @@ class Gaps:
             if (terms := terms_of(clause)) != fact.label
             and search.share(terms, found) < CLAUSE_GONE
             and search.weigh(terms) >= (LIGHTEST_RULE if force_of(clause) == "rule" else LIGHTEST_DETAIL)
-            and not any(
-                each.coverage >= CLAUSE_ELSEWHERE and each.place.path != fact.path and fact.label <= each.found
-                for each in search.in_old(terms | fact.label)
-            )
+            and not self._is_said_elsewhere(clause, fact)
         ]
+
+    def _is_said_elsewhere(self, clause: str, fact: Fact) -> bool:
+        """A word or two turn up anywhere by chance, so a short clause needs the rest of its fact beside it."""
+        search, terms = self._search, terms_of(clause)
+        probe = terms | fact.label
+        if search.weigh(probe) < 1:
+            return any(
+                terms <= each.found and each.coverage >= CLAUSE_ELSEWHERE and each.place.path != fact.path
+                for each in search.in_old(fact.terms)
+            )
+        return any(
+            each.coverage >= CLAUSE_ELSEWHERE and each.place.path != fact.path and fact.label <= each.found
+            for each in search.in_old(probe)
+        )
 
     def trimmed(self, fact: Fact, found: frozenset[str], new_words: frozenset[str]) -> list[str]:
         search, gone = self._search, self._gone_clauses(fact, found)

@@ -102,7 +102,7 @@ class _Grafter:
         """The block's own lines, and those of the needed blocks under it, spaced as they were."""
         lines = self.old.lines[block.start : block.end]
         texts = self.wanted.get(block, [])
-        if texts and texts != [block.text] and len(texts) < len(list(sentences(block.text))):
+        if texts and texts != [block.text] and len(texts) < len(sentences(block.text)):
             bullet = BULLET.match(lines[0])
             lines = [(lines[0][: bullet.start(2)] if bullet else "") + " ".join(texts)]
         start = block.start

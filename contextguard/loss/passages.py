@@ -1,24 +1,21 @@
 """One file as passages: its lines, with a very long line cut into sentences. Much cheaper than a full outline."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from contextguard.facts.fact import LONGEST_FACT, sentences
-from contextguard.facts.markdown import BULLET, HEADING, MARKERS, TABLE_RULE
+from contextguard.facts.markdown import BULLET, HEADING, MARKERS, TABLE_RULE, without_number
 from contextguard.facts.terms import chunks_of, terms_in
 from contextguard.facts.text import split_lines
 
-LIST_NUMBER = re.compile(r"\s*\d{1,3}[.)]\s")
 # A passage stands under the nearest earlier one of a lower rank. Headings rank from 1 to 6.
 LABEL_RANK, TEXT_RANK = 7, 8
 
 
 def passage_chunks(text: str) -> list[str]:
-    if text[0] != "-" and (number := LIST_NUMBER.match(text)):
-        text = text[number.end() :]
+    text = text if text[0] == "-" else without_number(text)
     return chunks_of(MARKERS.sub("", text) if "<!--" in text or "[score=" in text else text)
 
 
@@ -39,7 +36,7 @@ class Passages:
         self.texts = [line for line in lines if line.strip()]
         self.lines = [number for number, line in enumerate(lines, 1) if line.strip()]
         if max(map(len, lines), default=0) > LONGEST_FACT:
-            pieces = [list(sentences(line)) if len(line) > LONGEST_FACT else [line] for line in self.texts]
+            pieces = [sentences(line) if len(line) > LONGEST_FACT else (line,) for line in self.texts]
             self.lines = [number for number, each in zip(self.lines, pieces, strict=True) for _ in each]
             self.texts = [piece for each in pieces for piece in each]
         self.statements = len(self.texts) - ("\n" + text).count("\n#")

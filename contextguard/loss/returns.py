@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from contextguard.facts.credentials import mask
 from contextguard.facts.fact import CHECKBOX, Fact
+from contextguard.facts.markdown import without_number
 from contextguard.facts.terms import is_negated, is_number, terms_of
 from contextguard.facts.text import key_of
 from contextguard.hosts import Host
@@ -37,7 +38,7 @@ class Returns:
         needed = terms - terms_of(finding.now.text) if finding.now and finding.verdict != "demoted" else frozenset()
         awaited = _Awaited(finding, terms, needed.union(filter(is_number, terms)))
         self._known.add(finding)
-        self._by_key[key_of(finding.text)][finding.id] = awaited
+        self._by_key[key_of(without_number(finding.text))][finding.id] = awaited
         for term in sorted(awaited.needed or terms, key=lambda term: (len(self._by_term[term]), term))[:2]:
             self._by_term[term][finding.id] = awaited
 
@@ -55,7 +56,7 @@ class Returns:
                 is_loaded_again = finding.verdict != "demoted" or self._host.loads(fact.path)
                 return still_open.get(finding.id) == finding and finding.id not in closed and is_loaded_again
 
-            same = self._by_key.get(key_of(text), {})
+            same = self._by_key.get(key_of(without_number(text)), {})
             for gone in [each for each, awaited in same.items() if each not in still_open or each in closed]:
                 self._known.discard(same.pop(gone).finding)
             if twins := list(filter(could_close, same.values())):

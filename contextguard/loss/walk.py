@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from contextguard.config import SETTINGS_FILE
@@ -28,6 +28,7 @@ class Walker:
     def __init__(self, repository: Repository, read: Callable[[str, str], bytes], *, limits: bool = True) -> None:
         self._has_limits = limits and bool(repository.host.limits)
         self._host, self._tracker, self._read = repository.host, repository.tracker, read
+        self._loads = cache(self._host.loads)
         self._pinned = set(repository.settings.pinned)
         self._indexed: Table = {}
         self._newly_open: list[Finding] = []
@@ -92,7 +93,7 @@ class Walker:
         findings = list(Verdicts(self._host, pinned).on(change, self._corpus))
         step.findings.extend(findings)
         if self.still_open:
-            step.closes.extend(self._closed_by([*change.fresh, *(to for at, to in change.moved if at.path != to.path)]))
+            step.closes.extend(self._closed_by(change.arrivals()))
         for path in {finding.path for finding in findings if finding.can_be_open} & step.files.keys():
             step.files[path] = step.files[path]._replace(facts=sum(map(matters, change.old_facts[path])))
         counted = {path: file.facts for path, file in step.files.items() if file.facts}
@@ -156,7 +157,7 @@ class Walker:
 
     def _examine_limits(self, step: Step, old: Table, new: Table, pinned: set[str]) -> None:
         def loaded(table: Table) -> dict[str, str]:
-            paths = (path for path in table if self._host.loads(path))
+            paths = filter(self._loads, table)
             return {path: decode(self._read(path, table[path].digest)) or "" for path in paths}
 
         after, still_hidden = loaded(new), set[str]()
@@ -182,4 +183,4 @@ def _added_lines(path: str, old: list[str], new: list[str]) -> Iterator[Spot]:
 def _arrivals(before: dict[str, str], after: dict[str, str]) -> "list[Fact]":
     from contextguard.loss.change import Change
 
-    return Change(before, after).fresh
+    return Change(before, after).arrivals()
