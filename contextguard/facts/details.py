@@ -61,6 +61,7 @@ def details_of(text: str) -> tuple[Detail, ...]:
     return tuple(found.values())
 
 
+@lru_cache(maxsize=1 << 10)
 def force_of(text: str) -> str | None:
     """`decision`, `rule` or `negation`, if the wording makes the text one."""
     folded = fold(text)

@@ -143,6 +143,9 @@ class Corpus:
             return [place for place in self.search(terms, 3) if place.path == path]
         return [Place(path, index, lines[index]) for index in indexes]
 
+    def terms_at(self, place: Place) -> frozenset[str]:
+        return passage_terms(self._files[place.path].texts[place.position])
+
     def surroundings(self, place: Place) -> Surroundings:
         file, index = self._files[place.path], place.position
         nearby = []

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from contextguard.facts.fact import Fact
 from contextguard.loss.corpus import MOST_POSTINGS, Corpus, Place, Surroundings
 
-CANDIDATES = 5
+# In old text, the likeliest place is always looked at; the others, if their own line has this share of the fact.
+CANDIDATES, WORTH_A_LOOK = 5, 0.3
 # A rewrite spreads one fact over neighbouring lines. In old text, a neighbour is more often a coincidence.
 NEARBY_FRESH, NEARBY_OLD = 0.8, 0.5
 # A Chinese character stands in two pairs as well, so a word would otherwise count three times over.
@@ -98,7 +99,8 @@ class Searcher:
 
     def _in_old(self, terms: frozenset[str]) -> list[Evidence]:
         """Best first."""
-        places = (place for place in self._corpus.search(terms, CANDIDATES) if not self.is_fresh(place))
+        places = [place for place in self._corpus.search(terms, CANDIDATES) if not self.is_fresh(place)]
+        places[1:] = [place for place in places[1:] if self.share(terms, self._corpus.terms_at(place)) >= WORTH_A_LOOK]
         return sorted((self._look(terms, place) for place in places), key=_strength, reverse=True)
 
     def _reach_of(self, place: Place) -> tuple[Surroundings, bool, frozenset[str], frozenset[str]]:
