@@ -22,8 +22,10 @@ MOST_DIFFS = 20
 class Moment(NamedTuple):
     """A snapshot, with the verdicts on the change that led to it. Losses that are no longer open are not counted."""
 
-    snapshot: Snapshot
+    # None for the unsaved changes.
+    snapshot: Snapshot | None
     verdicts: dict[str, int]
+    open_losses: int
 
 
 class Overview(NamedTuple):
@@ -34,7 +36,7 @@ class Overview(NamedTuple):
     total: int
     # Newest first.
     moments: tuple[Moment, ...]
-    unsaved_verdicts: dict[str, int]
+    unsaved: Moment
 
 
 class ChangeDetail(NamedTuple):
@@ -58,15 +60,16 @@ def read_overview(repository: Repository, limit: int, offset: int) -> Overview:
     total, is_recent = _snapshot_count(present), offset + limit <= RECENT
     ledger = Ledger(repository, present, RECENT if is_recent else None)
     verdicts: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
-    for step, finding in ledger.findings():
-        verdicts[step.after][finding.verdict] += 1
+    for _, finding in ledger.findings():
+        verdicts[finding.change][finding.verdict] += 1
+    losses = Counter(finding.change for finding in ledger.open_losses())
     snapshots = islice(present.timeline.newest_first(), offset, offset + limit)
     return Overview(
         status=read_status(repository, ledger),
         is_whole_history=not is_recent or total <= RECENT,
         total=total,
-        moments=tuple(Moment(snapshot, verdicts[snapshot.id]) for snapshot in snapshots),
-        unsaved_verdicts=verdicts[None],
+        moments=tuple(Moment(snapshot, verdicts[snapshot.id], losses[snapshot.id]) for snapshot in snapshots),
+        unsaved=Moment(None, verdicts[None], losses[None]),
     )
 
 

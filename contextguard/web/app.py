@@ -29,8 +29,13 @@ def _page(name: str) -> Callable[[], FileResponse]:
     return lambda: FileResponse(STATIC / name)
 
 
-def create_app(open_workspace: Callable[[], Workspace], token: str, address: str, env_file: Path) -> FastAPI:
-    """Each request opens the workspace anew, so it sees whatever the command line has done."""
+def create_app(root: str, host: str | None, *, token: str, address: str, env_file: Path) -> FastAPI:
+    """`host` is the agent program, if one was named. `address` is where the server listens."""
+
+    def open_workspace() -> Workspace:
+        """Anew for each request, so that it sees whatever the command line has done."""
+        return Workspace(root, host=host)
+
     app: FastAPI = FastAPIOffline(
         title="ctxguard",
         version=__version__,
@@ -41,8 +46,12 @@ def create_app(open_workspace: Callable[[], Workspace], token: str, address: str
         exception_handlers={CtxguardError: on_error, RequestValidationError: on_invalid_request},
     )
     app.add_middleware(Protection, token=token, address=address)
-    on_workspace = (routes(open_workspace) for routes in (reading_routes, changing_routes, dreamguard_routes))
-    for router in (*on_workspace, live_routes(env_file)):
+    for router in (
+        reading_routes(open_workspace),
+        changing_routes(open_workspace),
+        dreamguard_routes(open_workspace, host),
+        live_routes(env_file),
+    ):
         app.include_router(router, prefix=API_PREFIX, dependencies=[Depends(BEARER)])
     for path, name in PAGES.items():
         app.add_api_route(path, _page(name), include_in_schema=False)

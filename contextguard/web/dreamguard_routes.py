@@ -14,12 +14,12 @@ from contextguard.web.responses import answer, problem
 from contextguard.workspace import Workspace
 
 
-def dreamguard_routes(open_workspace: Callable[[], Workspace]) -> APIRouter:
+def dreamguard_routes(open_workspace: Callable[[], Workspace], host: str | None) -> APIRouter:
     router = APIRouter(tags=["DreamGuard"], dependencies=[Depends(bodies.refuse_query_on_post)])
     turn, counting = 0, threading.Lock()
 
     def engine() -> MemoryEngine:
-        return MemoryEngine(db_path=open_workspace().root)
+        return MemoryEngine(db_path=open_workspace().root, host=host)
 
     @router.post("/record")
     def record(body: bodies.Episode) -> Response:

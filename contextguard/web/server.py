@@ -6,18 +6,18 @@ import re
 import secrets
 import signal
 import socket
-import sys
 from pathlib import Path
+from threading import Thread
 from urllib.parse import quote
 
 import uvicorn
 
 from contextguard.errors import BadSetting, IntegrationError
 from contextguard.web.app import create_app
-from contextguard.workspace import Workspace
 
 # A server on every address is opened by way of the loopback one.
 LINK_NAMES = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+GRACE_SECONDS = 2
 
 
 class Server:
@@ -25,7 +25,7 @@ class Server:
 
     def __init__(self, root: str, host: str | None, address: str, port: int) -> None:
         token = _choose_token()
-        self._app = create_app(lambda: Workspace(root, host=host), token, address, Path(".env").absolute())
+        self._app = create_app(root, host, token=token, address=address, env_file=Path(".env").absolute())
         self._socket = _listen(address, port)
         bound_address, port = self._socket.getsockname()[:2]
         self.is_local = ipaddress.ip_address(bound_address).is_loopback
@@ -34,12 +34,17 @@ class Server:
         self.link = f"http://{authority}/?token={quote(token, safe='')}"
 
     def run(self) -> None:
-        # uvicorn raises the signal again once it has stopped. Leaving normally lets temporary workspaces be deleted.
-        for interruption in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(interruption, lambda *_: sys.exit(0))
+        """Until interrupted. A request that outlasts the grace is dropped, which any write is made to survive."""
         # No access log: the first request carries the token.
-        config = uvicorn.Config(self._app, log_level="warning", access_log=False)
-        uvicorn.Server(config).run([self._socket])
+        server = uvicorn.Server(uvicorn.Config(self._app, log_level="warning", access_log=False))
+        for interruption in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(interruption, server.handle_exit)
+        # On the main thread, uvicorn would wait out a slow model or the first walk of a long history.
+        thread = Thread(target=server.run, args=[[self._socket]], daemon=True)
+        thread.start()
+        while thread.is_alive() and not server.should_exit:
+            thread.join(0.2)
+        thread.join(GRACE_SECONDS)
 
 
 def _choose_token() -> str:

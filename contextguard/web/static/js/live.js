@@ -73,6 +73,9 @@ async function runSteps(from, to) {
       const state = await post(`live/${STEPS[nextStep].route}`);
       for (const name of MEMORIES) showMemory(name, state[name].context, state.history);
     }
+  } catch (error) {
+    error.message = `Step ${nextStep + 1} failed: ${error.message}`;
+    throw error;
   } finally {
     showSteps("ready");
     (byId("steps").querySelector("[aria-current]") ?? byId("run")).focus({ preventScroll: true });

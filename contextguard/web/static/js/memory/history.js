@@ -1,4 +1,4 @@
-// The history, as a chart and as a list. Both take changes: { id, snapshot, verdicts, size, paths }, newest first.
+// The history, as a chart and as a list. Both take the changes that `changesOf` gives, newest first.
 import { clearChart, lineChart } from "../chart.js";
 import { badge, byId, el, elWith, show, svg } from "../dom.js";
 import { action } from "../feedback.js";
@@ -12,15 +12,17 @@ const PIXELS_PER_TICK = 220;
 const NARROWEST_LABELLED_COLUMN = 14;
 
 // With the unsaved change on top, if there is one.
-export function changesOf({ status, moments, unsaved_verdicts }) {
-  const saved = moments.map(({ snapshot, verdicts }) => {
-    return { id: snapshot.id, snapshot, verdicts, size: snapshot.total_size, paths: snapshot.changed.paths };
+export function changesOf({ status, moments, unsaved }) {
+  const changes = moments.map((moment) => {
+    const { id, total_size, changed } = moment.snapshot;
+    return { ...moment, id, size: total_size, paths: changed.paths };
   });
-  const unsaved = { id: UNSAVED, verdicts: unsaved_verdicts, size: status.size, paths: Object.keys(status.unsaved) };
-  return unsaved.paths.length > 0 ? [unsaved, ...saved] : saved;
+  const paths = Object.keys(status.unsaved);
+  if (paths.length > 0) changes.unshift({ ...unsaved, id: UNSAVED, size: status.size, paths });
+  return changes;
 }
 
-export const lossesIn = ({ verdicts }) => verdicts.lost ?? 0;
+export const lossesIn = (change) => change.open_losses;
 const timeOf = ({ snapshot }) => (snapshot ? localTime(snapshot.timestamp) : "Unsaved");
 
 function timeTicks({ left, right, x }, points) {
@@ -68,7 +70,7 @@ export function showChart(changes, chosen, choose) {
     };
     return [
       losses > 0 && lossBar(plot, index, losses, losses / mostLosses),
-      svg("rect", target, svg("title", {}, joined(timeOf(change), bytes(change.size), `${losses} lost`))),
+      svg("rect", target, svg("title", {}, joined(timeOf(change), bytes(change.size), `open losses: ${losses}`))),
     ];
   }
 
