@@ -1,0 +1,66 @@
+"""A sample memory, a running server and a browser tab."""
+
+import re
+from urllib.parse import unquote
+
+import httpx
+from playwright.sync_api import expect
+
+TOKEN = "a-token-for-tests"
+REDIS = "Production Redis listens on port 6391"
+BACKUPS = "Backups are always kept for 35 days"
+MEMORY = f"""\
+# Memory
+
+## Infrastructure
+- {REDIS}
+- The API is rate limited to 600 requests per minute
+
+## Shop
+- Invoices are sent on the first working day of the month
+"""
+
+
+def history_of(folder):
+    """All that a request could change."""
+    return folder.files(), folder.workspace.list()
+
+
+class Served:
+    """A `ctxguard serve` process, known by the link that it prints."""
+
+    def __init__(self, process):
+        self.process, output = process, ""
+        while not (link := re.search(r"(http://\S+)/\?token=(\S+)", output)):
+            line = process.stdout.readline()
+            assert line, f"The server ended:\n{output}"
+            output += line
+        self.link, self.origin, self.token = link[0], link[1], unquote(link[2])
+        headers = {"Authorization": f"Bearer {self.token}"}
+        self.api = httpx.Client(base_url=self.origin, headers=headers, timeout=120, trust_env=False)
+
+
+class Tab:
+    def __init__(self, page, serve):
+        self.page, self._serve, self.served = page, serve, None
+        self.requests, self.errors = [], []
+        page.on("request", lambda request: self.requests.append(request.url))
+        page.on("pageerror", lambda error: self.errors.append(error.message))
+        page.on("console", self._note_blocked_request)
+
+    def _note_blocked_request(self, message):
+        """What the page's policy blocks is never requested, but the page should not have tried."""
+        if "Content Security Policy" in message.text:
+            self.errors.append(message.text)
+
+    def open(self, path="/", *, with_token=True):
+        self.served = self.served or self._serve()
+        self.page.goto(self.served.origin + path + (f"?token={self.served.token}" if with_token else ""))
+        return self.page
+
+    def press(self, name, within="#page"):
+        self.page.locator(within).get_by_role("button", name=name, exact=True).click()
+
+    def confirm(self, verb, toast):
+        self.press(verb, within="dialog")
+        expect(self.page.locator("#toast")).to_contain_text(toast)
