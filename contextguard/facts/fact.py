@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from contextguard.facts.markdown import Block, Outline
 from contextguard.facts.terms import terms_of
 from contextguard.facts.text import key_of, normal
+from contextguard.facts.words import JOINING_WORDS
 
 SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!\bMrs\.)(?<!\bProf\.)\s+(?=[^a-z0-9])"
@@ -13,6 +14,7 @@ SENTENCE_END = re.compile(
     r"|(?<=[。！？])"
 )
 CLAUSE_END = re.compile(r"[;()（）|；，、。！？—–→·]|[,.!?:][*_]*(?:\s|$)|[,:](?=[^\x00-\x7f])|：|\s-+>?\s")
+PHRASE_START = re.compile(rf" (?=(?:{JOINING_WORDS.replace(' ', '|')}) )|(?=[和及但除])")
 LABEL = re.compile(r"[\W_]*((?:[^:|=]|(?<=\d):(?=\d\d)){1,60}?)[*_`\s]*(?::(?!//)(?!(?<=\d:)\d\d)|\||=)")
 CHECKBOX = re.compile(r"\[[ xX]\]\s*")
 LONGEST_FACT = 600
@@ -70,6 +72,11 @@ def sentences(text: str) -> tuple[str, ...]:
 
 def clauses(text: str) -> list[str]:
     return [clause.strip(" *_`") for clause in CLAUSE_END.split(text) if clause.strip(" *_`")]
+
+
+def phrases(text: str) -> list[str]:
+    """Clauses, cut again before each `and`, `except` and the like."""
+    return [phrase for clause in clauses(text) for phrase in PHRASE_START.split(clause)]
 
 
 def facts_in(path: str, outline: Outline) -> list[Fact]:

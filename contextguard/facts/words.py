@@ -8,8 +8,9 @@ def _words(text: str) -> frozenset[str]:
 FUNCTION_WORDS = _words("""
     a an the and or but of to in on at by for from with into onto as is are was were be been being am it its this
     that these those there here he she they we you i me my our your his her hers their them him us who whom which what
-    when where while than then so if do does did done has have had having will would can could shall may might also
+    when where while than then so if do does did has have had having will would can could shall may might also
     just very really about up out over per via each any some s t d ll re ve m get gets got etc eg ie w because too
+    actually basically simply
     der die das den dem des ein eine einer einen einem eines und oder aber ist sind war wird werden im am an auf aus
     bei mit von vom zu zum zur für über um es er sie wir ich sich hat haben dass als auch wie wenn
     o os um uma uns umas de da das dos na nas nos em e ou é são foi ser que com por para pelo pela ao à às se ele ela
@@ -32,6 +33,8 @@ RULE_CUES = (
     r"|sempre|nunca|deve|apenas|всегда|никогда|нельзя|только|должн\w*|обязательно)\b"
     r"|必须|必須|务必|禁止|不要|不能|不许|一律|永远|只能|必ず|常に|べき"
 )
+# Words that start a further item, an exception or a condition within a clause.
+JOINING_WORDS = "and but except unless until only und aber außer mas exceto salvo sauf pero и но кроме только"
 DECISION_CUES = (
     r"\b(?:decided?|decision|agreed|approved|chose|settled|entschieden|beschlossen|decidi\w*|решил\w*|решено"
     r"|договорил\w*)\b|决定|決定|确定|同意|決め"

@@ -1,8 +1,10 @@
 """The parts that are missing from a fact that mostly survives."""
 
+from collections.abc import Callable
+
 from contextguard.facts.credentials import MASK, mask
 from contextguard.facts.details import EXACT_KINDS, Detail, details_of, force_of
-from contextguard.facts.fact import Fact, clauses
+from contextguard.facts.fact import Fact, clauses, phrases
 from contextguard.facts.terms import is_number, terms_of, words_of
 from contextguard.loss.evidence import Evidence, Searcher
 
@@ -40,12 +42,15 @@ class Gaps:
     def details(self, fact: Fact, found: frozenset[str], new_words: frozenset[str]) -> list[Detail]:
         """Values and names that are nowhere now, and that nothing among `new_words` could have replaced."""
         missing, has_new_number = [], any(map(is_number, new_words))
-        for detail in details_of(fact.text):
+        for detail in (details := details_of(fact.text)):
             absent = detail.terms - found
             if detail.kind == "date" and len(detail.terms) > 1:
                 absent = frozenset(term for term in absent if not (len(term) == 4 and term.isdigit()))  # The year.
-            if detail.kind == "name" or (detail.kind == "date" and not any(map(is_number, absent))):
+            if detail.kind == "name":
                 is_explained = absent != detail.terms or bool(new_words)
+            elif detail.kind == "date" and not any(map(is_number, absent)):
+                has_date = any(each.kind == "date" and each.terms <= found and len(each.terms) > 1 for each in details)
+                is_explained = absent != detail.terms or bool(new_words) or has_date
             else:
                 is_explained = has_new_number and all(map(is_number, absent))
             is_heavy = self._search.weigh(absent) >= LIGHTEST_DETAIL or any(map(is_number, absent))
@@ -64,11 +69,13 @@ class Gaps:
             if each.is_fresh or each.place.path != fact.path
         )
 
-    def _gone_clauses(self, fact: Fact, found: frozenset[str]) -> list[tuple[str, frozenset[str]]]:
+    def _gone_clauses(
+        self, fact: Fact, found: frozenset[str], split: Callable[[str], list[str]] = clauses
+    ) -> list[tuple[str, frozenset[str]]]:
         search = self._search
         return [
             (clause, terms)
-            for clause in clauses(fact.text)[:MOST_CLAUSES]
+            for clause in split(fact.text)[:MOST_CLAUSES]
             if (terms := terms_of(clause)) != fact.label
             and search.share(terms, found) < CLAUSE_GONE
             and search.weigh(terms) >= (LIGHTEST_RULE if force_of(clause) == "rule" else LIGHTEST_DETAIL)
@@ -90,16 +97,19 @@ class Gaps:
         )
 
     def trimmed(self, fact: Fact, found: frozenset[str], new_words: frozenset[str]) -> list[str]:
-        search, gone = self._search, self._gone_clauses(fact, found)
-        rest = fact.terms.difference(*(terms for _, terms in gone))
-        if search.share(rest, found) < VERBATIM:
+        search = self._search
+        if not new_words:
+            # Where nothing else was touched, even one word was taken out on its own, as an item from a list is.
+            gone = self._gone_clauses(fact, found, phrases)
+            if fact.terms.difference(*(terms for _, terms in gone)) <= found:
+                return [phrase for phrase, _ in gone]
+        gone = self._gone_clauses(fact, found)
+        if search.share(fact.terms.difference(*(terms for _, terms in gone)), found) < VERBATIM:
             return []
-        # Where nothing else was touched, even one word was taken out on its own, as an item from a list is.
-        lightest = LIGHTEST_DETAIL if rest <= found and not new_words else LIGHTEST_CLAUSE
         return [
             clause
             for clause, terms in gone
-            if (weight := search.weigh(terms)) >= lightest and search.weigh(new_words) < FEW_NEW_WORDS * weight
+            if (weight := search.weigh(terms)) >= LIGHTEST_CLAUSE and search.weigh(new_words) < FEW_NEW_WORDS * weight
         ]
 
     def dropped_rules(self, fact: Fact, evidence: Evidence, found: frozenset[str]) -> list[str]:
@@ -111,7 +121,9 @@ class Gaps:
     def blurred(self, fact: Fact, successor: Fact, found: frozenset[str]) -> list[Detail]:
         """Values that gave way to vague words: `port 6391` to `a custom port` is a loss, not an update."""
         come = successor.terms - fact.terms
-        if any(map(is_number, come)) or (self._search.share(fact.terms, found) < 0.5 and fact.label):
+        said = fact.terms.difference(fact.label, *(each.terms for each in details_of(fact.text) if each.kind != "name"))
+        is_rolling_status = fact.label and said and self._search.share(said, found) < 0.5
+        if any(map(is_number, come)) or is_rolling_status:
             return []
         kinds_now = {detail.kind for detail in details_of(successor.text) if not detail.terms <= fact.terms}
         return [each for each in self.details(fact, found, come) if each.kind in EXACT_KINDS and not kinds_now]

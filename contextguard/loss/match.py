@@ -6,6 +6,7 @@ from functools import cache
 from math import log
 from typing import Literal, NamedTuple
 
+from contextguard.facts.details import force_of
 from contextguard.facts.fact import Fact
 from contextguard.facts.terms import is_negated, is_number, terms_of
 from contextguard.facts.worth import is_structure
@@ -13,7 +14,7 @@ from contextguard.loss.change import Change
 from contextguard.loss.corpus import Corpus
 from contextguard.loss.evidence import NO_EVIDENCE, Evidence, Searcher
 from contextguard.loss.gaps import Gaps, describe, describe_whole, has_exact_detail
-from contextguard.loss.update import find_successors, withdraws
+from contextguard.loss.update import find_successors, settles
 from contextguard.tracking import log_date
 
 # The coverage at which a place counts as saying the fact: (in a small workspace, in a crowded one).
@@ -85,8 +86,10 @@ class _Judge:
         if not is_reversed and (fact.terms <= successor.terms or fresh.coverage == 1):
             return None
         found = self.gaps.with_pieces(fact, successor.terms | fresh.found)
-        details = [] if withdraws(successor.text, fact) else self.gaps.blurred(fact, successor, found)
+        details = [] if settles(successor.text, fact) else self.gaps.blurred(fact, successor, found)
         missing = describe(fact, details, self.gaps.dropped_in_update(fact, successor, found))
+        if is_reversed and successor.terms <= fact.terms and is_negated(fact.text) and force_of(fact.text) == "rule":
+            missing = describe(fact, [], [fact.text])  # Only the `never` went, which is how a summary garbles a rule.
         now = (successor.path, successor.line, successor.text)
         return Judgement(fact, "lost" if missing else "updated", now, True, missing)
 
@@ -119,7 +122,7 @@ class _Judge:
             return Judgement(
                 fact, "lost", missing=describe_whole(fact, stand_in if is_echoed else frozenset()), is_clear=is_clear
             )
-        if best.is_fresh and best.place.path == fact.path and withdraws(best.around.text, fact):
+        if best.is_fresh and best.place.path == fact.path and settles(best.around.text, fact):
             return _kept(fact, best)._replace(fate="updated")
         details = [each for each in gaps.details(fact, found, new_words) if best.is_fresh or each.kind != "name"]
         trimmed = gaps.trimmed(fact, found, new_words) if best.is_fresh else []

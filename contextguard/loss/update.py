@@ -66,7 +66,7 @@ def likeness(old: Fact, new: Fact, weigh: Callable[[Iterable[str]], float], *, i
     gone, come = old.terms - new.terms, new.terms - old.terms
     if is_passing(old):
         return float(is_passing(new))
-    if not (gone and come) and is_negated(old.text) == is_negated(new.text):
+    if not (gone and come) and is_negated(old.text) == is_negated(new.text) and not settles(new.text, old):
         return 0.0
     old_words, new_words = words_of(old.terms), words_of(new.terms)
     shared = weigh(old_words & new_words)
@@ -81,10 +81,23 @@ def likeness(old: Fact, new: Fact, weigh: Callable[[Iterable[str]], float], *, i
         is_same_label = bool(words_of(old.label)) and old.label <= new.terms
         if kept >= (SAME_WORDING_IN_PLACE if is_same_label else SAME_WORDING):
             return kept
-    return kept if in_place and min(kept, known * 2) >= SAME_WORDING_IN_PLACE else 0.0
+    is_alike = min(kept, known * 2) >= SAME_WORDING_IN_PLACE or _differs_in_last_word(old, new)
+    return kept if in_place and is_alike else 0.0
 
 
-def withdraws(text: str, fact: Fact) -> bool:
+def _differs_in_last_word(old: Fact, new: Fact) -> bool:
+    """As `Lives in Porto` and `Lives in Lisbon` do, however common the word `lives` is."""
+    start = old.key.rpartition(" ")[0]
+    return " " in start and start == new.key.rpartition(" ")[0]
+
+
+def settles(text: str, fact: Fact) -> bool:
+    """Whether a text ends a fact, so that its particulars went for a reason."""
+    is_ticked = fact.text.startswith("[ ]") and "[x]" in text[:12].lower()
+    return is_ticked or _withdraws(text, fact)
+
+
+def _withdraws(text: str, fact: Fact) -> bool:
     """Whether a text denies the fact in its own words, as `does not take bikes` does `takes bikes for 2 euros`."""
     parts = NEGATION.split(fold(text))
     if len(parts) != 2 or is_negated(fact.text) or len(clauses(text)) > len(clauses(fact.text)) + 1:
