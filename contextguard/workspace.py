@@ -6,7 +6,6 @@ Each method imports its own part, so that a snapshot never pays for loss detecti
 from __future__ import annotations
 
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -195,6 +194,7 @@ class Workspace:
         """Remove old snapshots. The last copy of each open loss stays, unless `force`."""
         from contextguard.dream.state import needed_for_undo
         from contextguard.history.prune import Retention, apply_prune, plan_prune
+        from contextguard.loss.last_copies import last_copies, open_lines
         from contextguard.loss.ledger import Ledger
 
         repository, retention = self.repository, Retention(older_than, keep, include_tagged, scheduled_only)
@@ -203,22 +203,13 @@ class Workspace:
             present = repository.present()
             snapshots = [*present.timeline.newest_first()]
             present.timeline.require_whole()
-            losses: defaultdict[str, Any] = defaultdict(list)
             needed = {} if force or include_tagged else needed_for_undo(present.timeline)
             ledger = Ledger(repository, present) if plan_prune(snapshots, retention, needed).removed else None
-            if ledger:
-                # What is back only in the unsaved files could vanish again, so it still counts as lost here.
-                for finding in ledger.open_losses(saved_only=True):
-                    if finding.snapshot and finding.verdict != "hidden":
-                        losses[finding.snapshot].append((finding.path, finding.line))
-            if not force:
-                needed |= {
-                    id_: f"the last copy of {len(lost)} open loss{'es' * (len(lost) > 1)}"
-                    for id_, lost in losses.items()
-                }
+            if ledger and not force:
+                needed |= last_copies(repository, ledger)
             plan = plan_prune(snapshots, retention, needed)
             if not dry_run:
-                apply_prune(repository, present.timeline, plan, losses)
+                apply_prune(repository, present.timeline, plan, open_lines(ledger) if ledger else {})
                 if ledger and plan.removed:
                     ledger.carry_over()
         return plan

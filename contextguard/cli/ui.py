@@ -18,8 +18,8 @@ STYLES = {
     "blue": "34",
     "magenta": "35",
     "cyan": "36",
+    "reverse": "7",
 }
-STYLES |= {"reverse": "7"}
 # Control characters, and the marks that reverse the direction of text.
 UNSAFE = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
 UNSAFE |= {code: f"\\u{code:04x}" for code in (*range(0x202A, 0x202F), *range(0x2066, 0x206A))}
@@ -116,7 +116,7 @@ def _rich_table(headers: Sequence[str], rows: Sequence[Sequence[Span]], right: S
 
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="bold", collapse_padding=True)
     for number, name in enumerate(headers):
-        is_loose = number == len(headers) - 1 or name == "File"
+        is_loose = name == "File" or (number > 0 and name not in right)  # Ids and numbers never fold.
         grid.add_column(name, justify="right" if name in right else "left", no_wrap=not is_loose, overflow="fold")
     for row in rows:
         grid.add_row(*(Text(safe(text), style) for text, style in map(_parts, row)))

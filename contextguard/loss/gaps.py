@@ -131,7 +131,8 @@ class Gaps:
     def dropped_in_update(self, fact: Fact, successor: Fact, found: frozenset[str]) -> list[str]:
         """An update gives a new value for an old one. That does not explain a rule or list item that went with it."""
         parts = clauses(fact.text)
-        if len(parts) < 2 + bool(fact.label):
+        is_replaced_whole = fact.label and found & fact.terms <= fact.label and len(fact.terms) < 6
+        if len(parts) < 2 + bool(fact.label) or is_replaced_whole:
             return []
         changed = [part for part in parts if not terms_of(part) <= successor.terms]
         come = [part for part in clauses(successor.text) if not terms_of(part) <= fact.terms]
