@@ -143,7 +143,16 @@ def _read_json5(path: str) -> Any:
 
 def openclaw_workspaces() -> dict[str, str]:
     """Each OpenClaw agent's workspace, by the agent's id."""
-    agents, state = openclaw_config().get("agents", {}), openclaw_state_folder()
+    try:
+        return _workspaces_of(openclaw_config().get("agents", {}), openclaw_state_folder())
+    except (AttributeError, TypeError):
+        raise BadSetting(
+            f"`agents` in {openclaw_config_path()} is not in the form that OpenClaw uses.",
+            hint="Name the workspace with -C.",
+        ) from None
+
+
+def _workspaces_of(agents: dict[str, Any], state: str) -> dict[str, str]:
     entries = agents.get("entries") or {entry.get("id"): entry for entry in agents.get("list", [])} or {"main": {}}
     shared = agents.get("defaults", {}).get("workspace")
 

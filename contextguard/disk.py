@@ -25,6 +25,13 @@ def remove(path: str) -> None:
         os.unlink(path)
 
 
+def remove_temporaries(folder: str) -> None:
+    """Delete what killed runs left half written."""
+    for name in list_folder(folder):
+        if name.endswith(TEMPORARY):
+            remove(os.path.join(folder, name))
+
+
 def sync_folder(folder: str) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
@@ -88,6 +95,14 @@ def _flush(descriptor: int) -> None:
             fcntl.fcntl(descriptor, full_sync)
 
 
-def write_durably(path: str, data: bytes, mode: int = 0o600) -> None:
-    os.replace(stage(path, data, mode), path)
+def commit(staged: str, path: str) -> None:
+    try:
+        os.replace(staged, path)
+    except OSError:
+        remove(staged)
+        raise
     sync_folder(os.path.dirname(path))
+
+
+def write_durably(path: str, data: bytes, mode: int = 0o600) -> None:
+    commit(stage(path, data, mode), path)

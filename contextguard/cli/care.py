@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -20,11 +21,13 @@ from contextguard.cli.common import (
 )
 from contextguard.cli.ui import say
 from contextguard.documents import plain
-from contextguard.errors import BadInput, StoreDamaged, WorkspaceNotFound, disk_errors
+from contextguard.errors import BadInput, StoreDamaged, disk_errors
 
 if TYPE_CHECKING:
     from contextguard.history.absorb import Absorbed
     from contextguard.history.redact import Sighting
+
+MOST_LINES = 10
 
 
 @command("check", "check --repair")
@@ -43,12 +46,20 @@ def check_command(session: Session, repair: bool, as_json: bool) -> int:
     for path in report.repaired:
         say(("Repaired ", "green"), path)
     for problem in report.problems:
-        say((f"{problem.kind.capitalize()}: ", "bold red"), problem.path)
-        if problem.snapshots:
-            say(f"  snapshots: {ui.some(problem.snapshots)}\n  files: {ui.some(problem.files)}")
-    for snapshot_id, paths in list(report.unreadable.items())[-20:]:
+        if problem.kind in ("missing", "damaged"):
+            say((f"{problem.kind.capitalize()}: ", "bold red"), problem.path)
+        else:
+            say(("Lost from every copy: ", "bold red"), problem.kind)
+        for label, names in (("snapshots", problem.snapshots), ("files", problem.files)):
+            if names:
+                say((f"  {label}: ", "dim"), ui.some(names))
+    for snapshot_id, paths in list(report.unreadable.items())[-MOST_LINES:]:
         say(("Cannot be read from any copy: ", "bold red"), (snapshot_id, "cyan"), f" {ui.some(paths)}")
-    if report.ok:
+    if len(report.unreadable) > MOST_LINES:
+        say((f"... and {ui.count(len(report.unreadable) - MOST_LINES, 'older snapshot')}; --json lists all", "dim"))
+    if report.ok and not report.snapshots:
+        say("There are no snapshots to check.")
+    elif report.ok:
         copies = "the store and its mirror" if report.copies[1:] else "the store"
         say(("No damage", "bold green"), f" in {copies}: {ui.count(report.snapshots, 'snapshot')} verified")
     elif not repair and (report.unreadable or any(problem.repairable for problem in report.problems)):
@@ -67,7 +78,7 @@ def _report_absorbed(result: "Absorbed", verb: str, as_json: bool) -> None:
     else:
         known = f"; {result.already_here:,} already here" if result.already_here else ""
         say(f"{verb} {ui.count(len(result.added), 'snapshot')}{known}. No memory file was changed.")
-        for old, new in list(result.renamed.items())[:10]:
+        for old, new in list(result.renamed.items())[:MOST_LINES]:
             say(f"  Two snapshots were called {old}; one is now {new}")
     if result.damaged:
         raise StoreDamaged(
@@ -94,8 +105,6 @@ def recover_command(session: Session, discard: bool, yes: bool, as_json: bool) -
     with ui.working("Recovering"):
         result = workspace.recover()
     if not (result.added or result.already_here or result.damaged or as_json):
-        if not os.path.isdir(workspace.root):
-            raise WorkspaceNotFound(f"There is no folder {workspace.root}, and no mirror of one.")
         return say("There is no lost history to recover.")
     _report_absorbed(result, "Recovered", as_json)
     if result.added and not as_json:
@@ -119,11 +128,15 @@ def redact_command(session: Session, mistake: list[str], dry_run: bool, yes: boo
             hint="Run `ctxguard redact` alone, and type it at the prompt.",
         )
     workspace = session.open()
-    secret = click.prompt("Secret", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.read()
+    secret = (
+        click.prompt("Secret", hide_input=True, err=True)
+        if sys.stdin.isatty()
+        else os.fsdecode(sys.stdin.buffer.read())
+    )
     secret = secret.lstrip("\ufeff").strip()
     with ui.working("Searching"):
         sighting = workspace.redact(secret, dry_run=True)
-    if not as_json:
+    if sighting.is_found and not as_json:
         _print_sighting(sighting)
     if not dry_run:
         if sighting.is_found and not yes:
@@ -133,12 +146,16 @@ def redact_command(session: Session, mistake: list[str], dry_run: bool, yes: boo
                     hint="Add --yes.",
                 )
             confirm("Replace it everywhere with [REDACTED]? There is no undo.")
-        if sighting.is_found or yes:
-            with ui.working("Redacting"):
-                workspace.redact(secret)
+        # Even if it was not found: an earlier run may have left it in a copy that was out of reach.
+        with ui.working("Redacting"):
+            workspace.redact(secret)
     if as_json:
         ui.print_json(plain(sighting) | {"redacted": sighting.is_found and not dry_run})
-    elif sighting.is_found and not dry_run:
+    elif not sighting.is_found:
+        say("The secret is in no memory file and no snapshot.")
+    elif dry_run:
+        say("Dry run: nothing was changed.")
+    else:
         say(
             ("Redacted.", "bold green"),
             " Change the secret as well: git, backups and the host's own index may still have it.",
@@ -146,13 +163,12 @@ def redact_command(session: Session, mistake: list[str], dry_run: bool, yes: boo
 
 
 def _print_sighting(sighting: "Sighting") -> None:
-    if not sighting.is_found:
-        return say("The secret is in no memory file and no snapshot.")
     for path, lines in sighting.files.items():
-        say(f"In {path}", f", line {ui.some(list(map(str, lines)))}" if lines else "")
+        say(f"In {path}", f", line{'s' * (len(lines) > 1)} {ui.some(list(map(str, lines)))}" if lines else "")
     if sighting.snapshots:
         say(f"In {ui.count(len(sighting.snapshots), 'snapshot')}, in {ui.some(sighting.snapshot_files)}")
-    return say(f"In {ui.count(sighting.drafts, 'kept draft')}") if sighting.drafts else None
+    if sighting.drafts:
+        say(f"In {ui.count(sighting.drafts, 'kept draft')}")
 
 
 @command("export", "export pre-compaction > memory.json")
@@ -164,12 +180,12 @@ def export_command(session: Session, ref: str, output: str | None) -> None:
     document = session.open().export(ref)
     if not output:
         return ui.print_json(document)
-    from contextguard.disk import write_durably
     from contextguard.store.codec import to_json
 
-    with disk_errors(f"write {output}"):
-        write_durably(os.path.realpath(output), to_json(document) + b"\n")
-    return say(f"Exported {document['id']} to {output}")
+    # No rename over the path, which may be a pipe or a device. A new file is as private as the store.
+    with disk_errors(f"write {output}"), open(output, "wb", opener=partial(os.open, mode=0o600)) as file:
+        file.write(to_json(document) + b"\n")
+    return ui.warn(f"Exported {document['id']} to {output}")
 
 
 @command("import", "import memory.json")

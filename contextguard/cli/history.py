@@ -19,6 +19,7 @@ from contextguard.cli.common import (
     yes_option,
 )
 from contextguard.cli.ui import Span, say
+from contextguard.config import SETTINGS_FILE
 
 if TYPE_CHECKING:
     from contextguard.history.table import ChangeSummary
@@ -184,6 +185,8 @@ def rollback_command(
         say("Dry run: nothing was changed.")
     else:
         say(f"The files already match snapshot {result.plan.snapshot.id}")
+    if applied and result.plan.untracked and SETTINGS_FILE in applied.paths:
+        ui.hint(f"{SETTINGS_FILE} is back. Run the same command again for the files that it tracks.")
     if result.dropped:
         ids = [finding.id for finding in result.dropped[:MOST_NAMES]]
         advice = f"`{session.command('restore', *ids)}`" if applied else f"`{session.command('restore')}` instead"

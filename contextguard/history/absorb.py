@@ -1,28 +1,19 @@
 """Taking in snapshots from elsewhere: `import`, and `recover` from the mirror of a lost store."""
 
 import heapq
-import os
-import re
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, compress, islice, takewhile
 from typing import NamedTuple
 
 from contextguard import disk
-from contextguard.errors import BadInput, StoreDamaged, disk_errors
-from contextguard.history.check import unreadable_files
-from contextguard.history.document import read_document
+from contextguard.errors import StoreDamaged, disk_errors
 from contextguard.history.rebuild import Version, rebuild, versions_of
-from contextguard.history.records import id_order, unused_id
+from contextguard.history.records import Snapshot, id_order, unused_id
 from contextguard.history.repository import Repository
-from contextguard.history.timeline import Timeline
-from contextguard.limits import MAX_FILES
-from contextguard.store.copies import read_marker
-from contextguard.store.view import View, packs_in
-from contextguard.tracking import STORE_PATH, is_plain_path
-
-SNAPSHOT_ID = r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{6}(-[0-9]{1,9})?"
+from contextguard.history.sources import Source, open_source, open_store, vet
+from contextguard.store.view import pack_path, packs_in
 
 
 class Absorbed(NamedTuple):
@@ -34,45 +25,11 @@ class Absorbed(NamedTuple):
     damaged: tuple[str, ...]
 
 
-class Source(NamedTuple):
-    versions: Callable[[], Iterator[Version]]
-    read: Callable[[str], bytes]
-    damaged: tuple[str, ...] = ()
-
-
-def _open_store(folder: str) -> Source:
-    read_marker(folder)  # Refuses a newer format.
-    timeline = Timeline(View([folder]))
-    broken = unreadable_files(timeline)
-    readable = [snapshot for snapshot in timeline.oldest_first() if snapshot.id not in broken]
-    return Source(
-        lambda: ((snapshot, table) for snapshot, table, _ in timeline.steps(readable)),
-        timeline.view.read,
-        (*broken, *map(str, timeline.damage)),
-    )
-
-
-def _open_source(path: str) -> Source:
-    paths = [path]
-    if os.path.isdir(path):
-        children = [os.path.join(path, name) for name in sorted(os.listdir(path))]
-        nearby = (path, os.path.join(path, STORE_PATH))
-        paths = [child for child in children if re.search(r"(?i)\.json(\.(gz|gzip|zst|zstd))?$", child)]
-        paths = [child for child in paths if os.path.basename(child) != "format.json.zst"]
-        stores = [folder for folder in nearby if packs_in(folder)] or list(filter(packs_in, children))
-        if len(stores) == 1 and not paths:
-            return _open_store(stores[0])
-        if not paths:
-            raise BadInput(f"{path} holds {len(stores)} stores and no snapshot documents.", hint="Name one of either.")
-    contents: dict[str, bytes] = {}
-    versions = sorted((read_document(each, contents) for each in paths), key=lambda version: id_order(version[0].id))
-    return Source(lambda: iter(versions), contents.__getitem__)
-
-
 def import_snapshots(repository: Repository, path: str) -> Absorbed:
     """Imported snapshots go before the workspace's own, so `latest` stays what it was."""
+    repository.require_folder()
     with disk_errors(f"read {path}", "Nothing was imported."):
-        source = _open_source(path)
+        source = open_source(repository, path)
     return _absorb(repository, source, is_import=True)
 
 
@@ -82,7 +39,7 @@ def recover(repository: Repository) -> Absorbed:
     for orphan in reversed(_orphans(repository)):
         with disk_errors("create the workspace"):
             disk.make_folder(repository.root)
-        result = _absorb(repository, _open_store(orphan), is_import=False)
+        result = _absorb(repository, open_store(orphan), is_import=False)
         total = Absorbed(
             result.added + total.added,
             result.already_here + total.already_here,
@@ -90,9 +47,9 @@ def recover(repository: Repository) -> Absorbed:
             result.damaged + total.damaged,
         )
         view = repository.store.view()
-        is_mirrored = all(pack.name in view.held[copy] for pack in view.packs for copy in view.copies)
-        if is_mirrored and not result.damaged:
+        if all(map(view.is_complete, view.copies)) and not result.damaged:
             _erase(orphan)
+    repository.require_folder()
     return total
 
 
@@ -109,41 +66,35 @@ def _orphans(repository: Repository) -> list[str]:
 
 def _erase(folder: str) -> None:
     with disk_errors("erase the old mirror"):
+        # Newest first, so that what an interruption leaves is a shorter history and not a damaged one.
+        for name in sorted(packs_in(folder), reverse=True):
+            disk.remove(pack_path(folder, name))
         shutil.rmtree(folder)
 
 
-def _vet(source: Source) -> None:
-    seen: set[str] = set()
-    for snapshot, table in source.versions():
-        if escaping := [path for path in table.keys() - seen if not _is_usable(path)]:
-            raise BadInput(f"A snapshot names {escaping[0]!r}, which is outside the memory. Nothing was imported.")
-        if not re.fullmatch(SNAPSHOT_ID, snapshot.id):
-            raise BadInput(f"{snapshot.id!r} is not a snapshot id. Nothing was imported.")
-        if len(table) > MAX_FILES:
-            raise BadInput(f"Snapshot {snapshot.id} is past the limit of {MAX_FILES:,} files. Nothing was imported.")
-        seen.update(table)
+def _identities(versions: Iterable[Version], *, is_import: bool) -> list[tuple[str, int]]:
+    """Each snapshot's id, and a hash that is equal for two copies of one snapshot.
+
+    An import may have been given a new id before. What is recovered keeps its id, and must not lose a tag.
+    """
+    identities = []
+    for snapshot, table in versions:
+        contents = frozenset((path, entry.digest) for path, entry in table.items())
+        names = None if is_import else (snapshot.id, snapshot.tags)
+        identities.append((snapshot.id, hash((snapshot.timestamp, contents, names))))
+    return identities
 
 
-def _is_usable(path: str) -> bool:
-    try:
-        return is_plain_path(path) and max(map(len, os.fsencode(path).split(b"/"))) <= 255
-    except UnicodeError:
-        return False
-
-
-def _identities(versions: Iterable[Version]) -> list[tuple[str, int]]:
-    """Each snapshot's id, and a hash of its time and contents, which a change of id leaves as it is."""
-    return [
-        (snapshot.id, hash((snapshot.timestamp, frozenset((path, entry.digest) for path, entry in table.items()))))
-        for snapshot, table in versions
-    ]
+def _as_imported(snapshot: Snapshot) -> Snapshot:
+    """The result of a rollback or dream keeps its reason, which says that what it removed was meant."""
+    return snapshot if snapshot.undo else snapshot._replace(reason="import")
 
 
 def _absorb(repository: Repository, source: Source, *, is_import: bool) -> Absorbed:
-    _vet(source)
+    vet(source)
     with repository.locked():
         timeline = repository.timeline()
-        own, foreign = _identities(versions_of(timeline)), _identities(source.versions())
+        own, foreign = (_identities(each, is_import=is_import) for each in (versions_of(timeline), source.versions()))
         unmatched = Counter(content for _, content in own)
         is_new = []
         for _, content in foreign:
@@ -155,8 +106,8 @@ def _absorb(repository: Repository, source: Source, *, is_import: bool) -> Absor
         ours = _with_ids(versions_of(timeline), own_ids)
         theirs = _with_ids(compress(source.versions(), is_new), new_ids)
         if is_import:
-            earlier = len(list(takewhile(lambda snapshot: snapshot.reason == "import", timeline.oldest_first())))
-            marked = ((snapshot._replace(reason="import"), table) for snapshot, table in theirs)
+            earlier = len(list(takewhile(lambda snapshot: snapshot == _as_imported(snapshot), timeline.oldest_first())))
+            marked = ((_as_imported(snapshot), table) for snapshot, table in theirs)
             theirs = heapq.merge(islice(ours, earlier), marked, key=lambda version: id_order(version[0].id))
 
         def read(digest: str) -> bytes:

@@ -5,11 +5,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from contextguard.errors import StoreDamaged
+from contextguard.history import landing
 from contextguard.history.records import Snapshot
 from contextguard.history.repository import Repository
 from contextguard.history.table import Table
 from contextguard.history.timeline import Timeline
-from contextguard.store.pack import Blob
+from contextguard.store.codec import from_json
+from contextguard.store.pack import MALFORMED, Blob
 from contextguard.store.verify import Fault, find_faults
 from contextguard.store.view import View
 
@@ -17,9 +19,10 @@ FILE_LIST, DREAM_STATE = "(file list)", "(dream state)"
 
 
 class Problem(NamedTuple):
-    """A missing or damaged file of the store or the mirror, with what it holds."""
+    """A file of the store or the mirror, with what it holds."""
 
     path: str
+    # "missing", "damaged", or a sentence on what has gone from every copy.
     kind: str
     repairable: bool
     snapshots: tuple[str, ...] = ()
@@ -29,6 +32,7 @@ class Problem(NamedTuple):
 class CheckReport(NamedTuple):
     ok: bool
     snapshots: int
+    # The folders that were verified. A mirror that cannot be written is not among them.
     copies: tuple[str, ...]
     problems: tuple[Problem, ...]
     # For each snapshot that no copy can give back whole, the files that are lost.
@@ -84,14 +88,17 @@ def unreadable_files(timeline: Timeline) -> dict[str, tuple[str, ...]]:
 
 
 def _describe(fault: Fault, timeline: Timeline) -> Problem:
-    digests: set[str] = set()
+    digests, recorded = set[str](), set[str]()
     for pack in timeline.view.packs:
         if pack.name == fault.pack:
             with suppress(StoreDamaged):
                 digests.update(digest for digest, _ in pack.locations())
+            with suppress(StoreDamaged, *MALFORMED):
+                recorded.update(from_json(record).get("id") for record in pack.records)
     users = _users_of(timeline, digests) if digests else {}
+    snapshots = (each.id for each in timeline.oldest_first() if each.id in users or each.id in recorded)
     files = sorted({path for paths in users.values() for path in paths})
-    return Problem(fault.path, fault.kind, fault.cure is not None, tuple(users), tuple(files))
+    return Problem(fault.path, fault.kind, fault.cure is not None, tuple(snapshots), tuple(files))
 
 
 def _faults(repository: Repository, view: View) -> list[Fault]:
@@ -106,17 +113,18 @@ def check(repository: Repository, *, repair: bool) -> CheckReport:
         return CheckReport(True, 0, (), (), {})
     # Under the lock, a write that is half way to the mirror is not mistaken for damage.
     with repository.store.locked(prepare=False):
+        landing.settle(repository.store, repository.root)
         repaired = _repair(repository) if repair else []
         timeline = Timeline(repository.store.view())
         problems = [_describe(fault, timeline) for fault in _faults(repository, timeline.view)]
         unreadable = unreadable_files(timeline)
         if timeline.view.gaps() or not problems:
             problems += [Problem(repository.store.folder, str(error), False) for error in timeline.damage]
-        if not problems and not unreadable:
+        copies = timeline.view.copies
+        if is_ok := not problems and not unreadable:
             repository.store.sync()
-    count = len(timeline.oldest_first())
-    is_ok = not problems and not unreadable
-    return CheckReport(is_ok, count, tuple(timeline.view.copies), tuple(problems), unreadable, tuple(repaired))
+            copies = list(filter(repository.store.view().is_complete, copies))
+    return CheckReport(is_ok, len(timeline.oldest_first()), tuple(copies), tuple(problems), unreadable, tuple(repaired))
 
 
 def _repair(repository: Repository) -> list[str]:

@@ -2,9 +2,10 @@
 
 import base64
 import gzip
+import json
 import re
 import zlib
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import zstandard
@@ -12,7 +13,7 @@ import zstandard
 from contextguard import __version__
 from contextguard.errors import BadInput
 from contextguard.history.rebuild import Version
-from contextguard.history.records import Snapshot, id_for
+from contextguard.history.records import Snapshot, id_for, timestamp_of
 from contextguard.history.refs import check_tag
 from contextguard.history.table import Entry, Table
 from contextguard.history.timeline import Timeline
@@ -46,27 +47,39 @@ def export_document(timeline: Timeline, snapshot: Snapshot) -> dict[str, Any]:
     }
 
 
-def read_document(path: str, contents: dict[str, bytes]) -> Version:
-    """Parse a plain, gzip or zstd document, by its file ending. Its files are added to `contents`."""
+class NotASnapshot(BadInput):
+    """Valid JSON of some other kind, such as an index."""
+
+
+def read_document(path: str, contents: dict[str, bytes], present: Table) -> Version:
+    """Parse a plain, gzip or zstd document, by its file ending. Its files are added to `contents`.
+
+    Where the document has no mode for a file, the `present` one stays.
+    """
     try:
         with OPENERS.get(path.lower().rpartition(".")[2], open)(path, "rb") as file:
             data = file.read(MAX_DECOMPRESSED_BYTES + 1)
         if len(data) > MAX_DECOMPRESSED_BYTES:
             raise ValueError(f"it is larger than the limit of {MAX_DECOMPRESSED_BYTES // MB} MB")
-        return _decode(from_json(data), contents)
+        document = from_json(data)
+        if not isinstance(document, dict) or not isinstance(document.get("files"), dict):
+            raise NotASnapshot(f"{path} is not a snapshot document: it has no `files` object. Nothing was imported.")
+        return _decode(document, contents, present)
     except KeyError as error:
         raise BadInput(f"{path} is not a snapshot document: it has no {error}. Nothing was imported.") from None
     except (OSError, EOFError, zlib.error, zstandard.ZstdError, *MALFORMED) as error:
-        raise BadInput(f"{path} cannot be imported: {error}. Nothing was imported.") from None
+        is_json = isinstance(error, json.JSONDecodeError | UnicodeDecodeError)
+        reason = f"it is not valid JSON ({error})" if is_json else getattr(error, "strerror", None) or error
+        raise BadInput(f"Could not read {path}: {reason}. Nothing was imported.") from None
 
 
-def _decode(document: Any, contents: dict[str, bytes]) -> Version:
-    if not isinstance(document, dict) or not isinstance(document["files"], dict):
-        raise ValueError("it is not a JSON object with a `files` object")
+def _decode(document: dict[str, Any], contents: dict[str, bytes], present: Table) -> Version:
     # Context Guardian does not document what its hashes cover, so only our own can be checked.
     is_ours = str((document.get("metadata") or {}).get("agent_version")).startswith("ctxguard ")
     table: Table = {}
     for path, file in document["files"].items():
+        if not isinstance(file, dict) or not isinstance(file.get("content"), str):
+            raise ValueError(f"{path} has no `content` string")
         is_base64 = file.get("encoding") == "base64"
         data = base64.b64decode(file["content"], validate=True) if is_base64 else file["content"].encode()
         digest = digest_of(data)
@@ -75,9 +88,9 @@ def _decode(document: Any, contents: dict[str, bytes]) -> Version:
         if is_ours and file["hash"] != f"sha256:{digest}":
             raise ValueError(f"{path} does not match its hash")
         contents[digest] = data
-        table[path] = Entry(digest, len(data), int(file.get("mode", 0o644)) & 0o777, None)
-    moment = datetime.fromisoformat(document.get("timestamp") or document["id"][:17])
-    timestamp = (moment.astimezone(UTC) if moment.tzinfo else moment).isoformat()[:19] + "Z"
+        mode = file["mode"] if is_ours and "mode" in file else present[path].mode if path in present else 0o644
+        table[path] = Entry(digest, len(data), int(mode) & 0o777, None)
+    timestamp = timestamp_of(datetime.fromisoformat(document.get("timestamp") or document["id"][:17]))
     own_id = re.fullmatch(rf"{id_for(timestamp)}(-[0-9]{{1,9}})?", str(document.get("id")))
     tags = (check_tag(document["tag"]),) if document.get("tag") else ()
     return Snapshot(own_id[0] if own_id else id_for(timestamp), timestamp, "import", tags), table

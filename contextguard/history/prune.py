@@ -32,8 +32,8 @@ def plan_prune(newest_first: Sequence[Snapshot], retention: Retention, needed: M
     days, keep = retention.older_than_days, retention.keep
     if days is None and keep is None:
         raise BadInput("Nothing was pruned, because no limit was given.", hint="Add --keep N or --older-than DAYS.")
-    if not min(days or 0, keep or 0) >= 0:
-        raise BadInput("A limit for pruning cannot be negative.")
+    if not ((days or 0) >= 0 and (keep or 0) >= 0):
+        raise BadInput("A limit for pruning must be 0 or more. Nothing was pruned.")
     cutoff = None if days is None else timestamp_before(days * 86400)
     in_scope = [item for item in newest_first if item.reason == "scheduled" or not retention.scheduled_only]
     removed, why_kept = [], {}
@@ -79,4 +79,4 @@ def apply_prune(
     if removed:
         rebuild(repository, "prune", survivors(), timeline.view.read)
     else:
-        repository.store.sync(former=True)
+        repository.store.sync()  # An interrupted prune may have left packs to delete.

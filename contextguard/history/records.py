@@ -1,7 +1,7 @@
 """Snapshots, and the JSON records that store them."""
 
 import time
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from contextguard.history.table import ChangeSummary, Table, changes_between, summarize
@@ -11,6 +11,7 @@ from contextguard.store.pack import Blob
 # A record lists only its changes, until this many records or changes make a whole table the cheaper read.
 LONGEST_CHAIN = MOST_CHANGES = 64
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
+SNAPSHOT_ID = r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{6}(-[0-9]{1,9})?"
 
 
 class Snapshot(NamedTuple):
@@ -52,6 +53,11 @@ class Parent(NamedTuple):
 
 def utc_now() -> str:
     return time.strftime(TIME_FORMAT, time.gmtime(time.time()))
+
+
+def timestamp_of(moment: datetime) -> str:
+    """A moment without a zone is taken to be in UTC, as ids are."""
+    return (moment.astimezone(UTC) if moment.tzinfo else moment).isoformat()[:19] + "Z"
 
 
 def seconds_since(timestamp: str) -> float:

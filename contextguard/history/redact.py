@@ -13,10 +13,12 @@ from contextguard.history.repository import Repository
 from contextguard.history.rewrite import Edit, rewrite
 from contextguard.history.table import Entry, Table
 from contextguard.store.codec import digest_of, to_json
+from contextguard.store.mirror import MIRRORS_NOTE
 from contextguard.store.verify import require_intact
 from contextguard.store.view import PACKS, View, blobs_of
 
 SHORTEST_SECRET = 4
+ENCODINGS = {"utf-8": "surrogateescape", "utf-16-le": "surrogatepass", "utf-16-be": "surrogatepass"}
 
 
 class Sighting(NamedTuple):
@@ -42,8 +44,8 @@ class Scrubber:
         spellings = dict.fromkeys([text.replace("\n", "\r\n"), text, json.dumps(text)[1:-1]])
         # Blank lines stand in for the lines of a long key, so that line numbers stay true.
         self._replacements = [
-            (form.encode(encoding, "surrogatepass"), (MASK + "".join(filter("\r\n".count, form))).encode(encoding))
-            for encoding in ("utf-8", "utf-16-le", "utf-16-be")
+            (form.encode(encoding, errors), (MASK + "".join(filter("\r\n".count, form))).encode(encoding))
+            for encoding, errors in ENCODINGS.items()
             for form in spellings
         ]
 
@@ -75,6 +77,7 @@ def _tainted(view: View, scrubber: Scrubber) -> dict[str, bytes]:
 
 
 def find_secret(repository: Repository, secret: str) -> Sighting:
+    repository.require_memory()
     scrubber, present = Scrubber(secret), repository.present()
     files = {}
     for path in sorted(present.table):
@@ -83,7 +86,9 @@ def find_secret(repository: Repository, secret: str) -> Sighting:
     tainted = _tainted(present.timeline.view, scrubber)
     snapshots, snapshot_files = [], set[str]()
     for snapshot, table in versions_of(present.timeline):
-        if paths := [path for path, entry in table.items() if entry.digest in tainted or secret in path]:
+        if paths := [
+            path for path, at in table.items() if at.digest in tainted or secret in f"{path}\0{at.link or ''}"
+        ]:
             snapshots.append(snapshot.id)
             snapshot_files.update(map(scrubber.name, paths))
     drafts = [disk.read_bytes(path) for path in repository.store.drafts()]
@@ -105,13 +110,12 @@ def redact(repository: Repository, secret: str) -> Sighting:
                 edits += [Edit(new_path, None, scrubber.data(old), present.table[path].mode), Edit(path, old, None)]
             elif (new := scrubber.data(old)) != old:
                 edits.append(Edit(path, old, new))
-        if edits:
-            rewrite(repository, edits, reason="redact", tag=None)
+        result = rewrite(repository, edits, reason="redact", tag=None).after if edits else None
         for leftover in present.scan.leftovers:
             disk.remove(leftover)
         _scrub_notes(repository, scrubber)
         if edits or sighting.snapshots:
-            _scrub_history(repository, scrubber)
+            _scrub_history(repository, scrubber, result)
         _require_clean(repository, scrubber, list(present.scan.unreadable))
     return sighting
 
@@ -119,19 +123,20 @@ def redact(repository: Repository, secret: str) -> Sighting:
 def _scrub_notes(repository: Repository, scrubber: Scrubber) -> None:
     store = repository.store
     store.cache.clear()
+    for folder in (store.drafts_folder, store.local.folder):
+        disk.remove_temporaries(folder)
     for path in store.drafts():
         draft = disk.read_bytes(path)
-        if path.endswith(disk.TEMPORARY):
-            disk.remove(path)
-        elif scrubber.data(draft) != draft:
+        if scrubber.data(draft) != draft:
             disk.write_durably(path, scrubber.data(draft))
-    for name in store.local.names():
+    # The list of mirrors holds no memory text, and is needed to reach them all.
+    for name in set(store.local.names()) - {MIRRORS_NOTE}:
         note = to_json(store.local.read(name))
         if scrubber.data(note) != note:
             store.local.remove(name)
 
 
-def _scrub_history(repository: Repository, scrubber: Scrubber) -> None:
+def _scrub_history(repository: Repository, scrubber: Scrubber, result: str | None) -> None:
     timeline = repository.timeline()
     tainted = _tainted(timeline.view, scrubber)
     for state in {snapshot.state for snapshot in timeline.newest_first() if snapshot.state}:
@@ -148,8 +153,13 @@ def _scrub_history(repository: Repository, scrubber: Scrubber) -> None:
         return entry._replace(link=scrubber.name(entry.link)) if entry.link else entry
 
     def versions() -> Iterator[Version]:
+        previous = None
         for snapshot, table in versions_of(timeline):
             cleaned: Table = {scrubber.name(path): clean(entry) for path, entry in table.items()}
+            # With the snapshot before it scrubbed too, the result of the redaction records no change.
+            if snapshot.id == result and cleaned == previous:
+                continue
+            previous = cleaned
             settled = snapshot.settled_losses and tuple((scrubber.name(p), n) for p, n in snapshot.settled_losses)
             state = snapshot.state and new_digests.get(snapshot.state, snapshot.state)
             yield snapshot._replace(state=state, settled_losses=settled), cleaned
@@ -165,12 +175,21 @@ def _scrub_names(value: object, scrubber: Scrubber) -> object:
     return scrubber.name(value) if isinstance(value, str) and value.lower().endswith(".md") else value
 
 
+def _holds_only(copy: str, packs: set[str]) -> bool:
+    try:
+        names = disk.list_folder(os.path.join(copy, PACKS))
+    except OSError:
+        return False
+    # A file manager's or a sync program's own files are no concern of ours.
+    return {name for name in names if ".pack" in name} == packs
+
+
 def _require_clean(repository: Repository, scrubber: Scrubber, unreadable: list[str]) -> None:
     store = repository.store
     live = {str(pack.name) for pack in store.sync(former=True).packs}
     stale = store.mirror.unreachable()
     for copy in store.copies(former=True):
-        if set(disk.list_folder(os.path.join(copy, PACKS))) != live:
+        if not _holds_only(copy, live):
             stale.append(copy)
     if stale:
         raise DiskError(

@@ -3,11 +3,11 @@
 import re
 import time
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from itertools import islice
 
 from contextguard.errors import BadInput, UnknownRef
-from contextguard.history.records import TIME_FORMAT, Snapshot, encode_amendment
+from contextguard.history.records import SNAPSHOT_ID, TIME_FORMAT, Snapshot, encode_amendment, timestamp_of
 from contextguard.history.repository import Repository
 from contextguard.history.timeline import Timeline
 
@@ -28,7 +28,7 @@ def _moment(ref: str) -> str | None:
         return None
     try:
         moment = datetime.fromisoformat(ref) + timedelta(seconds=86399 if len(ref) == 10 else 0)
-        return (moment.astimezone(UTC) if moment.tzinfo else moment).strftime(TIME_FORMAT)
+        return timestamp_of(moment)
     except (ValueError, OverflowError):
         return None
 
@@ -48,13 +48,22 @@ def resolve(timeline: Timeline, ref: str) -> Snapshot:
         return snapshot
     if not timeline.head:
         raise UnknownRef("There are no snapshots yet.", hint="Take one with `ctxguard snapshot`.")
-    matches = [snapshot for snapshot in timeline.newest_first() if ref and snapshot.id.startswith(ref)]
+    # A whole id that was pruned must not come to mean the next snapshot of the same second.
+    is_prefix = ref and not re.fullmatch(SNAPSHOT_ID, ref)
+    matches = [snapshot for snapshot in timeline.newest_first() if is_prefix and snapshot.id.startswith(ref)]
     if len(matches) == 1:
         return matches[0]
     if matches:
         names = ", ".join(snapshot.id for snapshot in matches[:3])
         raise UnknownRef(f"{ref!r} matches {len(matches)} snapshots, such as {names}", hint="Give more of the id.")
-    raise UnknownRef(f"No snapshot matches {ref!r}.", hint="`ctxguard list` shows the ids and tags.")
+    everything = timeline.oldest_first()
+    if latest:
+        advice = f"The oldest is latest~{len(everything) - 1}"
+    elif _moment(ref):
+        advice = f"None is that old. The oldest is {everything[0].id}"
+    else:
+        advice = "`ctxguard list` shows the ids and tags."
+    raise UnknownRef(f"No snapshot matches {ref!r}.", hint=advice)
 
 
 def check_tag(name: str) -> str:

@@ -47,7 +47,7 @@ class Present(NamedTuple):
     def read(self, path: str, digest: str | None = None) -> bytes:
         """A present file, or with `digest` any version of it."""
         digest = digest or self.table[path].digest
-        data = self.scan.contents.get(digest)
+        data = self.scan.content(path, digest)
         return self.timeline.read(path, digest) if data is None else data
 
     def get(self, path: str) -> bytes | None:
@@ -193,7 +193,7 @@ class Repository:
         scan = Scan(self.root, self.tracker, saved, trusted, clock_ns)
         problems = list(scan.unreadable.items())
         for path, reason in problems[:10]:
-            self.notify(f"{path} is unreadable ({reason}), so it was not saved. Any earlier copy is kept.")
+            self.notify(f"Skipped {path}, which is unreadable: {reason}. Any earlier copy is kept.")
         if problems[10:]:
             self.notify(f"{len(problems) - 10:,} more files are unreadable.")
         return scan

@@ -6,15 +6,15 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from contextguard import disk
-from contextguard.errors import DiskError, StoreDamaged, UnsafeWrite, disk_errors
+from contextguard.errors import DiskError, FileChanged, StoreDamaged, UnsafeWrite, disk_errors
 from contextguard.history import landing
 from contextguard.history.records import Snapshot, encode_snapshot
 from contextguard.history.repository import Repository, Saved, new_blobs
-from contextguard.history.scan import link_target
-from contextguard.history.swap import changed_error, swap_in
+from contextguard.history.scan import link_target, unreadable_at
+from contextguard.history.swap import changed_error, delete, swap_in
 from contextguard.history.table import Entry, Table, apply_changes
 from contextguard.store.codec import digest_of
-from contextguard.store.pack import Blob
+from contextguard.store.pack import Blob, Pack
 
 
 class Edit(NamedTuple):
@@ -71,16 +71,16 @@ def rewrite(
         edits = _rebase(repository, before, edits)
         try:
             with disk_errors("write the new memory files"):
-                after = _prepare(repository, before.snapshot, edits, reason, state)
+                after, pack = _prepare(repository, before.snapshot, edits, reason, state)
             _replace_files(repository.root, edits)
-        except BaseException:
+        except BaseException as error:
             with suppress(OSError):
-                landing.settle(repository.store, repository.root)
+                landing.settle(repository.store, repository.root, has_failed=isinstance(error, FileChanged))
                 for edit in edits:
                     disk.remove(disk.temporary_for(_target(repository.root, edit)))
             raise
         try:
-            landing.settle(repository.store, repository.root)
+            repository.store.release(pack)
         except OSError as error:
             repository.notify(f"The files are written, but not yet recorded ({error.strerror}). The next run does it.")
     created = tuple(edit.path for edit in edits if edit.old is None)
@@ -91,6 +91,19 @@ def _target(root: str, edit: Edit) -> str:
     return os.path.realpath(os.path.join(root, edit.path))
 
 
+def is_dangling(root: str, path: str) -> bool:
+    """Whether a path is a link to a deleted file. The folder is still there, so no disk is merely unmounted."""
+    target = os.path.realpath(full := os.path.join(root, path))
+    return os.path.islink(full) and not os.path.lexists(target) and os.path.isdir(os.path.dirname(target))
+
+
+def unreadable_error(path: str) -> UnsafeWrite:
+    return UnsafeWrite(
+        f"{path} is unreadable, so it cannot be saved before it is replaced. Nothing was changed.",
+        hint="Make it readable or move it away, then run the command again.",
+    )
+
+
 def _joiner(edit: Edit) -> bytes:
     return b"\n" if (edit.old or b"\n").endswith(b"\n") and not (edit.new or b"\n").endswith(b"\n") else b""
 
@@ -99,12 +112,16 @@ def _rebase(repository: Repository, before: Saved, edits: Sequence[Edit]) -> lis
     """The edits as changes to the safety snapshot, each of whose files is read back from the store to be sure."""
     table = repository.timeline().table(before.snapshot)
     view = repository.store.view()
+    # A new file may hold text from the main one, so it is no less private.
+    main = table.get(repository.host.main_file(table))
+    new_mode = main.mode & 0o666 | 0o600 if main else 0o644
     rebased: dict[str, Edit] = {}
     for edit in edits:
-        if blocked := [path for path in before.unreadable if f"{edit.path}/".startswith(f"{path}/")]:
-            raise UnsafeWrite(f"{blocked[0]} is unreadable, so it cannot be saved first. Nothing was changed.")
         entry, saved = table.get(edit.path), None
-        if entry:
+        blocked = unreadable_at(edit.path, before.unreadable)
+        if blocked and not (edit.old is None and is_dangling(repository.root, edit.path)):
+            raise unreadable_error(blocked)
+        if entry and not blocked:
             try:
                 saved = view.read(entry.digest)
             except StoreDamaged:
@@ -115,7 +132,7 @@ def _rebase(repository: Repository, before: Saved, edits: Sequence[Edit]) -> lis
                 raise changed_error(edit.path)
             edit = edit._replace(old=saved, new=edit.new + _joiner(edit) + saved[len(edit.old) :])
         if edit.mode is None:
-            edit = edit._replace(mode=entry.mode if entry else 0o644)
+            edit = edit._replace(mode=entry.mode if entry else new_mode)
         # CLAUDE.md is often a link to AGENTS.md: two paths, one write.
         key = edit.path if edit.new is None else _target(repository.root, edit)
         if rebased.setdefault(key, edit).new != edit.new:
@@ -125,7 +142,7 @@ def _rebase(repository: Repository, before: Saved, edits: Sequence[Edit]) -> lis
 
 def _prepare(
     repository: Repository, before: Snapshot, edits: Sequence[Edit], reason: str, state: NextState | None
-) -> Snapshot:
+) -> tuple[Snapshot, Pack]:
     """All that needs disk space happens here, before any memory file changes."""
     root, timeline = repository.root, repository.timeline()
     parent = timeline.as_parent(before)
@@ -144,11 +161,11 @@ def _prepare(
         with suppress(OSError):
             owner = os.stat(target if edit.old is not None else os.path.dirname(target))
             os.chown(staged, owner.st_uid, owner.st_gid)
-        disk.sync_folder(os.path.dirname(target))
         contents[digest] = edit.new
         real = target.removeprefix(root + "/")
         for path in {edit.path, *(path for path, link in links.items() if link == real), *({real} & table.keys())}:
             table[path] = Entry(digest, len(edit.new), mode, link_target(root, path))
+    _sync_folders(root, edits)
     after = timeline.next_snapshot(reason)._replace(undo=before.id)
     extra = []
     if state:
@@ -156,12 +173,9 @@ def _prepare(
         extra = [Blob(digest_of(data), "", data)] if data else []
         after = after._replace(state=extra[0].digest if extra else None)
     made, record, blobs = encode_snapshot(after, table, parent)
-    written = [edit.path for edit in edits if edit.new is not None]
-    marker = landing.encode_landing(written, [edit.path for edit in edits if edit.new is None])
-    repository.store.hold_back(
-        timeline.view, [record, marker], [*blobs, *extra, *new_blobs(parent.table, table, contents)]
-    )
-    return made.snapshot
+    marker = landing.encode_landing({edit.path: (edit.old, edit.new) for edit in edits})
+    blobs += [*extra, *new_blobs(parent.table, table, contents)]
+    return made.snapshot, repository.store.hold_back(timeline.view, [record, marker], blobs)
 
 
 def _replace_files(root: str, edits: Sequence[Edit]) -> None:
@@ -171,10 +185,14 @@ def _replace_files(root: str, edits: Sequence[Edit]) -> None:
             target = _target(root, edit)
             if edit.new is not None:
                 is_done = swap_in(disk.temporary_for(target), target, edit.old, _joiner(edit))
-            elif is_done := disk.read_bytes(target) == edit.old:
-                os.unlink(os.path.join(root, edit.path))
+            else:
+                is_done = delete(os.path.join(root, edit.path), edit.old)
             if not is_done:
                 raise changed_error(edit.path, outcome)
     with disk_errors("sync the memory files", "They were written, but a power cut could still undo that."):
-        for folder in {os.path.dirname(_target(root, edit)) for edit in edits}:
-            disk.sync_folder(folder)
+        _sync_folders(root, edits)
+
+
+def _sync_folders(root: str, edits: Sequence[Edit]) -> None:
+    for folder in sorted({os.path.dirname(_target(root, edit)) for edit in edits}):
+        disk.sync_folder(folder)

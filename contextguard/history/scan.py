@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Collection
+from contextlib import suppress
 
 from contextguard import disk
 from contextguard.history.table import Entry, Table
@@ -20,6 +21,11 @@ def link_target(root: str, path: str) -> str | None:
     return None if real == f"{root}/{path}" else real.removeprefix(root + "/")
 
 
+def unreadable_at(path: str, unreadable: Collection[str]) -> str | None:
+    """The path itself, or a folder above it, if that could not be read."""
+    return next((other for other in unreadable if other == "." or f"{path}/".startswith(f"{other}/")), None)
+
+
 class Scan:
     """One pass over a workspace. A file whose stamp is in `trusted` is taken to be unchanged, and is not read."""
 
@@ -33,7 +39,18 @@ class Scan:
         self.new_stamps = 0
         self._root, self._tracker, self._previous = root, tracker, previous
         self._trusted, self._clock_ns = trusted, clock_ns
+        # Files that are already in the history come first.
+        self._room = MAX_FILES - len(previous)
         self._walk("", linked=False, ancestors=())
+
+    def content(self, path: str, digest: str) -> bytes | None:
+        """A version of a file, if the disk has it. That is quicker to read than a copy deep in an old pack."""
+        entry = self.table.get(path)
+        if digest not in self.contents and entry and entry.digest == digest and path not in self.unreadable:
+            with suppress(OSError):
+                data = disk.read_bytes(f"{self._root}/{path}")
+                return data if digest_of(data) == digest else None
+        return self.contents.get(digest)
 
     def _walk(self, prefix: str, *, linked: bool, ancestors: tuple[str, ...]) -> None:
         folder = f"{self._root}/{prefix}"
@@ -79,20 +96,22 @@ class Scan:
                 self._give_up(path, "not a regular file")
             elif status.st_size > MAX_FILE_BYTES:
                 self._give_up(path, f"larger than the limit of {MAX_FILE_BYTES // MB} MB")
-            elif not old and len(self.table) >= MAX_FILES:
+            elif not old and self._room <= 0:
                 self._give_up(path, f"past the limit of {MAX_FILES:,} files")
             else:
                 data = disk.read_bytes(item.path)
                 digest = digest_of(data)
                 self.table[path] = Entry(digest, len(data), status.st_mode & 0o777, link)
                 self.contents[digest] = data
+                self._room -= not old
                 # A file touched in the present clock tick could change again without its stamp changing.
                 if max(status.st_mtime_ns, status.st_ctime_ns) < self._clock_ns - linked * COARSEST_TICK_NS:
                     self.stamps.append(stamp + digest[:16])
                     self.new_stamps += 1
         except OSError as error:
             if os.path.lexists(item.path):
-                self._give_up(path, error.strerror or "cannot be read")
+                is_dangling = isinstance(error, FileNotFoundError) and item.is_symlink()
+                self._give_up(path, "its link leads nowhere" if is_dangling else error.strerror or "cannot be read")
 
     def _give_up(self, path: str, reason: str) -> None:
         """What cannot be read keeps its previous entries, so that it never looks deleted."""

@@ -1,6 +1,7 @@
 """Replacing a file that an agent, which ignores our lock, may be appending to."""
 
 import fcntl
+import io
 import os
 import sys
 import time
@@ -16,8 +17,8 @@ def changed_error(path: str, outcome: str = "Nothing was changed.") -> FileChang
     return FileChanged(f"{path} was rewritten by another program meanwhile. {outcome}", hint="Run the command again.")
 
 
-def append_to(path: str, data: bytes) -> None:
-    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
+def append_to(path: str, data: bytes, mode: int = 0o666) -> None:
+    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, mode)
     try:
         disk.write_all(descriptor, data)
         os.fsync(descriptor)
@@ -44,15 +45,35 @@ def swap_in(staged: str, target: str, expected: bytes | None, joiner: bytes) -> 
         if not os.path.samestat(os.fstat(old.fileno()), os.stat(target)):
             return False
         os.replace(staged, target)
-        # A writer that opened the file before the rename still writes to the old one, which is open here.
-        _wait_for_writers(old.fileno())
-        old.seek(0)
-        last = old.readall()
+        last = _final_content(old)
     if not last.startswith(seen):
         disk.write_durably(target, last, os.stat(target).st_mode & 0o777)
-    elif last != seen:
+        return False
+    if last != seen:
         append_to(target, (joiner if seen == expected else b"") + last[len(seen) :])
     return True
+
+
+def delete(path: str, expected: bytes | None) -> bool:
+    """Delete a file, or the link to one, unless it has changed."""
+    if os.path.islink(path):
+        os.unlink(path)
+        return True
+    with open(path, "rb", buffering=0) as old:
+        if old.readall() != expected:
+            return False
+        os.unlink(path)
+        last = _final_content(old)
+        if last != expected:
+            append_to(path, last, os.fstat(old.fileno()).st_mode & 0o777)
+    return last == expected
+
+
+def _final_content(old: io.FileIO) -> bytes:
+    """A writer that opened a file before it lost its name still writes to it."""
+    _wait_for_writers(old.fileno())
+    old.seek(0)
+    return old.readall()
 
 
 def _wait_for_writers(descriptor: int) -> None:

@@ -28,9 +28,9 @@ class ChangeSummary(NamedTuple):
 
 def decode_entry(fields: Any) -> Entry:
     digest, size, mode, link = fields
-    if type(digest) is not str or type(size) is not int or type(mode) is not int:
+    if type(digest) is not str or type(size) is not int or type(mode) is not int or type(link or "") is not str:
         raise ValueError("malformed file entry")
-    return Entry(digest, size, mode & 0o777, link)
+    return Entry(digest, size, mode & 0o777, link or None)
 
 
 def changes_between(old: Table, new: Table) -> Changes:

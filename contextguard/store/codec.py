@@ -10,6 +10,7 @@ from contextguard.limits import MAX_DECOMPRESSED_BYTES, MB
 
 # Compression levels: a snapshot must be quick, a merge may take a little longer, `pack` as long as it likes.
 FAST, MERGE, BEST = 1, 7, 19
+EMPTY_FRAME_BYTES = 13
 
 
 def digest_of(data: bytes) -> str:
@@ -25,8 +26,11 @@ def decompress(frame: bytes) -> bytes:
     """Decode one whole frame, or raise ValueError."""
     try:
         # The decoder allocates whatever size the frame claims.
-        if not 0 <= zstandard.frame_content_size(frame) <= MAX_DECOMPRESSED_BYTES:
+        if not 0 <= (size := zstandard.frame_content_size(frame)) <= MAX_DECOMPRESSED_BYTES:
             raise ValueError("the frame's size is out of range")
+        # It also believes a size of 0 without reading on, and one flipped bit can make that.
+        if size == 0 and len(frame) != EMPTY_FRAME_BYTES:
+            raise ValueError("the frame is not as empty as it claims")
         return zstandard.ZstdDecompressor().decompress(frame, allow_extra_data=False)
     except zstandard.ZstdError as error:
         raise ValueError(str(error)) from error

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from contextguard import disk
 from contextguard.errors import NewerFormat, StoreDamaged
@@ -34,10 +35,8 @@ def read_marker(copy: str) -> str | None:
         return None
 
 
-def identify(copy: str) -> str | None:
-    """The id of the store in a folder. Every pack repeats it, so a damaged marker loses nothing."""
-    if store_id := read_marker(copy):
-        return store_id
+def id_in_packs(copy: str) -> str | None:
+    """Every pack repeats the store's id, so a damaged marker loses nothing."""
     for pack in View([copy]).packs:
         try:
             return pack.store_id
@@ -52,6 +51,8 @@ def prepare(copy: str, store_id: str) -> None:
     if {PACKS, MARKER, ".gitignore"}.issubset(present):
         return
     disk.make_folder(copy, 0o700)
+    with suppress(PermissionError):  # Another program may have made the folder. Some disks have no modes.
+        os.chmod(copy, 0o700)
     for name, data in fixed_files(store_id).items():
         if name not in present:
             disk.write_durably(os.path.join(copy, name), data)
@@ -82,6 +83,4 @@ def catch_up(copy: str, view: View) -> None:
                 for name in covered:
                     disk.remove(pack_path(copy, name))
         disk.sync_folder(os.path.join(copy, PACKS))
-    for leftover in disk.list_folder(os.path.join(copy, PACKS)):
-        if leftover.endswith(disk.TEMPORARY):
-            disk.remove(os.path.join(copy, PACKS, leftover))
+    disk.remove_temporaries(os.path.join(copy, PACKS))

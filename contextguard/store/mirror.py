@@ -8,7 +8,9 @@ from contextguard.config import MirrorChoice
 from contextguard.store.codec import digest_of
 from contextguard.store.copies import STORE_ID
 from contextguard.store.notes import Notes
-from contextguard.store.view import packs_in
+from contextguard.store.view import View, packs_in
+
+MIRRORS_NOTE = "mirrors"
 
 
 def workspace_key(root: str) -> str:
@@ -25,7 +27,7 @@ class Mirror:
 
     def _used(self) -> list[tuple[str, str]]:
         """(base, workspace path) of each mirror so far, the current one last."""
-        return [(base, root) for base, root in self._notes.read("mirrors").get("used", [])]
+        return [(base, root) for base, root in self._notes.read(MIRRORS_NOTE).get("used", [])]
 
     def known(self, store_id: str) -> list[str]:
         """Agents can edit the note, so a remembered place counts only if this store's mirror is already there."""
@@ -43,12 +45,21 @@ class Mirror:
             return known[-1]
         return f"{self._choice.base}/{self._key}/{store_id}"
 
-    def follow_move(self, folder: str) -> None:
+    def id_by_packs(self, store: str) -> str | None:
+        """The id of the mirror that shares a pack with a store, which may be too damaged to give its own."""
+        names = packs_in(store)
+        return next((os.path.basename(folder) for folder in self.orphans(None) if names & packs_in(folder)), None)
+
+    def follow_move(self, store: str, folder: str) -> None:
         """Bring the mirror along when its workspace was moved, so that no stale copy stays behind."""
         store_id = os.path.basename(folder)
         for base, root in self._used():
             former = f"{base}/{workspace_key(root)}/{store_id}"
-            if not os.path.exists(root) and os.path.isdir(former):
+            if os.path.exists(root) or not os.path.isdir(former):
+                continue
+            # If it knows more than this store, this is a copy, and the original has been lost since.
+            view = View([store, former])
+            if view.is_complete(store):
                 with suppress(OSError):
                     disk.make_folder(os.path.dirname(folder), 0o700)
                     os.rename(former, folder)
@@ -56,7 +67,7 @@ class Mirror:
     def remember(self, folder: str) -> None:
         place = (os.path.dirname(os.path.dirname(folder)), self._root)
         if (used := self._used())[-1:] != [place]:
-            self._notes.write("mirrors", {"used": [*(other for other in used if other != place), place]})
+            self._notes.write(MIRRORS_NOTE, {"used": [*(other for other in used if other != place), place]})
 
     def orphans(self, store_id: str | None) -> list[str]:
         """Mirrors of stores that this workspace once had, oldest first."""

@@ -101,11 +101,12 @@ class Pack:
         self.name = name
         self._copies: list[int] = []
         self._frames: dict[int, bytes] = {}
+        self._trouble = "is damaged in every copy"
         for path in paths:
             try:
                 self._copies.append(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
-            except OSError:
-                continue
+            except OSError as error:
+                self._trouble = f"cannot be read ({error.strerror})"
 
     def __del__(self, close: Callable[[int], None] = os.close) -> None:
         for descriptor in self._copies:
@@ -117,7 +118,7 @@ class Pack:
                 return read(descriptor)
             except (OSError, *MALFORMED):
                 continue
-        raise StoreDamaged(f"The pack {self.name} is damaged in every copy.")
+        raise StoreDamaged(f"The pack {self.name} {self._trouble}.")
 
     @staticmethod
     def _section(descriptor: int, number: int) -> tuple[bytes, int]:
@@ -147,7 +148,7 @@ class Pack:
             frames = from_json(section)
             objects: dict[str, tuple[int, int, int, str]] = {}
             for number, frame in enumerate(frames):
-                sizes = frame["sizes"]
+                sizes = list(map(int, frame["sizes"]))
                 offsets = accumulate(sizes[:-1], initial=0)
                 places = zip([number] * len(sizes), offsets, sizes, map(str, frame["names"]), strict=True)
                 objects.update(zip(map(str, frame["digests"]), places, strict=True))
@@ -169,7 +170,7 @@ class Pack:
             start, end = starts[number : number + 2]
             frame = self._from_any_copy(lambda copy: _read_frame(copy, start, end - start))
         self._frames = dict([*self._frames.items(), (number, frame)][-CACHED_FRAMES:])
-        if isinstance(offset + size, int) and digest_of(data := frame[offset : offset + size]) == digest:
+        if digest_of(data := frame[offset : offset + size]) == digest:
             return data
         raise StoreDamaged(f"An object in the pack {self.name} does not match its digest.")
 
@@ -178,6 +179,13 @@ class Pack:
         _ = self.records, self.replaces
         for digest, _ in self.locations():
             self.read(digest)
+
+    def is_readable(self) -> bool:
+        try:
+            self.verify()
+        except StoreDamaged:
+            return False
+        return True
 
 
 def _read_frame(descriptor: int, start: int, length: int) -> bytes:

@@ -28,6 +28,7 @@ class Store:
         self.folder = os.path.join(root, STORE_PATH)
         self.cache = Notes(os.path.join(self.folder, "cache"))
         self.local = Notes(os.path.join(self.folder, "local"))
+        self.drafts_folder = os.path.join(self.folder, "drafts")
         self.mirror = Mirror(root, mirror, self.local)
         self.lock = Lock(self.folder)
         self._patience, self._notify = patience, notify
@@ -35,7 +36,8 @@ class Store:
     def identify(self) -> str | None:
         """The store's id; None until its first write."""
         with disk_errors("read the store"):
-            return copies.identify(self.folder)
+            folder = self.folder
+            return copies.read_marker(folder) or self.mirror.id_by_packs(folder) or copies.id_in_packs(folder)
 
     def copies(self, *, former: bool = False) -> list[str]:
         """The store's folder, then its mirror. With `former`, also mirrors that were moved or switched off."""
@@ -73,15 +75,14 @@ class Store:
 
     def drafts(self) -> list[str]:
         """The files of the refused dream drafts that are kept, oldest first."""
-        folder = os.path.join(self.folder, "drafts")
-        return [os.path.join(folder, name) for name in sorted(disk.list_folder(folder))]
+        return [os.path.join(self.drafts_folder, name) for name in sorted(disk.list_folder(self.drafts_folder))]
 
     def keep_draft(self, name: str, data: bytes) -> str:
         """Needs the lock. The ending is not `.md`, or a host would index the draft as memory."""
         for old in self.drafts()[: 1 - KEPT_DRAFTS]:
             disk.remove(old)
-        path = os.path.join(self.folder, "drafts", f"{name}.txt")
-        disk.make_folder(os.path.dirname(path), 0o700)
+        path = os.path.join(self.drafts_folder, f"{name}.txt")
+        disk.make_folder(self.drafts_folder, 0o700)
         disk.write_durably(path, data)
         return path
 
@@ -91,10 +92,11 @@ class Store:
         disk.write_durably(pack_path(self.folder, name), data)
         self._tidy()
 
-    def hold_back(self, view: View, records: Sequence[bytes], blobs: Iterable[Blob]) -> None:
+    def hold_back(self, view: View, records: Sequence[bytes], blobs: Iterable[Blob]) -> Pack:
         """Put a write on the disk that counts only once `release` is called."""
         name, data = self._build(view.last_write + 1, view.last_write + 1, records, blobs)
-        disk.write_durably(pack_path(self.folder, name) + PENDING, data)
+        disk.write_durably(path := pack_path(self.folder, name) + PENDING, data)
+        return Pack(name, [path])
 
     def held_back(self) -> list[Pack]:
         files = (name for name in disk.list_folder(os.path.join(self.folder, PACKS)) if name.endswith(PENDING))
@@ -113,10 +115,10 @@ class Store:
         disk.sync_folder(os.path.dirname(path))
 
     def replace_all(self, view: View, records: Iterable[bytes], blobs: Iterable[Blob], level: int = MERGE) -> None:
-        """Swap the whole store for one new pack, in every copy. What the new pack leaves out is gone."""
+        """Swap the whole store for one new pack, in both copies. What the new pack leaves out is gone."""
         self.cache.clear()
         self._replace(view.packs, 1, view.last_write + 1, records, blobs, level)
-        self.sync(former=True)
+        self.sync()
 
     def sync(self, *, former: bool = False) -> View:
         """Bring every copy up to date. A mirror that cannot be written only warns: it catches up later."""
@@ -124,7 +126,7 @@ class Store:
         for number, copy in enumerate(view.copies):
             try:
                 if number == 1 and not view.held[copy]:
-                    self.mirror.follow_move(copy)
+                    self.mirror.follow_move(self.folder, copy)
                     view = View(view.copies)
                 if number:
                     copies.prepare(copy, os.path.basename(copy))
@@ -159,14 +161,13 @@ class Store:
         staged = disk.stage(path, data)
         # The old packs are about to be deleted on the strength of this one.
         Pack(name, [staged]).verify()
-        os.replace(staged, path)
-        disk.sync_folder(os.path.dirname(path))
+        disk.commit(staged, path)
 
     def _tidy(self) -> None:
         """The write is safe by now, so nothing that goes wrong here may report it as failed."""
         try:
             view = self.sync()
-            while not view.gaps() and (packs := _due_for_merge(view.packs)):
+            while packs := _due_for_merge(_after_damage(_due_for_merge(view.packs))):
                 records = (record for pack in packs for record in pack.records)
                 last = max(pack.name.last for pack in packs)
                 self._replace(packs, packs[0].name.first, last, records, blobs_of(packs), MERGE)
@@ -174,6 +175,16 @@ class Store:
                 view = self.view()
         except (OSError, StoreDamaged) as error:
             self._notify(f"Saved, but could not merge the store's packs: {error}")
+
+
+def _after_damage(packs: Sequence[Pack]) -> Sequence[Pack]:
+    """The packs that follow the last missing or unreadable one. Damage is left as it is, and merging goes on."""
+    start = len(packs)
+    while start and packs[start - 1].is_readable():
+        start -= 1
+        if start and packs[start].name.first > packs[start - 1].name.last + 1:
+            break
+    return packs[start:]
 
 
 def _due_for_merge(packs: Sequence[Pack]) -> Sequence[Pack]:

@@ -53,13 +53,7 @@ def _fixed_file_faults(copy: str, store_id: str) -> Iterator[Fault]:
 
 
 def _is_sound(name: PackName, copy: str) -> bool:
-    if not copies.intact_bytes(name, [copy]):
-        return False
-    try:
-        Pack(name, [pack_path(copy, name)]).verify()
-    except StoreDamaged:
-        return False
-    return True
+    return bool(copies.intact_bytes(name, [copy])) and Pack(name, [pack_path(copy, name)]).is_readable()
 
 
 def _cure(name: PackName, view: View) -> bytes | None:

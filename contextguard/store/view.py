@@ -56,6 +56,10 @@ class View:
     def last_write(self) -> int:
         return max((pack.name.last for pack in self.packs), default=0)
 
+    def is_complete(self, copy: str) -> bool:
+        """Whether a copy has every pack that counts."""
+        return all(pack.name in self.held[copy] for pack in self.packs)
+
     def gaps(self) -> list[tuple[int, int]]:
         """Ranges of writes whose pack is in no copy."""
         gaps, reached = [], 0
