@@ -1,0 +1,166 @@
+import os
+import shlex
+
+import pytest
+
+from contextguard.errors import UnsafeWrite
+from contextguard.history.rewrite import Edit, rewrite
+from tests.history.tools import MEMORY, files_under, mode_of, saved_files
+
+NEWER = "# Memory\n\n- The kiln peaks at 1240C\n"
+
+
+@pytest.fixture
+def good(folder):
+    """The files at the snapshot tagged `good`. Since then one was changed, one deleted and one created."""
+    folder.write("MEMORY.md", MEMORY)
+    folder.write("memory/topics/boat.md", "- The boat lies in bay 12\n")
+    folder.workspace.snapshot("good")
+    good = folder.files()
+    folder.write("MEMORY.md", NEWER)
+    folder.write("memory/new.md", "- Miso is the cat\n")
+    (folder / "memory/topics/boat.md").unlink()
+    (folder / "memory/topics").rmdir()
+    return good
+
+
+def test_rollback_keeps_newer_files_and_names_the_facts_it_drops(folder, good):
+    output = folder.run("rollback", "--snapshot", "good").stdout
+    assert folder.files() == good | {"memory/new.md": b"- Miso is the cat\n"}
+    assert "drops 1 newer fact" in output and "MEMORY.md:3  The kiln peaks at 1240C" in output
+    assert "kept (--clean deletes them): memory/new.md" in output and "ctxguard restore" in output
+
+
+@pytest.mark.parametrize("options", [[], ["--clean"], ["--files", "memory/topics"]])
+def test_the_printed_command_undoes_a_rollback(folder, good, options):
+    before = folder.files()
+    undo = folder.json("rollback", "--snapshot", "good", *options)["undo"]
+    assert folder.files() != before == saved_files(folder.workspace, "pre-rollback")
+    folder.run(*shlex.split(undo)[1:])
+    assert folder.files() == before
+
+
+def test_the_printed_command_undoes_a_rollback_of_many_files(folder):
+    for number in range(9):
+        folder.write(f"memory/{number}.md", f"- Note {number}\n")
+    folder.workspace.snapshot("good")
+    for number in range(1, 9):
+        (folder / f"memory/{number}.md").unlink()
+    undo = folder.workspace.rollback("good").applied.undo_command
+    folder.run(*shlex.split(undo)[1:])
+    assert list(folder.files()) == ["memory/0.md"]
+
+
+def test_clean_deletes_only_tracked_files(folder, good):
+    folder.write("memory/photo.png", "picture")
+    folder.run("rollback", "--snapshot", "good", "--clean", "--yes")
+    assert folder.files() == good | {"memory/photo.png": b"picture"}
+
+
+def test_files_limits_a_rollback(folder, good):
+    before = folder.files()
+    folder.run("rollback", "--snapshot", "good", "--files", "MEMORY.md", "--clean")
+    assert folder.files() == before | {"MEMORY.md": MEMORY.encode()}
+
+
+def test_a_dry_run_shows_the_change_and_touches_nothing(folder, good):
+    before = files_under(folder.root)
+    output = folder.run("rollback", "--snapshot", "good", "--dry-run", "--clean").stdout
+    assert "+- Redis runs on port 6391" in output and "memory/new.md  deleted" in output
+    assert files_under(folder.root) == before
+
+
+def test_a_second_rollback_changes_nothing(folder, good):
+    folder.workspace.rollback("good")
+    before = files_under(folder.root)
+    assert "already match" in folder.run("rollback", "--snapshot", "good").stdout
+    assert files_under(folder.root) == before
+
+
+def test_dropped_facts_raise_no_alert_and_can_be_restored_by_id(folder, good):
+    (dropped,) = folder.json("rollback", "--snapshot", "good")["dropped"]
+    assert not folder.json("detect-loss", "--all")["alert"]
+    folder.run("restore", dropped["id"])
+    assert "1240C" in folder.read("MEMORY.md") and "6391" in folder.read("MEMORY.md")
+
+
+def test_links_modes_line_endings_and_separators_survive(folder, tmp_path):
+    (target := tmp_path / "vault.md").write_bytes(original := "Likes tea\r\n§\r\nHas a cat".encode())
+    target.chmod(0o640)
+    (folder / "MEMORY.md").symlink_to(target)
+    folder.workspace.snapshot("good")
+    target.write_text("wiped")
+    target.chmod(0o666)
+    folder.workspace.rollback("good")
+    assert (folder / "MEMORY.md").readlink() == target
+    assert (target.read_bytes(), mode_of(target)) == (original, 0o640)
+
+
+def test_two_names_for_one_file_are_written_once(folder):
+    folder.write("AGENTS.md", MEMORY)
+    (folder / "CLAUDE.md").symlink_to("AGENTS.md")
+    folder.workspace.snapshot("good")
+    for spoil in (lambda path: path.write_text(NEWER), os.unlink):
+        spoil(folder / "AGENTS.md")
+        folder.workspace.rollback("good")
+        assert (folder / "CLAUDE.md").is_symlink() and folder.read("CLAUDE.md") == MEMORY
+        assert not folder.workspace.snapshot().created
+
+
+def test_a_deleted_link_target_comes_back(folder, tmp_path):
+    (target := tmp_path / "vault.md").write_text(MEMORY)
+    (folder / "MEMORY.md").symlink_to(target)
+    folder.workspace.snapshot("good")
+    target.unlink()
+    folder.run("rollback", "--snapshot", "good")
+    assert target.read_text() == MEMORY and (folder / "MEMORY.md").is_symlink()
+
+
+@pytest.mark.parametrize("victim_exists", [True, False])
+def test_a_link_that_now_leads_elsewhere_is_not_written_through(folder, good, tmp_path, victim_exists):
+    victim = tmp_path / "elsewhere" / "victim.txt"
+    victim.parent.mkdir()
+    if victim_exists:
+        victim.write_text("precious")
+    (folder / "MEMORY.md").unlink()
+    (folder / "MEMORY.md").symlink_to(victim)
+    before = files_under(tmp_path)
+    assert "now links to" in folder.run("rollback", "--snapshot", "good", code=2).stderr
+    assert files_under(tmp_path) == before
+
+
+def test_a_folder_that_became_a_link_is_not_written_through(folder, good, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    (folder / "memory/topics").symlink_to(tmp_path / "elsewhere")
+    with pytest.raises(UnsafeWrite):
+        folder.workspace.rollback("good")
+    assert not list((tmp_path / "elsewhere").iterdir())
+
+
+def test_an_unreadable_file_is_neither_overwritten_nor_said_to_match(folder, good):
+    os.truncate(folder / "MEMORY.md", 1 << 30)
+    assert (
+        "MEMORY.md is unreadable" in folder.run("rollback", "--snapshot", "good", "--files", "MEMORY.md", code=2).stderr
+    )
+    assert "MEMORY.md, which is unreadable" in folder.run("rollback", "--snapshot", "good").stderr
+    assert (folder / "memory/topics/boat.md").exists()
+    assert "MEMORY.md is unreadable" in folder.run("rollback", "--snapshot", "good", code=2).stderr
+    assert (folder / "MEMORY.md").stat().st_size == 1 << 30
+
+
+def test_a_new_file_is_as_private_as_the_main_one(folder, good):
+    (folder / "MEMORY.md").chmod(0o600)
+    rewrite(folder.workspace.repository, [Edit("memory/archive/old.md", None, b"- Moved\n")], reason="dream", tag=None)
+    assert mode_of(folder / "memory/archive/old.md") == 0o600
+
+
+def test_files_tracked_by_deleted_settings_come_back_after_the_settings(folder):
+    folder.write("ctxguard.toml", 'include = ["notes/*.txt"]\n')
+    folder.write("notes/a.txt", "note")
+    folder.workspace.snapshot("good")
+    good = folder.files()
+    for path in good:
+        (folder / path).unlink()
+    assert "same command again" in folder.run("rollback", "--snapshot", "good").stdout
+    folder.run("rollback", "--snapshot", "good")
+    assert folder.files() == good
