@@ -106,7 +106,9 @@ class Outline:
         stripped = line.strip()
         if not stripped:
             return at + 1
-        if DIVIDER.match(line):
+        if "\r" in stripped:  # Lines that end in CR alone count as one, which must not pass for a mere heading.
+            self._add("prose", stripped, at, at + 1)
+        elif DIVIDER.match(line):
             self._close("bullet", "table", "prose")
             self._add("divider", stripped, at, at + 1)
         elif bullet := BULLET.match(line):

@@ -128,7 +128,8 @@ class Walker:
         has_shrunk = len(now or b"") < len(data)
         if not removed and not has_shrunk:
             return
-        twin = next((other for other, entry in new.items() if entry.digest == old[path].digest), None)
+        written = changes_between(old, new).items()
+        twin = next((other for other, entry in written if entry and entry.digest == old[path].digest), None)
         step.files[path] = FileChange(removed, len(data), len(now or b""), 0)
         what = "gone" if now is None else "smaller" if has_shrunk else "rewritten"
         finding = Finding(finding_id(path, old[path].digest), "lost", path, 1, len(lines), NOT_TEXT, kind="file")

@@ -192,3 +192,8 @@ def test_how_a_file_is_saved_does_not_change_the_findings(folder, save):
 @pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)
 def test_saving_a_file_another_way_is_no_change(folder, save):
     assert change(folder, CAFE, save(CAFE)).findings == ()
+
+
+def test_a_loss_is_found_in_a_file_whose_lines_end_in_cr(folder):
+    report = change(folder, CAFE.replace("\n", "\r"), CAFE_LATER.replace("\n", "\r"))
+    assert "Zoé Lefèvre" in "".join(texts(report.findings))
