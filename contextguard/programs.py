@@ -3,8 +3,9 @@
 import os
 import signal
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from typing import TypeVar
 
 from contextguard.config import number_from_environment
 from contextguard.errors import ProgramFailed
@@ -13,12 +14,35 @@ from contextguard.facts.credentials import mask
 # Set for every such program, so that a host's hooks do not call back into ctxguard.
 NESTED = "CTXGUARD_NESTED"
 
+Result = TypeVar("Result")
+
+
+def command_timeout() -> float:
+    return number_from_environment("CTXGUARD_COMMAND_TIMEOUT", 600)
+
+
+def within(seconds: float | None, work: Callable[[], Result]) -> Result:
+    """Raises TimeoutError after that long. The work cannot be stopped, but it does not keep the process alive."""
+    from concurrent.futures import Future
+    from threading import Thread
+
+    outcome: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return outcome.result(seconds)
+
 
 def run_program(
     command: str | list[str], text: str, *, folder: str | None = None, environment: Mapping[str, str] | None = None
 ) -> str:
     """Feed text to a shell command or an argument list, and return its output."""
-    timeout = number_from_environment("CTXGUARD_COMMAND_TIMEOUT", 600)
+    timeout = command_timeout()
     name = mask(command if isinstance(command, str) else command[-1])
     with subprocess.Popen(
         command,

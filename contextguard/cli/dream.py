@@ -61,7 +61,7 @@ def dream_command(
 
         session.folder = workspace_of_file(memory)
     if undo is not None:
-        return _undo(session, undo, dry_run=dry_run, as_json=as_json)
+        return _undo(session, undo, state, dry_run=dry_run, as_json=as_json)
     llm = llm or bool(provider or model or base_url)
     if llm + bool(shell_command) + bool(consolidator) > 1:
         raise click.UsageError("Choose one of --llm, --command and --consolidator.")
@@ -148,8 +148,12 @@ def print_dream(result: "DreamResult", session: Session) -> None:
     return None
 
 
-def _undo(session: Session, fact: str, *, dry_run: bool, as_json: bool) -> int:
+def _undo(session: Session, fact: str, state_file: str | None, *, dry_run: bool, as_json: bool) -> int:
     undone = session.open().undo_dream(fact, dry_run=dry_run)
+    if state_file and undone.applied:
+        from contextguard.dream.foreign import forget
+
+        forget(state_file, undone.pending_again)
     if as_json:
         ui.print_json(documents.of_undone(undone))
         return 0

@@ -12,9 +12,10 @@ from contextguard.dream.consolidators import Consolidator, call
 from contextguard.dream.logs import DailyLog, read_log
 from contextguard.dream.options import DreamOptions, PhaseEvent
 from contextguard.dream.promote import Knowledge, promote
-from contextguard.dream.refusal import reason_to_refuse
+from contextguard.dream.refusal import reason_to_refuse, unwrap
 from contextguard.dream.repair import Guarded, Repairs, guard_draft
 from contextguard.dream.run import TAG, run_dream
+from contextguard.dream.sources import Sources
 from contextguard.errors import BadInput, DreamRefused, disk_errors
 from contextguard.facts.text import decode
 from contextguard.history.repository import Repository
@@ -91,7 +92,11 @@ def _read_text(path: Path) -> str:
 
 def orient(*, memory_file: Path, logs_dir: Path, state_file: Path) -> Orientation:
     state, names = foreign.read_state_file(os.fspath(state_file)), foreign.log_names(os.fspath(logs_dir))
-    waiting = [name for name in names if not foreign.was_processed(state, os.path.join(logs_dir, name))]
+    if state.get(foreign.ADOPTED):
+        options = DreamOptions(memory_file=os.fspath(memory_file), logs_dir=os.fspath(logs_dir))
+        waiting = list(map(os.path.basename, Sources(_repository_for(memory_file), options).pending))
+    else:
+        waiting = [name for name in names if not foreign.was_processed(state, os.path.join(logs_dir, name))]
     return Orientation(state, _read_text(memory_file) if os.path.exists(memory_file) else "", names, waiting)
 
 
@@ -115,6 +120,7 @@ def consolidate(
 
 def guard(*, long_term_memory: str, draft: str, new_logs: Sequence[DailyLog]) -> Guarded:
     """The repaired draft as `.text`, and `.repairs`. Raises DreamRefused if it is beyond repair."""
+    draft = unwrap(draft, long_term_memory)
     if reason := reason_to_refuse(draft, long_term_memory, [log.content for log in new_logs]):
         raise DreamRefused(f"The dream was refused, because {reason}.")
     return guard_draft(long_term_memory, draft, new_logs, Knowledge())

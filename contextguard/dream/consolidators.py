@@ -11,8 +11,8 @@ from typing import Protocol
 
 from contextguard.dream import prompt
 from contextguard.dream.logs import DailyLog
-from contextguard.errors import BadInput
-from contextguard.programs import run_program
+from contextguard.errors import BadInput, ConsolidatorFailed
+from contextguard.programs import command_timeout, run_program, within
 
 NODE_RUNNER = """
 const fs = require("node:fs");
@@ -47,14 +47,12 @@ def call(consolidator: Consolidator, memory: str, logs: Sequence[DailyLog]) -> s
 
 def _wait_for(awaitable: Awaitable[object]) -> object:
     import asyncio
-    from concurrent.futures import ThreadPoolExecutor
 
     async def result() -> object:
         return await awaitable
 
     # On a thread of its own, since the caller may be inside an event loop already.
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(asyncio.run, result()).result()
+    return within(None, lambda: asyncio.run(result()))
 
 
 def with_secrets_hidden(send: Callable[[str, Sequence[DailyLog]], str], memory: str, logs: Sequence[DailyLog]) -> str:
@@ -67,7 +65,7 @@ def command_consolidator(command: str) -> Consolidator:
     """A shell command that takes the prompt on stdin and prints the new memory."""
 
     def send(memory: str, logs: Sequence[DailyLog]) -> str:
-        return run_program(command, f"{prompt.INSTRUCTIONS}\n\n{prompt.request(memory, logs)}\n")
+        return prompt.without_tags(run_program(command, f"{prompt.INSTRUCTIONS}\n\n{prompt.request(memory, logs)}\n"))
 
     return lambda memory, logs: with_secrets_hidden(send, memory, logs)
 
@@ -93,10 +91,14 @@ def _python_consolidator(path: str) -> Consolidator:
         function = module.consolidate
     except Exception as error:
         raise BadInput(f"Could not load `consolidate(memory, logs)` from {path}: {error!r}") from error
+    timeout = command_timeout()
 
     def consolidate(memory: str, logs: Sequence[DailyLog]) -> str:
         with redirect_stdout(sys.stderr):  # A stray print must not end up in --json.
-            return call(function, memory, logs)
+            try:
+                return within(timeout, lambda: call(function, memory, logs))
+            except TimeoutError:
+                raise ConsolidatorFailed(f"{path} gave no answer in {timeout:g} seconds") from None
 
     return consolidate
 

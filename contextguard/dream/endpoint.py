@@ -7,19 +7,19 @@ import time
 import urllib.error
 import urllib.request
 from collections.abc import Mapping
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from http.client import HTTPException
-from threading import Thread
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from contextguard import __version__
 from contextguard.config import number_from_environment
+from contextguard.dream.refusal import THINKING
 from contextguard.errors import BadSetting, ConsolidatorFailed
 from contextguard.facts.credentials import mask
 from contextguard.limits import MAX_FILE_BYTES
+from contextguard.programs import within
 
 ATTEMPTS, LONGEST_WAIT_SECONDS = 4, 60
 RETRIED = (408, 409, 429, 500, 502, 503, 504)
@@ -84,7 +84,8 @@ class Endpoint:
         model, key, context = model or env.get("CTXGUARD_LLM_MODEL"), env.get("CTXGUARD_LLM_KEY"), cls.context_tokens
         if not provider and not url:
             signs = {"groq": "GROQ_API_KEY", "openai": "OPENAI_API_KEY", "ollama": "OLLAMA_MODEL"}
-            provider = next((name for name, variable in signs.items() if env.get(variable)), None)
+            named = (name for source in (os.environ, env) for name, variable in signs.items() if source.get(variable))
+            provider = next(named, None)
         if provider:
             preset = PRESETS[provider]
             url = url or env.get(f"{preset.prefix}_BASE_URL") or _ollama_url(provider) or preset.url
@@ -114,7 +115,7 @@ class Endpoint:
             choice = reply["choices"][0]
             text, finish = choice["message"]["content"] or "", choice.get("finish_reason")
             read = int((reply.get("usage") or {}).get("prompt_tokens") or 0)
-            text = re.sub(r"(?s)\A\s*<think(?:ing)?>.*?</think(?:ing)?>\s*", "", text)
+            text = THINKING.sub("", text)
         except (LookupError, TypeError, AttributeError, ValueError):
             raise ConsolidatorFailed(f"the endpoint's reply has no answer: {self._safe(str(reply))}") from None
         # Ollama cuts a long prompt in silence. The only sign is that it read exactly one context's worth.
@@ -133,7 +134,8 @@ class Endpoint:
         for attempt in range(1, ATTEMPTS + 1):
             wait = 0.5 * 2 ** (attempt - 1)
             try:
-                status, headers, data = self._send_within_timeout(json.dumps(body).encode())
+                # A socket's time-out starts again with every byte, so a trickling reply needs a deadline of its own.
+                status, headers, data = within(self.timeout, lambda: self._send(json.dumps(body).encode()))
             except TimeoutError:
                 raise ConsolidatorFailed(f"the model gave no answer in {self.timeout:g} seconds") from None
             except (OSError, HTTPException, ValueError) as error:
@@ -153,19 +155,6 @@ class Endpoint:
                     break
             time.sleep(wait if attempt < ATTEMPTS else 0)
         raise ConsolidatorFailed(problem)
-
-    def _send_within_timeout(self, body: bytes) -> tuple[int, Any, bytes]:
-        """A socket's time-out starts again with every byte, so a trickling reply needs a deadline of its own."""
-        outcome: Future[tuple[int, Any, bytes]] = Future()
-
-        def send() -> None:
-            try:
-                outcome.set_result(self._send(body))
-            except Exception as error:
-                outcome.set_exception(error)
-
-        Thread(target=send, daemon=True).start()
-        return outcome.result(self.timeout)
 
     def _send(self, body: bytes) -> tuple[int, Any, bytes]:
         headers = {"Content-Type": "application/json", "User-Agent": f"ctxguard/{__version__}"}

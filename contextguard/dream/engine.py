@@ -35,6 +35,7 @@ class MemoryEngine:
         db_path: str | os.PathLike[str] = ":memory:",
         *,
         guard: bool = True,
+        host: str | None = None,
     ) -> None:
         self.compressor, self.destructive = compressor, destructive
         self._is_guarded = guard and not destructive
@@ -48,7 +49,7 @@ class MemoryEngine:
         self._cleanup = weakref.finalize(self, shutil.rmtree, self.path, True) if is_temporary else None
         with disk_errors("create the workspace"):
             disk.make_folder(self.path)
-        self._repository = Repository(self.path, mirror=not is_temporary)
+        self._repository = Repository(self.path, host, mirror=not is_temporary)
 
     def close(self) -> None:
         """Delete the workspace, if it is a temporary one."""
@@ -87,8 +88,8 @@ class MemoryEngine:
         if result.refused:
             raise result.error or DreamRefused(f"The dream was refused, because {result.refused}.", hint=result.hint)
         if self.destructive:
-            for path in result.processed:
-                os.unlink(os.path.join(self.path, path))
+            shutil.rmtree(os.path.join(self.path, "memory"))  # The logs, and the history with them.
+            self._repository = Repository(self.path, mirror=False)
         elif result.applied and result.changed:
             self._dreams.append(result.applied.before)
         edits = (edit for edit in result.edits if edit.path == result.memory_file)
@@ -111,7 +112,11 @@ class MemoryEngine:
 
     def snapshot(self) -> dict[str, Any]:
         """`episodes`, `facts`, `provenance` and `context_chars`."""
-        return Episodes(self._repository.present()).as_document(self.context())
+        present = self._repository.present()
+        document = Episodes(present).as_document(self.context())
+        if self.destructive and (digest := main_text(self._repository, present).strip()):
+            document["facts"] = [{"id": 1, "fact": digest, "active": 1}]
+        return document
 
     def evaluate(self, truth: Mapping[Any, Any]) -> float:
         return recall(self.context(), truth)

@@ -40,6 +40,13 @@ def write_state_file(path: str, state: dict[str, Any], processed: Iterable[str])
     return state
 
 
+def forget(path: str, logs: Iterable[str]) -> None:
+    """Take the logs of a dream that was undone out of the state file."""
+    state, names = read_state_file(path), set(map(os.path.basename, logs))
+    kept = [name for name in state["dailyFilesProcessed"] if str(name) not in names]
+    write_state_file(path, state | {"dailyFilesProcessed": kept}, ())
+
+
 def log_names(folder: str) -> list[str]:
     with disk_errors(f"list {folder}"):
         return sorted(

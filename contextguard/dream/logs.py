@@ -49,6 +49,11 @@ def split_entries(outline: Outline, seen: str) -> tuple[list[Block], list[Block]
     return entries, new
 
 
+def readable_text(data: bytes) -> str:
+    """With every line that is not UTF-8 left blank, so that one bad byte does not cost a whole day."""
+    return decode(data) or "\n".join(decode(line) or "" for line in data.split(b"\n"))
+
+
 def read_log(path: str, text: str, digest: str, seen: str) -> DailyLog:
     outline = Outline(text)
     entries, new = split_entries(outline, seen)
@@ -80,7 +85,7 @@ def context(repository: Repository) -> str:
     present = repository.present()
     state = state_of(present.timeline, present.timeline.head)
     logs = [
-        read_log(path, decode(present.read(path)) or "", "", state.logs.get(path, ("", ""))[1])
+        read_log(path, readable_text(present.read(path)), "", state.logs.get(path, ("", ""))[1])
         for path in pending_logs(state, logs_in(present.table))
     ]
     parts = [main_text(repository, present), *(log.content for log in logs)]

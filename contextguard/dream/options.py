@@ -11,10 +11,12 @@ from contextguard.history.rewrite import Applied, Edit
 if TYPE_CHECKING:
     from contextguard.dream.consolidators import Consolidator
 
+Phase = Literal["orient", "gather", "consolidate", "guard", "prune"]
+
 
 @dataclass(frozen=True)
 class PhaseEvent:
-    name: Literal["orient", "gather", "consolidate", "guard", "prune"]
+    name: Phase
     status: Literal["start", "done"]
     meta: dict[str, Any] | None
     timestamp: str

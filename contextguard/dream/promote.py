@@ -2,29 +2,25 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from contextguard.dream import cues
-from contextguard.dream.durability import (
-    THRESHOLD,
-    durability,
-    holds_credential,
-    routine_shapes,
-    shape_of,
-    without_time,
-)
-from contextguard.dream.known import Known, Statement, restates, size, supersedes
+from contextguard.dream.candidates import Candidate, candidates, topic_of
+from contextguard.dream.durability import LABELLED, THRESHOLD, routine_lines
+from contextguard.dream.known import Known, Statement, restates, size
 from contextguard.dream.logs import DailyLog
-from contextguard.dream.sections import HOST_SECTION, Sections
-from contextguard.facts.fact import CHECKBOX
+from contextguard.dream.sections import HOST_SECTION, Section, Sections
+from contextguard.dream.updates import needs_its_heading, stale_one
+from contextguard.facts.credentials import MASK, mask
 from contextguard.facts.markdown import Block, Outline
 from contextguard.facts.terms import terms_of, words_of
-from contextguard.facts.text import contains, fold, insert_lines, key_of, split_lines
+from contextguard.facts.text import contains, insert_lines, normal, split_lines
 
 # An entry on a subject that memory already tracks needs less to count as durable.
-KNOWN_SUBJECT_BONUS = 2.0
-LONGEST_ENTRY = 1000
+KNOWN_SUBJECT_BONUS = 2.5
+ROUTINE_HANDICAP = 3
+# Archived lines before these are only recognised word for word, so that a night's dream does not slow with the years.
+NEWEST_ARCHIVED = 500
 
 
 class Replacement(NamedTuple):
@@ -32,10 +28,14 @@ class Replacement(NamedTuple):
     new: str
 
 
+# The log entries behind a line of memory.
+Origin = list[tuple[DailyLog, Block]]
+
+
 class Promotion(NamedTuple):
     text: str
-    # Each new statement with the log entry that it came from.
-    promoted: list[tuple[str, DailyLog, Block]]
+    # By the text of each new statement.
+    promoted: dict[str, Origin]
     replaced: list[Replacement]
 
 
@@ -47,188 +47,160 @@ class Knowledge(NamedTuple):
     earlier_logs: Sequence[str] = ()
     protected: Collection[str] = ()
     entry_separator: str | None = None
+    # Whether a log is known to be older than a line of the memory, and so cannot correct it.
+    predates: Callable[[DailyLog, str], bool] = lambda _log, _line: False
 
 
 def promote(memory: str, logs: Sequence[DailyLog], knowledge: Knowledge) -> Promotion:
-    promoter = _Promoter(memory, knowledge)
+    promoter = _Promoter(memory, knowledge, logs[0].content if logs else "")
     earlier = ([line.lstrip("-* ") for line in split_lines(text)] for text in knowledge.earlier_logs)
-    routine = routine_shapes([*earlier, *([block.text for block in log.entries] for log in logs)])
+    routine = routine_lines([*earlier, *([block.text for block in log.entries] for log in logs)])
     for log in logs:
-        for block in log.entries:
-            if len(block.text) <= LONGEST_ENTRY:
-                promoter.consider(log, block, is_routine=bool(routine) and shape_of(block.text) in routine)
+        for candidate in candidates(log.entries):
+            promoter.consider(log, candidate, is_routine=candidate.blocks[0].text in routine)
     return promoter.result()
 
 
-def _topic_of(block: Block) -> str:
-    """The nearest heading or parent bullet, if it names a subject and not just a time or a kind of note."""
-    above = next((each for each in reversed(block.ancestors()) if each.kind != "table" and each.text), None)
-    if not above or (above.kind == "heading" and above.depth == 1):
-        return ""
-    title = without_time(above.text + " ").strip("*_:： ")
-    generic = (cues.LASTING_HEADING, cues.PASSING_HEADING, cues.GENERIC_LABEL)
-    is_generic = any(cue.pattern.search(fold(title)) for cue in generic) or not words_of(terms_of(title))
-    return "" if is_generic else title
-
-
-def _wording(block: Block) -> str:
-    if block.kind == "row":
-        first, *rest = filter(None, map(str.strip, block.text.split("|"))) if key_of(block.text) else [""]
-        return f"{first}: {', '.join(rest)}" if rest else first
-    return without_time(block.text)
+def holds_credential(text: str) -> bool:
+    return MASK in mask(text)
 
 
 class _Promoter:
-    def __init__(self, memory: str, knowledge: Knowledge) -> None:
+    def __init__(self, memory: str, knowledge: Knowledge, sample: str) -> None:
         self.memory, self.knowledge = memory, knowledge
         self.outline = Outline(memory)
-        self.sections = Sections(self.outline)
+        self.sections = Sections(self.outline, sample)
+        self.headings = [terms for section in self.sections.existing if (terms := terms_of(section.title))]
         self.known = Known()
-        self.sources: dict[Statement, tuple[DailyLog, Block]] = {}
-        # Statements that go right after, or in the place of, a block of the memory.
-        self.beside: defaultdict[Block, list[Statement]] = defaultdict(list)
-        self.lists: dict[Statement, list[Statement]] = {}
-        self.removed: list[Block] = []
-        self.replaced: list[Replacement] = []
-        for archive in knowledge.archives:
-            for line in split_lines(archive):
-                if line and line[0] != "#":
-                    self.known.add(Statement(line, terms_of(line), is_archived=True))
+        self.origins: dict[Statement, Origin] = {}
+        # The section that holds each new statement, unless it takes the place of a line of the memory.
+        self.homes: dict[Statement, Section] = {}
+        self.displaced: dict[Statement, Statement] = {}
+        archived = [line.lstrip("-*+ ") for text in knowledge.archives for line in split_lines(text) if line[:1] != "#"]
+        self.archived = set(archived)
+        for line in archived[-NEWEST_ARCHIVED:]:
+            self.known.add(Statement(line, is_fixed=True))
         for block in self.outline.blocks:
             if block.kind in ("bullet", "prose", "row", "code"):
                 self._learn(block)
 
     def _learn(self, block: Block) -> None:
-        topic = terms_of(_topic_of(block))
         # In a digest of many items, a key and a value that both occur need not belong together.
         if block.text.count(";") >= 2 or block.text.count("=") >= 2:
+            self.archived.add(block.text)
             for piece in re.split(r";|(?<=\d),? (?=\w+=)", block.text):
-                self.known.add(Statement(piece, terms_of(piece), topic, is_archived=True))
+                self.known.add(Statement(piece.strip(), topic_of(block), is_fixed=True))
         else:
-            self.known.add(Statement(block.text, terms_of(CHECKBOX.sub("", block.text, 1)), topic, block))
+            self.known.add(Statement(block.text, topic_of(block), block))
 
-    def consider(self, log: DailyLog, block: Block, *, is_routine: bool) -> None:
-        score = durability(block) - 3 * is_routine
-        is_ticked = block.text.lower().startswith("[x]")
-        if (score <= THRESHOLD - KNOWN_SUBJECT_BONUS and not is_ticked) or holds_credential(block.text):
+    def consider(self, log: DailyLog, candidate: Candidate, *, is_routine: bool) -> None:
+        text, score, blocks = candidate
+        is_ticked = text.lower().startswith("[x]")
+        if score <= THRESHOLD - KNOWN_SUBJECT_BONUS and not is_ticked and not LABELLED.match(normal(text)):
             return
-        text, topic = _wording(block), _topic_of(block)
-        entry = Statement(text, terms_of(CHECKBOX.sub("", text, 1)), terms_of(topic), log=log.path)
+        entry = Statement(text, topic_of(blocks[0]))
         similar = self.known.similar(entry)
         if any(
-            not known.is_archived
-            and known.terms == entry.terms
-            and key_of(known.text) == key_of(text)
-            and restates(entry, known)
+            known.terms == entry.terms and known.key == entry.key and not known.is_fixed and restates(entry, known)
             for known in similar
         ):
             return
-        stale = self._stale_one(entry, similar, is_ticked=is_ticked)
-        if not stale and (score <= THRESHOLD or not entry.terms or any(restates(entry, known) for known in similar)):
-            return
-        self.sources[entry] = log, block
-        if stale:
-            self._replace(stale, entry)
-        else:
-            section = self.sections.choose(entry)
-            # "Port: 8421" means nothing without the heading that it had in the log.
-            is_bare = size(words_of(entry.terms)) <= 2 and "=" not in text and not text.startswith("[")
-            if (
-                is_bare
-                and topic
-                and len(topic) <= 40
-                and not holds_credential(topic)
-                and entry.topic.isdisjoint(entry.terms | terms_of(section.title))
-            ):
-                entry = self._reworded(entry, f"{topic} – {text}")
-            self.lists[entry] = section.added
-            section.added.append(entry)
-        self.known.add(entry)
-
-    def _reworded(self, entry: Statement, text: str) -> Statement:
-        new = Statement(text, terms_of(text), entry.topic, log=entry.log)
-        self.sources[new] = self.sources.pop(entry)
-        return new
-
-    def _stale_one(self, entry: Statement, similar: Iterable[Statement], *, is_ticked: bool) -> Statement | None:
         if is_ticked:
-            tasks = (old for old in similar if old.text.startswith("[ ]") and not old.is_archived)
-            return next((old for old in tasks if old.terms == entry.terms), None)
-        scored = [(score, old) for old in similar if (score := supersedes(entry, old))]
-        about = entry.terms | entry.topic
-        # `Budget: 400` under one project is not updated from a log section about another.
-        if len(scored) > 1 or (entry.topic and entry.label and size(words_of(entry.terms)) <= 2):
-            on_topic = [(score, old) for score, old in scored if not old.topic.isdisjoint(about)]
-            ties = len(scored) > 1 and sorted(score for score, _ in scored)[-2] == max(score for score, _ in scored)
-            is_ambiguous = ties or (
-                len(scored) == 1 and bool(scored[0][1].topic) and self._names_other_topic(entry, scored[0][1])
-            )
-            scored = on_topic or ([] if is_ambiguous else scored)
-        return max(scored, key=lambda pair: pair[0])[1] if scored else None
-
-    def _names_other_topic(self, entry: Statement, old: Statement) -> bool:
-        titles = (terms_of(section.title) for section in self.sections.all)
-        return any(title != old.topic and not title.isdisjoint(entry.topic) for title in titles) or len(old.topic) > 1
-
-    def _replace(self, old: Statement, entry: Statement) -> None:
-        block = old.block
-        texts = [old.text, *(above.text for above in (block.ancestors() if block else ()))]
-        is_protected = any(contains(text, pin) for text in texts for pin in self.knowledge.protected)
-        is_fixed = block is not None and bool(
-            block.children or block.kind == "code" or any(map(HOST_SECTION.search, texts[1:]))
-        )
-        home = self.beside[block] if block else self.lists[old]
-        if is_fixed:
-            home = self.sections.choose(entry).added
-        self.lists[entry] = home
-        home.insert(home.index(old) + 1 if old in home else len(home), entry)
-        if is_protected or is_fixed:
-            return
-        old.is_replaced = True
-        if block:
-            self.removed.append(block)
-            self.replaced.append(Replacement(old.text, entry.text))
+            tasks = (old for old in similar if old.text.startswith("[ ]") and not old.is_fixed)
+            stale = next((old for old in tasks if old.terms == entry.terms), None)
         else:
-            home.remove(old)
-            self.replaced = [each._replace(new=entry.text) if each.new == old.text else each for each in self.replaced]
+            stale = stale_one(entry, similar, self.headings)
+        if stale and stale.block and self.knowledge.predates(log, stale.text):
+            return
+        if not stale and (score - ROUTINE_HANDICAP * is_routine <= THRESHOLD or not self._is_news(entry, similar)):
+            return
+        if any(holds_credential(each) for each in (*(block.text for block in blocks), *{text} - {blocks[0].text})):
+            return
+        entry = self._replace(stale, entry) if stale and self._may_go(stale) else self._add(entry)
+        if not entry.block:
+            self.origins[entry] = [(log, block) for block in blocks]
+            self.known.add(entry)
+
+    def _is_news(self, entry: Statement, similar: Sequence[Statement]) -> bool:
+        return (
+            bool(entry.terms) and entry.text not in self.archived and not any(restates(entry, each) for each in similar)
+        )
+
+    def _add(self, entry: Statement) -> Statement:
+        section = self.sections.choose(entry)
+        # "Port: 8421" means nothing without the heading that it had in the log.
+        if entry.topic and len(entry.heading) <= 40 and entry.topic.isdisjoint(entry.terms | terms_of(section.title)):
+            is_bare = size(words_of(entry.terms)) <= 2 and "=" not in entry.text and not entry.text.startswith("[")
+            if (is_bare or (entry.parts[0] and needs_its_heading(entry))) and not holds_credential(entry.heading):
+                entry = Statement(f"{entry.heading} – {entry.text}", entry.heading)
+        self.homes[entry] = section
+        section.added.append(entry)
+        return entry
+
+    def _may_go(self, old: Statement) -> bool:
+        above = [each.text for each in old.block.ancestors()] if old.block else []
+        if any(contains(text, pin) for text in (old.text, *above) for pin in self.knowledge.protected):
+            return False
+        return not old.block or not (
+            old.block.children or old.block.kind == "code" or any(map(HOST_SECTION.search, above))
+        )
+
+    def _replace(self, old: Statement, entry: Statement) -> Statement:
+        """Returns the statement that now stands in the old one's place."""
+        old.is_replaced = True
+        original = self.displaced.pop(old, old)
+        if original is not old and original.terms == entry.terms:
+            original.is_replaced = False  # The value is back where it was, so the owner's line stays.
+            return original
+        entry = Statement(_in_the_style_of(original, entry), original.heading)
+        if original.block:
+            self.displaced[entry] = original
+        else:
+            self.homes[entry] = section = self.homes[old]
+            section.added[section.added.index(old)] = entry
+        return entry
 
     def result(self) -> Promotion:
         insertions: defaultdict[int, list[str]] = defaultdict(list)
-        lines, separator = self.outline.lines, self.knowledge.entry_separator
-        for block, entries in self.beside.items():
-            if block.kind == "row" and block.parent and block.parent.kind == "table":
-                for entry in entries:
-                    row = _as_row(block, entry) if block in self.removed else None
-                    insertions[block.end if row else block.parent.reach] += [row] if row else ["", f"- {entry.text}"]
+        removals: list[int] = []
+        for entry, old in self.displaced.items():
+            assert old.block
+            removals += range(old.block.start, old.block.end)
+            prefix = re.match(r"[\s>]*(?:(?:[-*+•]|\d+[.)])\s+)?", self.outline.lines[old.block.start])
+            if old.block.kind == "row" and not entry.text.startswith("|") and old.block.parent:
+                insertions[old.block.parent.reach] += ["", f"- {entry.text}"]
             else:
-                start = lines[block.start]
-                prefix = re.match(r"\s*(?:(?:[-*+]|\d+[.)])\s+)?", start)
-                insertions[block.end] += [(prefix[0] if prefix else "") + entry.text for entry in entries]
+                insertions[old.block.start].append((prefix[0] if prefix else "") + entry.text)
+        self._lay_out(insertions)
+        text = insert_lines(self.memory.encode(), insertions, removals).decode()
+        promoted = {entry.text: origin for entry, origin in self.origins.items() if not entry.is_replaced}
+        return Promotion(text, promoted, [Replacement(old.text, entry.text) for entry, old in self.displaced.items()])
+
+    def _lay_out(self, insertions: defaultdict[int, list[str]]) -> None:
+        lines, separator, sections = self.outline.lines, self.knowledge.entry_separator, self.sections
         end = len(lines)
         while end and not lines[end - 1].strip():
             end -= 1
-        for section in sorted(self.sections.all, key=lambda section: section.position is None):
-            if not section.added:
-                continue
+        for section in (each for each in (*sections.existing, *sections.new.values()) if each.added):
             bullets = [f"{section.marker} {entry.text}" for entry in section.added]
+            is_first = not end and not insertions[end]
             if separator:
-                new = [line for entry in section.added for line in (separator, entry.text)]
-                insertions[end] += new[0 if end or insertions[end] else 1 :]
+                insertions[end] += [line for entry in section.added for line in (separator, entry.text)][is_first:]
             elif section.position is None:
-                gap = [""] if end or insertions[end] else []
-                insertions[end] += [*gap, f"{'#' * self.sections.level} {section.title}", *bullets]
+                title = [f"# {sections.title}"] * is_first
+                insertions[end] += [*title, "", f"{'#' * sections.level} {section.title}", *bullets]
             else:
-                insertions[section.position] += [""] * section.follows_other_text + bullets
-        removals = (line for block in self.removed for line in range(block.start, block.end))
-        text = insert_lines(self.memory.encode(), insertions, removals).decode()
-        promoted = [(entry.text, *source) for entry, source in self.sources.items() if not entry.is_replaced]
-        return Promotion(text, promoted, self.replaced)
+                is_in_list = any(line.startswith("- ") for line in insertions[section.position])
+                insertions[section.position] += [""] * (section.follows_other_text and not is_in_list) + bullets
 
 
-def _as_row(old: Block, entry: Statement) -> str | None:
-    """The entry as a row of a two-column table, if it starts with that row's name."""
-    cells = [cell.strip() for cell in old.text.strip("|").split("|")]
-    start = re.match(rf"(?i)\W*{re.escape(cells[0].strip('*'))}[*:= ]+(?:is |are )?", entry.text)
-    if len(cells) != 2 or not start or "|" in entry.text:
-        return None
-    return f"| {cells[0]} | {entry.text[start.end() :]} |"
+def _in_the_style_of(old: Statement, entry: Statement) -> str:
+    """The entry under the old line's own label, or as a row of its two-column table, if it opens with that name."""
+    label, is_row = old.parts[0], old.text.startswith("|")
+    name = label.rpartition(" – ")[2].strip("*")
+    start = label and re.match(rf"(?i)\W*(?:the )?{re.escape(name)}(?:\**[:：][* ]*| (?:is|are) )", entry.text)
+    lead = re.match(r"\|[^|]*\| *" if is_row else r"[^:：]*[:：][* ]*", old.text)
+    if not start or not lead or (is_row and (old.text.count("|") != 3 or "|" in entry.text)):
+        return entry.text
+    value = entry.text[start.end() :].removeprefix("now ")
+    return f"{lead[0]}{value.rstrip('.')} |" if is_row else lead[0] + value

@@ -38,6 +38,8 @@ def request(memory: str, logs: Sequence[DailyLog]) -> str:
 class Secrets:
     """Swaps credentials for markers on the way out, and back on the way in."""
 
+    MARKER = re.compile(r"\[SECRET-[A-J]+\]")
+
     def __init__(self) -> None:
         self._markers: dict[str, str] = {}
 
@@ -54,7 +56,7 @@ class Secrets:
 
     def reveal(self, text: str) -> str:
         secrets = {marker: secret for secret, marker in self._markers.items()}
-        return re.sub(r"\[SECRET-[A-J]+\]", lambda match: secrets.get(match[0], MASK), text)
+        return self.MARKER.sub(lambda match: secrets.get(match[0], MASK), text)
 
 
 def without_tags(reply: str) -> str:

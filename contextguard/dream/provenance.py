@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from contextguard.dream.logs import readable_text
 from contextguard.dream.state import DreamState, SourceLines, fact_hash, state_of
 from contextguard.facts.credentials import mask
 from contextguard.facts.markdown import BULLET, Outline
@@ -18,7 +19,7 @@ def _source(present: Present, lines: SourceLines) -> Source:
     snapshot_id, path, first, last = lines
     snapshot = present.timeline.find(snapshot_id)
     entry = snapshot and present.timeline.table(snapshot).get(path)
-    text = (decode(present.read(path, entry.digest)) or "") if entry else ""
+    text = readable_text(present.read(path, entry.digest)) if entry else ""
     return Source(snapshot_id, path, first, last, mask("\n".join(split_lines(text)[first - 1 : last])))
 
 

@@ -7,7 +7,7 @@ from contextguard.facts.credentials import mask
 from contextguard.facts.fact import parse_facts
 from contextguard.facts.markdown import FENCE
 from contextguard.facts.terms import terms_of
-from contextguard.facts.text import fold, split_lines
+from contextguard.facts.text import BOM, fold, split_lines
 from contextguard.facts.worth import is_structure
 
 _SAME = (
@@ -19,10 +19,15 @@ PLACEHOLDER = re.compile(
     rf"|^\W*(?:the |all )?(?:(?:{_REST})\b[^.\n]{{0,40}})?(?:{_SAME})\W*$"
     r"|^[-*\s]*[\[(]?(?:\.\.\.|…)[\])]?$|(?:其余|其他|以下|其它).{0,8}(?:不变|省略|同上|同前)|以下同様|以下略"
 )
+ERROR_TEXT = re.compile(
+    r"\W*(?:(?:api |http )?error\b|traceback|exception|fatal|[45]\d\d |(?:i.m |i am )?sorry|i (?:can.?t|cannot|apologi)|!doctype|html>|not logged in)"
+)
+THINKING = re.compile(r"(?s)\A\s*<think(?:ing)?>.*?</think(?:ing)?>\s*")
 
 
 def unwrap(draft: str, memory: str) -> str:
-    """A draft without the code fence, and the chat around it, that models like to add."""
+    """A draft without what models like to add: their reasoning, a code fence, and chat around it."""
+    draft = THINKING.sub("", draft.removeprefix(BOM))
     match = re.fullmatch(r"(?s)\s*(?:[^\n#]*\n+)?```(?:markdown|md)?[ \t]*\r?\n(.*\n)```\s*(?:[^\n]*\n?)?", draft)
     is_wrapped = match and ("```" not in memory or re.match(r"(?s)\s*(?:[^\n#]*\n+)?```(?:markdown|md)", draft))
     return match[1] if match and is_wrapped and draft.strip() != memory.strip() else draft
@@ -38,7 +43,9 @@ def reason_to_refuse(draft: str, memory: str, logs: Sequence[str]) -> str | None
     for line in lines:
         if line not in known and PLACEHOLDER.search(fold(line)):
             return f"the draft has a placeholder where text should be: {mask(line)[:80]!r}"
-    if _is_cut_off(lines, known, memory):
+    if known.isdisjoint(lines) and ERROR_TEXT.match(fold(lines[0])):
+        return f"the draft is an error message: {mask(lines[0])[:80]!r}"
+    if lines[0].startswith("<think") or _is_cut_off(lines, known, memory):
         return f"the draft is cut off at {mask(lines[-1])[-60:]!r}"
     if any(not is_structure(fact) for fact in parse_facts("", memory)) or len(lines) < 4:
         vocabulary = terms_of("\n".join([memory, *logs]))

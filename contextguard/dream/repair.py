@@ -1,20 +1,25 @@
 """The guard: the loss detector, run on a draft before anything is written, and the repairs that it calls for."""
 
-import time
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from contextguard.dream.durability import holds_credential
+from contextguard.dream import cues
+from contextguard.dream.candidates import topic_of
+from contextguard.dream.claims import LIGHT, claim_of, content_of
+from contextguard.dream.durability import cues_in
+from contextguard.dream.grounding import Inputs, covers
+from contextguard.dream.known import Statement, size
 from contextguard.dream.logs import DailyLog
-from contextguard.dream.promote import Knowledge, Replacement, promote
+from contextguard.dream.promote import Knowledge, Origin, Replacement, promote
+from contextguard.dream.updates import RELATIONS, needs_its_heading
 from contextguard.facts.credentials import mask
 from contextguard.facts.details import details_of
-from contextguard.facts.fact import Fact, parse, parse_facts
+from contextguard.facts.fact import Fact, clauses, parse
 from contextguard.facts.markdown import Block
-from contextguard.facts.terms import is_negated, is_number, terms_of, words_of
-from contextguard.facts.text import contains, insert_lines, split_lines
+from contextguard.facts.terms import is_negated, terms_of
+from contextguard.facts.text import contains, fold, insert_lines, key_of, split_lines
 from contextguard.facts.worth import is_passing
 from contextguard.loss.change import Change
 from contextguard.loss.corpus import Corpus
@@ -24,7 +29,7 @@ from contextguard.loss.verdicts import pins_of
 
 DRAFT = "MEMORY.md"
 ROUNDS = 3
-# A rewording stands if it has this share of the fact's terms, and all of its details.
+# A shortening stands if it has this share of the fact's terms, and all of its details.
 CLOSE_ENOUGH = 0.7
 
 
@@ -44,111 +49,41 @@ class Guarded(NamedTuple):
     repairs: Repairs
     # Facts of the memory that gave way to a newer value or another wording.
     replaced: list[Replacement]
-    # By the text of each new block of the memory: the log entries behind it.
-    sources: dict[str, list[tuple[DailyLog, Block]]]
+    # By the text of each new block of the memory.
+    sources: dict[str, Origin]
     # Those of the new blocks that also carry the owner's own text.
     owned: set[str]
 
 
-class _Inputs:
-    """Everything that a draft may draw on."""
-
-    def __init__(self, memory: str, logs: Sequence[DailyLog]) -> None:
-        self.vocabulary = terms_of("\n".join([memory, *(log.content for log in logs)]))
-        self._dates = terms_of(" ".join([time.strftime("%Y-%m-%d"), *(log.date for log in logs)]))
-        self._around: defaultdict[str, list[frozenset[str]]] = defaultdict(list)
-        self._entries: defaultdict[str, list[tuple[frozenset[str], DailyLog, Block]]] = defaultdict(list)
-        for fact in parse_facts(DRAFT, memory):
-            self._index(terms_of(" ".join([fact.block.text, *fact.context])))
-        for log in logs:
-            for block in log.entries:
-                self._index(terms_of(" ".join(each.text for each in (block, *block.ancestors()))))
-                for term in (terms := terms_of(block.text)):
-                    self._entries[term].append((terms, log, block))
-
-    def _index(self, terms: frozenset[str]) -> None:
-        for term in filter(is_number, terms):
-            self._around[term].append(terms)
-
-    def invention_in(self, fact: Fact) -> str | None:
-        """A detail of a new fact that no input has, or a number that none has on that subject."""
-        if holds_credential(fact.text):
-            return "it holds a credential"
-        words = words_of(fact.terms)
-        for detail in details_of(fact.text):
-            if detail.kind == "date" and detail.terms <= self._dates:
-                continue
-            if detail.kind == "name" and (
-                fact.block.kind == "heading" or detail.terms <= fact.label or detail.text.isupper()
-            ):
-                continue
-            is_borrowed = bool(words) and any(
-                all(words.isdisjoint(terms) for terms in self._around[number])
-                for number in filter(is_number, detail.terms)
-            )
-            if not detail.terms <= self.vocabulary or (is_borrowed and fact.block.kind != "heading"):
-                return f"no input has the {detail.kind} {detail.text}"
-        return None
-
-    def entries_in(self, terms: frozenset[str]) -> list[tuple[DailyLog, Block]]:
-        """The log entries that a line of the draft restates."""
-        found = {
-            block: (len(own & terms) / min(len(own), len(terms)), log)
-            for term in sorted(terms)
-            if len(self._entries[term]) <= 50
-            for own, log, block in self._entries[term]
-            if len(own & terms) >= min(2, len(own))
-        }
-        best = max((share for share, _ in found.values()), default=0)
-        return [(log, block) for block, (share, log) in found.items() if share >= max(0.5, best - 0.1)]
-
-    def back(self, old: Fact, new: frozenset[str], *, is_reversed: bool) -> bool:
-        """Whether a log entry on the old fact's subject has the new value."""
-        come = new - old.terms
-        rarest = min(
-            come or new, key=lambda term: (not self._entries[term], len(self._entries[term]), term), default=""
-        )
-        return any(
-            frozenset(filter(is_number, come)) <= terms
-            and 2 * len(come & terms) >= len(come)
-            and not words_of(old.terms).isdisjoint(terms)
-            and (bool(come) or (is_reversed and is_negated(block.text) != is_negated(old.text)))
-            for terms, _, block in self._entries[rarest]
-        )
-
-
 def guard_draft(memory: str, draft: str, logs: Sequence[DailyLog], knowledge: Knowledge) -> Guarded:
     """Takes out what no input has, puts back what the draft dropped, and adds the durable log facts it left out."""
-    inputs = _Inputs(memory, logs)
-    taken_out: dict[Block, str] = {}
-    for fact in Change({DRAFT: memory}, {DRAFT: draft}).fresh:
-        if fact.block.text not in memory and (reason := inputs.invention_in(fact)):
-            taken_out[fact.block] = reason
-    report = [(mask(block.text), reason) for block, reason in taken_out.items()]
+    inputs = Inputs(memory, logs)
+    taken_out = _inventions(memory, draft, inputs)
     draft = _without(draft, taken_out)
     # A garbled line may also hold a fact that was fine, so taking it out calls for another look.
     for attempt in range(ROUNDS + 1):
         review = _Review(memory, draft, inputs, knowledge)
         if not review.garbled or attempt == ROUNDS:
             break
-        report += [(mask(block.text), reason) for block, reason in review.garbled.items()]
+        taken_out |= review.garbled
         draft = _without(draft, review.garbled)
     if review.dropped:
         draft = graft(parse(DRAFT, memory)[0], review.dropped, draft.encode()).decode()
-    draft = _with_markers(memory, draft)
-    promotion = promote(draft, logs, knowledge)
-    sources = {
-        fact.block.text: found
-        for fact in review.fresh
-        if fact.block.kind != "heading" and (found := inputs.entries_in(terms_of(fact.block.text)))
-    }
-    sources |= {text: [(log, block)] for text, log, block in promotion.promoted}
+    draft = _without_empty_sections(memory, _with_markers(memory, draft), review.owned)
+    origins = {fact.block: inputs.origin_of(fact.block.text) for fact in review.fresh if fact.block.kind != "heading"}
+    covered = {entry for line, origin in origins.items() for _, entry in origin if covers(line, entry)}
+    left_out = [replace(log, entries=tuple(each for each in log.entries if each not in covered)) for log in logs]
+    promotion = promote(draft, left_out, knowledge)
+    gone = {each.old for each in promotion.replaced}
+    sources = {line.text: origin for line, origin in origins.items() if origin and line.text not in gone}
+    sources |= promotion.promoted
     repairs = Repairs(
         tuple(mask(fact.text) for fact in review.dropped),
-        tuple(text for text, _, _ in promotion.promoted),
-        tuple(report),
+        tuple(promotion.promoted),
+        tuple((inputs.masked(block.text or "a host's marker"), reason) for block, reason in taken_out.items()),
     )
-    replaced = [*review.replaced, *(each for each in promotion.replaced if each.old in memory)]
+    kept = review.owned | {block.text for block in parse(DRAFT, memory)[0].blocks}
+    replaced = [*review.replaced, *(each for each in promotion.replaced if each.old in kept)]
     return Guarded(promotion.text, repairs, replaced, sources, review.owned | {each.new for each in replaced})
 
 
@@ -158,14 +93,29 @@ def dropped_by(memory: str, draft: str, replaced: Collection[Replacement]) -> li
     return [fact for fact in Change({DRAFT: memory}, {DRAFT: draft}).removed if fact.block.text not in named]
 
 
+def _inventions(memory: str, draft: str, inputs: Inputs) -> dict[Block, str]:
+    outline, own = parse(DRAFT, draft)[0], {line.strip() for line in split_lines(memory)}
+    keys = {key_of(block.text) for block in outline.blocks}
+    found = {
+        block: "the memory has no such marker"
+        for block in outline.blocks
+        if block.kind == "marker" and not own.issuperset(map(str.strip, outline.lines[block.start : block.end]))
+    }
+    for fact in Change({DRAFT: memory}, {DRAFT: draft}).fresh:
+        if outline.lines[fact.block.start].strip() not in own or fact.block.end - fact.block.start > 1:
+            found |= {fact.block: reason} if (reason := inputs.invention_in(fact, keys)) else {}
+    return found
+
+
 class _Review:
     """Sorts the facts that a draft no longer has word for word. It is stricter than `detect-loss`: doubt puts back."""
 
-    def __init__(self, memory: str, draft: str, inputs: _Inputs, knowledge: Knowledge) -> None:
+    def __init__(self, memory: str, draft: str, inputs: Inputs, knowledge: Knowledge) -> None:
         self.dropped: list[Fact] = []
         self.replaced: list[Replacement] = []
         self.garbled: dict[Block, str] = {}
         self.owned: set[str] = set()
+        self._inputs, self._knowledge = inputs, knowledge
         change, corpus = Change({DRAFT: memory}, {DRAFT: draft}), Corpus()
         self.fresh = change.fresh
         corpus.set_file(DRAFT, draft)
@@ -176,50 +126,135 @@ class _Review:
         }
         self._fresh_blocks = {fact.block for fact in change.fresh}
         for judgement in judge(change, corpus):
-            self._sort(judgement, inputs, is_pinned=bool(pins_of(judgement.fact, knowledge.protected)))
+            self._sort(judgement)
+        for old, new in change.moved:
+            if _is_out_of_place(old, new.block):
+                self._reject(old, new.block)
+        self._reject_crossed_out(change)
 
-    def _sort(self, judgement: Judgement, inputs: _Inputs, *, is_pinned: bool) -> None:
+    def _reject(self, fact: Fact, block: Block) -> None:
+        self.dropped.append(fact)
+        self.garbled[block] = f"it changes {mask(fact.text)[:80]!r}, and no log says so"
+
+    def _reject_crossed_out(self, change: Change) -> None:
+        """Struck out or in a comment, a fact has the same words and is gone all the same."""
+        standing = {fact.key: fact for fact in change.old_facts[DRAFT] if not _is_crossed_out(fact.text)}
+        own = {fact.text for fact in change.old_facts[DRAFT]}
+        for fact in change.new_facts[DRAFT]:
+            if _is_crossed_out(fact.text) and fact.text not in own and fact.key in standing:
+                self._reject(standing[fact.key], fact.block)
+
+    def _sort(self, judgement: Judgement) -> None:
         fact, now = judgement.fact, judgement.now
         block = self._blocks.get(now[1] - 1) if now and now[0] == DRAFT else None
         text = block.text if block else now[2] if now else ""
-        own = terms_of(text)
-        there = own.union(*(terms_of(above.text) for above in (block.ancestors() if block else ())))
-        is_reversed = is_negated(fact.text) != is_negated(text) and len(own) <= len(fact.terms) + 2
-        is_intact = judgement.fate != "lost" and not is_reversed and is_negated(fact.text) <= is_negated(text)
-        if is_intact and fact.terms <= there and (block or not is_pinned):
+        is_pinned = bool(pins_of(fact, self._knowledge.protected))
+        if block and fact.text.startswith("[ ]") and "[ ]" not in text and not self._inputs.is_ticked(fact):
+            self._give_up(fact, block)
+        elif contains(text, fact.text) and _keeps_its_sense(fact, text, block) and (block or not is_pinned):
             self.owned.add(text)
-        elif not is_pinned and now and self._may_give_way(judgement, inputs, own, there, is_intact, is_reversed):
+        elif now and (
+            self._is_reworded(judgement, text, block, is_pinned) or (not is_pinned and self._is_updated(fact, text))
+        ):
             self.owned.add(text)
             self.replaced += [] if is_passing(fact) else [Replacement(fact.text, text)]
         else:
-            self.dropped.append(fact)
-            if (
-                block in self._fresh_blocks
-                and block
-                and block.kind != "heading"
-                and 2 * len(own & fact.terms) >= min(len(own), len(fact.terms))
-            ):
-                self.garbled[block] = f"it changes {mask(fact.text)[:80]!r}, and no log says so"
+            self._give_up(fact, block)
 
-    @staticmethod
-    def _may_give_way(
-        judgement: Judgement,
-        inputs: _Inputs,
-        own: frozenset[str],
-        there: frozenset[str],
-        is_intact: bool,
-        is_reversed: bool,
-    ) -> bool:
+    def _give_up(self, fact: Fact, block: Block | None) -> None:
+        if block and block in self._fresh_blocks and block.kind != "heading" and _resembles(fact, block.text):
+            self._reject(fact, block)
+        else:
+            self.dropped.append(fact)
+
+    def _is_reworded(self, judgement: Judgement, text: str, block: Block | None, is_pinned: bool) -> bool:
         fact = judgement.fact
-        if judgement.fate == "updated":
-            return is_passing(fact) or inputs.back(fact, own, is_reversed=is_reversed)
+        there = terms_of(text).union(*(terms_of(above.text) for above in (block.ancestors() if block else ())))
+        if judgement.fate == "lost" or not block or is_pinned or not _keeps_its_sense(fact, text, block):
+            return False
+        missing, added = content_of(fact.text) - there - LIGHT, content_of(text) - fact.terms - LIGHT
+        # With one word for another, "before" can become "after". So a rewording may drop words or add some, not both.
+        is_close = len(fact.terms & there) >= CLOSE_ENOUGH * len(fact.terms) and not added and not missing & RELATIONS
         has_details = all(detail.terms <= there for detail in details_of(fact.text))
-        return is_intact and has_details and len(fact.terms & there) >= CLOSE_ENOUGH * len(fact.terms)
+        return has_details and (not missing or is_close) and _has_same_order(fact.text, text)
+
+    def _is_updated(self, fact: Fact, text: str) -> bool:
+        if is_passing(fact):
+            return _resembles(fact, text)
+        log = self._inputs.update_of(fact, text) if _changes_only_a_value(fact.text, text) else None
+        return log is not None and not self._knowledge.predates(log, fact.text)
+
+
+def _resembles(fact: Fact, text: str) -> bool:
+    own = terms_of(text)
+    return 2 * len(own & fact.terms) >= min(len(own), len(fact.terms))
+
+
+def _changes_only_a_value(old: str, new: str) -> bool:
+    """An update is no excuse for dropping whatever else the line said."""
+    before, after = claim_of("all", old), claim_of("all", new)
+    gone = {kind: terms - after.values.get(kind, frozenset()) for kind, terms in before.values.items()}
+    come = {kind for kind, terms in after.values.items() if terms - before.values.get(kind, frozenset())}
+    gone["name"] = gone.get("name", frozenset()) - terms_of(new)
+    is_each_replaced = all(kind in come for kind, terms in gone.items() if terms)
+    unsaid = before.words - terms_of(new)
+    return (
+        is_each_replaced and size(unsaid) <= 1 + (not any(gone.values())) and len(clauses(new)) >= len(clauses(old)) - 1
+    )
+
+
+def _is_crossed_out(text: str) -> bool:
+    return text.startswith(("~~", "<!--"))
+
+
+def _keeps_its_sense(fact: Fact, text: str, block: Block | None) -> bool:
+    is_merged = len(terms_of(text)) > len(fact.terms) + 2
+    if is_negated(fact.text) != is_negated(text) and (is_negated(fact.text) or not is_merged):
+        return False
+    is_hidden = _is_crossed_out(text) and not _is_crossed_out(fact.text)
+    is_doubted = cues.DOUBT in cues_in(text) and cues.DOUBT not in cues_in(fact.text)
+    return not (is_hidden or is_doubted or (block and _is_out_of_place(fact, block)))
+
+
+def _is_out_of_place(fact: Fact, block: Block) -> bool:
+    """`Port: 8421` says something else under another heading, and so does any line under "Obsolete"."""
+    old, above = Statement(fact.text, topic_of(fact.block), fact.block), [each.text for each in block.ancestors()]
+    if "heading" in (fact.block.kind, block.kind):
+        return fact.block.kind != "heading"
+    if _is_contrary(fact.context) != _is_contrary(above):
+        return True
+    return needs_its_heading(old) and not old.topic <= terms_of(" ".join([*above, block.text]))
+
+
+def _is_contrary(headings: Sequence[str]) -> bool:
+    return any(len(text) <= 60 and cues.CONTRARY_HEADING.is_in(fold(text)) for text in headings[-1:])
+
+
+def _has_same_order(old: str, new: str) -> bool:
+    """`Primary 5432, replica 5433` has the same terms as its opposite, and so has `Ana reports to Ben`."""
+    for kind in ("number", "date", "id", "url", "path"):
+        values = [detail.text for detail in details_of(old) if detail.kind == kind]
+        if (places := [new.index(value) for value in values if value in new]) != sorted(places):
+            return False
+    before, after = key_of(old).split(), key_of(new).split()
+    return sorted(before) != sorted(after) or sum(a != b for a, b in zip(before, after, strict=True)) != 2
 
 
 def _without(draft: str, blocks: Collection[Block]) -> str:
     lines = (line for block in blocks for line in range(block.start, block.end))
     return insert_lines(draft.encode(), {}, lines).decode() if blocks else draft
+
+
+def _without_empty_sections(memory: str, draft: str, carriers: Collection[str]) -> str:
+    """A heading that the draft brought, under which nothing is left, and which carries no fact itself."""
+    outline, own = parse(DRAFT, draft)[0], set(split_lines(memory))
+    lines: list[int] = []
+    for block in outline.blocks:
+        is_empty = block.kind == "heading" and block.depth > 1 and not block.children and block.text not in carriers
+        if is_empty and outline.lines[block.start] not in own:
+            is_spaced = block.start > 0 and not outline.lines[block.start - 1].strip()
+            lines += range(block.start - is_spaced, block.end)
+    return insert_lines(draft.encode(), {}, lines).decode()
 
 
 def _with_markers(memory: str, draft: str) -> str:

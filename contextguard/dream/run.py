@@ -10,12 +10,12 @@ from typing import Any
 from contextguard.dream import foreign
 from contextguard.dream.budget import Fitted, fit
 from contextguard.dream.logs import DailyLog, main_text
-from contextguard.dream.options import DreamOptions, DreamResult, PhaseEvent
+from contextguard.dream.options import DreamOptions, DreamResult, Phase, PhaseEvent
 from contextguard.dream.promote import Promotion, Replacement, promote
 from contextguard.dream.repair import Guarded, Repairs, dropped_by, guard_draft
 from contextguard.dream.replay import replay
 from contextguard.dream.sources import ARCHIVE_PREFIX, Sources
-from contextguard.dream.state import LAST_ATTEMPT, REPLACED, DreamState, fact_hash, state_of
+from contextguard.dream.state import LAST_ATTEMPT, REPLACED, DreamState, SourceLines, fact_hash, state_of
 from contextguard.errors import ConsolidatorFailed, CtxguardError, FileChanged, ProgramFailed
 from contextguard.facts.credentials import mask
 from contextguard.facts.markdown import Outline
@@ -50,7 +50,7 @@ class _Dream:
         self.saved_as = ""
 
     @contextmanager
-    def phase(self, name: Any) -> Iterator[dict[str, Any]]:
+    def phase(self, name: Phase) -> Iterator[dict[str, Any]]:
         meta: dict[str, Any] = {}
         report = self.options.on_phase or (lambda _: None)
         report(PhaseEvent(name, "start", None, foreign.now_in_milliseconds()))
@@ -82,6 +82,7 @@ class _Dream:
                 proposal = self.consolidate(logs)
             with self.phase("guard"):
                 guarded = self.guard(proposal, logs)
+                self.provenance = self.provenance_with(guarded)
                 plan = self.plan(guarded, sources.present if not logs or options.dry_run else self.repository.present())
             with self.phase("prune"):
                 self.write(guarded, plan)
@@ -92,7 +93,7 @@ class _Dream:
     def consolidate(self, logs: Sequence[DailyLog]) -> Promotion | str:
         sources, consolidator = self.sources, self.options.consolidator
         if not logs:
-            return Promotion(sources.memory, [], [])
+            return Promotion(sources.memory, {}, [])
         if consolidator is None:
             return promote(sources.memory, logs, sources.knowledge())
         from contextguard.dream.consolidators import call
@@ -111,15 +112,13 @@ class _Dream:
             self.draft = proposal.text
             if proposal.text != memory and (dropped := dropped_by(memory, proposal.text, proposal.replaced)):
                 raise ConsolidatorFailed(f"the draft drops {mask(dropped[0].text)[:80]!r}")
-            sources = {text: [(log, block)] for text, log, block in proposal.promoted}
-            return Guarded(
-                proposal.text, Repairs(), proposal.replaced, sources, {each.new for each in proposal.replaced}
-            )
+            owned = {each.new for each in proposal.replaced}
+            return Guarded(proposal.text, Repairs(), proposal.replaced, proposal.promoted, owned)
         if not self.is_guarded:
             return Guarded(proposal, Repairs(), [], {}, set())
         from contextguard.dream.refusal import reason_to_refuse, unwrap
 
-        draft = unwrap(proposal.removeprefix(BOM), memory)
+        draft = unwrap(proposal, memory)
         if reason := reason_to_refuse(draft, memory, [log.content for log in logs]):
             raise ConsolidatorFailed(reason)
         if draft != memory:
@@ -132,7 +131,7 @@ class _Dream:
         text = replay(
             sources.memory.encode(), main_text(self.repository, present, sources.path).encode(), guarded.text.encode()
         ).decode()
-        fitted = self.fit(text, guarded)
+        fitted = self.fit(text)
         old = present.get(sources.path)
         bom = BOM if (old or b"").startswith(BOM.encode()) else ""
         new = (bom + fitted.text).encode()
@@ -145,7 +144,7 @@ class _Dream:
         self.result = replace(
             self.result,
             changed=bool(edits),
-            promoted=tuple(map(mask, guarded.sources)),
+            promoted=tuple(guarded.sources),
             replaced=tuple(Replacement(*map(mask, each)) for each in guarded.replaced),
             repairs=guarded.repairs,
             archived=fitted.moved,
@@ -157,23 +156,20 @@ class _Dream:
             self.examine(fitted.text)
         return edits
 
-    def fit(self, text: str, guarded: Guarded) -> Fitted:
+    def fit(self, text: str) -> Fitted:
         # With nothing to dream, only an explicit budget is a reason to touch the memory.
         if not (self.result.processed or self.options.budget) or not (budget := self.sources.budget()):
             return Fitted(text)
-        provenance = self.provenance(self.sources.state, guarded)
-        ranks = {key: rank for rank, (key, (is_promoted, _)) in enumerate(provenance.items()) if is_promoted}
-        settings = self.repository.settings
-        fitted = fit(text, budget, ranks, [*settings.pinned, *(canary.expect for canary in settings.canaries)])
+        ranks = {key: rank for rank, (key, (is_promoted, _)) in enumerate(self.provenance.items()) if is_promoted}
+        fitted = fit(text, budget, ranks, self.sources.protected)
         self.result = replace(self.result, budget=budget.chars)
         if not fitted.fits:
             kind = "pinned facts" if budget.is_explicit else "your own text, which only `--budget CHARS` archives"
             self.repository.notify(f"{self.sources.path} is still over its budget: the rest is {kind}.")
         return fitted
 
-    def provenance(
-        self, state: DreamState, guarded: Guarded
-    ) -> dict[str, tuple[bool, list[tuple[str, str, int, int]]]]:
+    def provenance_with(self, guarded: Guarded) -> dict[str, tuple[bool, list[SourceLines]]]:
+        state = self.sources.state
         new = {
             fact_hash(key_of(text)): (
                 text not in guarded.owned,
@@ -211,7 +207,7 @@ class _Dream:
             return
         for attempts_left in reversed(range(WRITE_ATTEMPTS if edits or self.gathered else 0)):
             try:
-                self.commit(guarded, edits)
+                self.commit(edits)
                 break
             except FileChanged:
                 if not attempts_left:
@@ -221,7 +217,7 @@ class _Dream:
             adopted = {foreign.ADOPTED: True} if self.gathered else {}
             foreign.write_state_file(self.options.state_file, state | adopted, (log.filename for log in self.gathered))
 
-    def commit(self, guarded: Guarded, edits: list[Edit]) -> None:
+    def commit(self, edits: list[Edit]) -> None:
         repository, sources = self.repository, self.sources
 
         def next_state(before: Snapshot) -> bytes:
@@ -232,7 +228,7 @@ class _Dream:
                     logs[path] = logs.pop(moved.pop(entry.digest))
             logs |= {log.path: log.mark for log in self.gathered}
             dreams = [*sources.state.dreams, before.id] if edits else sources.state.dreams
-            return DreamState(logs, self.provenance(sources.state, guarded), dreams, utc_now()).encode()
+            return DreamState(logs, self.provenance, dreams, utc_now()).encode()
 
         with repository.locked():
             timeline = repository.timeline()

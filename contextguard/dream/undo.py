@@ -1,6 +1,7 @@
-"""Taking back a dream, or one fact of it, and looking up where a fact came from."""
+"""Taking back a dream, or one fact of it."""
 
 from collections.abc import Iterator
+from textwrap import dedent
 from typing import NamedTuple
 
 from contextguard.dream.provenance import sources_of
@@ -8,7 +9,7 @@ from contextguard.dream.replay import replay
 from contextguard.dream.state import ARCHIVE, DreamState, fact_hash, is_log, snapshots_around, state_of
 from contextguard.errors import BadInput, UnknownRef
 from contextguard.facts.credentials import mask
-from contextguard.facts.markdown import Block, Outline
+from contextguard.facts.markdown import BULLET, Block, Outline
 from contextguard.facts.text import contains, decode, insert_lines, key_of, split_lines
 from contextguard.history.records import Snapshot
 from contextguard.history.repository import Present, Repository
@@ -82,11 +83,9 @@ def undo_fact(repository: Repository, text: str, *, dry_run: bool = False) -> Un
         if not all(source.text for source in sources):
             raise UnknownRef(f"The source of that fact, {sources[0].path}, is in no snapshot. Nothing was changed.")
         old = present.read(path)
-        raw = [
-            line.lstrip() if number == 0 else line
-            for each in sources
-            for number, line in enumerate(split_lines(each.text))
-        ]
+        raw = split_lines(dedent("\n".join(each.text for each in sources)))
+        if block.kind == "bullet":
+            raw = [line if BULLET.match(line) or line[:1].isspace() else f"- {line}" for line in raw]
         new = insert_lines(old, {block.start: raw}, range(block.start, block.end))
         edits = (Edit(path, old, new),) if new != old else ()
         applied = rewrite(repository, edits, reason="dream-undo", tag="pre-undo") if edits and not dry_run else None

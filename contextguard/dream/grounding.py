@@ -1,0 +1,182 @@
+"""Whether the memory or the logs bear out a line that a draft brings."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from contextguard.dream.candidates import TIME_OF_DAY, topic_of
+from contextguard.dream.claims import LIGHT, claim_of, content_of
+from contextguard.dream.known import Statement
+from contextguard.dream.logs import DailyLog
+from contextguard.dream.promote import Origin
+from contextguard.dream.prompt import Secrets
+from contextguard.dream.sections import is_category
+from contextguard.dream.updates import is_about, is_event, is_tentative, supersedes
+from contextguard.facts.credentials import MASK
+from contextguard.facts.details import details_of
+from contextguard.facts.fact import Fact, clauses
+from contextguard.facts.markdown import Block, Outline
+from contextguard.facts.terms import is_negated, is_number, terms_of, words_of
+from contextguard.facts.text import key_of
+
+SEARCH_TERMS, MOST_POSTINGS = 5, 100
+# A line that has this share of an input's terms, and the input of the line's, is a copy of it.
+NEAR_COPY = 0.6
+
+
+class _Input(NamedTuple):
+    block: Block
+    log: DailyLog | None
+    own: frozenset[str]
+    # With the terms of the headings and parent bullets above.
+    terms: frozenset[str]
+
+
+class Inputs:
+    """Everything that a draft may draw on."""
+
+    def __init__(self, memory: str, logs: Sequence[DailyLog]) -> None:
+        everything = "\n".join([memory, *(log.content for log in logs)])
+        self._vocabulary = terms_of(everything)
+        self._dates = terms_of(" ".join([time.strftime("%Y-%m-%d"), *(log.date for log in logs)]))
+        self._secrets = Secrets()
+        self._secrets.hide(everything)
+        self._postings: defaultdict[str, list[_Input]] = defaultdict(list)
+        blocks = [(block, None) for block in Outline(memory).blocks]
+        entries = [(block, log) for log in logs for block in log.entries]
+        for block, log in (*blocks, *entries):
+            own = terms_of(block.text)
+            each = _Input(block, log, own, own.union(*(terms_of(above.text) for above in block.ancestors())))
+            for term in each.terms:
+                self._postings[term].append(each)
+
+    def _near(self, terms: Iterable[str]) -> list[_Input]:
+        rarest = sorted((len(found), term) for term in terms if (found := self._postings.get(term)))
+        near = (each for _, term in rarest[:SEARCH_TERMS] for each in self._postings[term][-MOST_POSTINGS:])
+        return list({each.block: each for each in near}.values())
+
+    def masked(self, text: str) -> str:
+        """Also hides a credential that a draft repeats without the label that gave it away."""
+        return Secrets.MARKER.sub(MASK, self._secrets.hide(text)[0])
+
+    def invention_in(self, fact: Fact, draft_keys: set[str]) -> str | None:
+        """Why a new line must not land. `draft_keys` are the keys of all the draft's blocks."""
+        if MASK in self.masked(fact.text):
+            return "it holds a credential"
+        is_heading = fact.block.kind == "heading"
+        for detail in details_of(fact.text):
+            is_title_case = is_heading or detail.terms <= fact.label or detail.text.isupper()
+            is_excused = (
+                detail.terms <= self._dates if detail.kind == "date" else detail.kind == "name" and is_title_case
+            )
+            if not is_excused and not detail.terms <= self._vocabulary:
+                return f"no input has the {detail.kind} {detail.text}"
+        if unknown := sorted(filter(is_number, fact.terms - self._vocabulary - self._dates)):
+            return f"no input has the number {unknown[0]}"
+        if is_heading or (fact.block.children and len(fact.text.split()) <= 3):
+            return None
+        parts = clauses(fact.text)
+        for clause in parts:
+            terms = terms_of(clause)
+            # A line of the memory that the draft rewrote is judged as a change to that line.
+            near = self._near(terms if len(terms) > 2 else terms | fact.label)
+            standing = [each for each in near if each.log or key_of(each.block.text) in draft_keys]
+            if len(terms) > 2 and _is_unheard(content_of(clause), near):
+                return "no input says this"
+            if number := self._misplaced_number(fact, terms, standing):
+                return f"no input has the number {number} for this"
+        said = content_of(fact.text)
+        if all(len(terms_of(clause)) <= 2 for clause in parts) and 2 * len(said & self._vocabulary) <= len(said) > 0:
+            return "no input says this"
+        return _distortion(fact, self._near(fact.terms), draft_keys)
+
+    def _misplaced_number(self, fact: Fact, clause: frozenset[str], standing: Sequence[_Input]) -> str | None:
+        """A number that the inputs have, but for something else."""
+        heading = topic_of(fact.block)
+        for number in sorted(filter(is_number, clause - self._dates)):
+            around = (clause if words_of(clause) else fact.terms) - {number}
+            around |= terms_of(heading) if len(around) <= 2 and not is_category(heading) else frozenset()
+            support = max((len(around & each.terms) for each in self._postings.get(number, ())), default=0)
+            rivals = (each for each in standing if any(map(is_number, each.own - clause)))
+            if around and (not support or any(len(around & each.terms) > support for each in rivals)):
+                return number
+        return None
+
+    def origin_of(self, text: str) -> Origin:
+        """The log entries that a line of the draft restates."""
+        found: dict[Block, DailyLog] = {}
+        for terms in map(terms_of, [text] if text.count(";") < 2 else text.split(";")):
+            shares = [
+                (len(each.own & terms) / min(len(each.own), len(terms)), each.block, each.log)
+                for each in self._near(terms)
+                if each.log and each.own and len(each.own & terms) >= min(2, len(each.own))
+            ]
+            bar = max([0.5, *(share - 0.1 for share, _, _ in shares)])
+            found |= {block: log for share, block, log in shares if share >= bar}
+        return sorted(((log, block) for block, log in found.items()), key=lambda pair: (pair[0].path, pair[1].start))
+
+    def update_of(self, old: Fact, new_text: str) -> DailyLog | None:
+        """The log that gives an old fact the value that it has in the draft, if there is one."""
+        before, new = Statement(old.text, topic_of(old.block), old.block), terms_of(new_text)
+        come = content_of(new_text) - old.terms
+        for each in reversed(self._near(come or new)):
+            if (
+                not each.log
+                or not frozenset(filter(is_number, come)) <= each.own
+                or 2 * len(come & each.own) < len(come)
+            ):
+                continue
+            entry = Statement(each.block.text, topic_of(each.block))
+            if is_about(entry, before) and (supersedes(entry, before) or (come and _may_update(entry, before, new))):
+                return each.log
+        return None
+
+    def is_ticked(self, task: Fact) -> bool:
+        """Whether a log speaks of a task again, so that a draft may call it done."""
+        return any(each.log and 2 * len(task.terms & each.own) >= len(task.terms) for each in self._near(task.terms))
+
+
+def covers(line: Block, entry: Block) -> bool:
+    """Whether a line of the draft says what a log entry does, if in fewer words."""
+    said = terms_of(" ".join(each.text for each in (line, *line.ancestors())))
+    own, details = content_of(entry.text), details_of(TIME_OF_DAY.sub("", entry.text))
+    has_details = all(detail.terms <= said for detail in details) and is_negated(entry.text) <= is_negated(line.text)
+    return has_details and len(own & said) >= NEAR_COPY * len(own) and line.text.count(";") < 2
+
+
+def _may_update(entry: Statement, old: Statement, new: frozenset[str]) -> bool:
+    """Looser than the built-in rule, since a model has judged too: the entry only must not be about something else."""
+    kept = (content_of(old.body) & words_of(new)) - LIGHT
+    heard = entry.terms | entry.topic
+    own, other = claim_of(*old.parts).subject - LIGHT, claim_of(*entry.parts).subject - LIGHT
+    is_other_subject = bool(other - old.terms - old.topic) and bool(own - heard)
+    is_on_subject = bool(kept & heard) and 3 * len(kept & heard) >= len(kept)
+    return is_on_subject and not (is_other_subject or is_event(entry) or is_tentative(entry.body))
+
+
+def _is_unheard(said: frozenset[str], near: Sequence[_Input]) -> bool:
+    """Whether under half of a clause is in the inputs. One word in common with an input is chance."""
+    heard = frozenset[str]().union(*(said & each.terms for each in near if len(said & each.terms) >= 2))
+    return 2 * len(heard) < len(said)
+
+
+def _distortion(fact: Fact, near: Sequence[_Input], draft_keys: set[str]) -> str | None:
+    """A near copy of an input that says the opposite, or says it of someone else."""
+
+    def likeness(each: _Input) -> float:
+        return len(each.own & fact.terms) / max(len(each.own), len(fact.terms))
+
+    best = max(map(likeness, near), default=0)
+    twins = [each for each in near if likeness(each) == best]
+    if best < NEAR_COPY or not all(each.log or key_of(each.block.text) in draft_keys for each in twins):
+        return None
+    if all(is_negated(each.block.text) != is_negated(fact.text) for each in twins):
+        is_under_a_no = any(is_negated(above.text) for each in twins for above in each.block.ancestors())
+        return None if is_under_a_no else "its source says the opposite"
+    subject = terms_of(fact.text.partition(" ")[0])
+    for each in twins:
+        theirs = terms_of(each.block.text.partition(" ")[0])
+        if not (subject and theirs and fact.terms - each.terms == subject and each.own - fact.terms == theirs):
+            return None
+    return "its source says it of something else"

@@ -1,0 +1,232 @@
+"""Whether a log entry gives a newer value for a statement in memory.
+
+Replacing a fact that is still true is worse than keeping a stale one beside its successor, so every rule here
+asks for the same subject, the same kind of value, and nothing else that the old statement alone says.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from contextguard.dream import cues
+from contextguard.dream.claims import LIGHT, NAME, Claim, claim_of, content_of
+from contextguard.dream.durability import ASSIGNMENT, cues_in
+from contextguard.dream.known import Statement, size
+from contextguard.dream.lexicon import Cue
+from contextguard.dream.sections import is_category
+from contextguard.facts.fact import clauses
+from contextguard.facts.terms import is_negated, terms_of
+from contextguard.facts.text import fold, key_of
+
+# One more of a kind, an exception, or someone's wish.
+NOT_A_REPLACEMENT = Cue(
+    0,
+    """
+    also, too, as well, another, additional, extra, except, would, could, if, wants to, claims, used to
+    previously, auch, também, тоже, также, еще, если, раньше, 也, 另, 还有, 如果, 以前, 原来, にも
+    """,
+)
+# Labels that can hold several values at once.
+ONE_OF_MANY = Cue(
+    0,
+    """
+    [a-z]+[^su]s, client, customer, project, contact, child, kid, son, daughter, friend, pet, cat, dog, hobby
+    task, bug, issue, ticket, order, invoice, book, link, language, meeting, appointment, medication, supplier, guest
+    skill, goal, клиент, проект, заказ, задача, 客户, 项目, 订单, 任务, 爱好
+    """,
+)
+# Subjects that any thing can have, so that only the heading above says whose is meant.
+ATTRIBUTES = terms_of(
+    "port host url address ip budget price cost rate deadline due date owner lead contact phone email status version"
+    " region path user name size limit timeout порт адрес бюджет цена срок телефон 端口 地址 预算 价格 电话 负责人"
+)
+ONE_THING = Cue(
+    0, "production, prod, staging, dev, development, test*, local, project, client, проект, 项目, 生产, 测试"
+)
+# A value of these kinds says by itself what it measures.
+SELF_DESCRIBING = frozenset({"time", "day", "date", "place", "frequency"})
+RELATIONS = terms_of("until before after below under max min least most only except within")
+# A clause that limits when the others hold.
+QUALIFIER = re.compile(
+    r"(?i)(?:on|for|in|at|during|with|без|в|на|для|по|für|bei|para)(?: \S+){1,3}|(?:\S+ ){1,3}only|[在对周].{1,5}"
+)
+ROLE = re.compile(r"(?i)\W*(?:the|our|my|his|her|\S+'s) ")
+ENDS_A_FRAME = re.compile(r"(?:\b(?:by|to|in|on|at|with|via|off|prefers|у|в|на|mit|bei|per|por|pelo|com)|[给到在用])$")
+
+
+def stale_one(entry: Statement, similar: Iterable[Statement], headings: Sequence[frozenset[str]]) -> Statement | None:
+    """The one statement that the entry replaces. `headings` are the terms of the memory's headings."""
+    stale = [old for old in similar if not old.is_fixed and supersedes(entry, old) and is_about(entry, old, headings)]
+    if len(stale) > 1:
+        named = [old for old in stale if old.topic and old.topic <= entry.terms | entry.topic]
+        stale = named or [old for old in stale if not old.topic.isdisjoint(entry.terms | entry.topic)]
+    return stale[0] if len(stale) == 1 else None
+
+
+def is_about(entry: Statement, old: Statement, headings: Sequence[frozenset[str]] = ()) -> bool:
+    """`Budget: 400` under one project is not updated from a log section about another."""
+    if not entry.topic:
+        return True
+    if not old.topic or is_category(old.heading):
+        is_its_own = claim_of(*entry.parts).subject <= ATTRIBUTES and not is_category(entry.heading)
+        return not is_its_own or not entry.topic.isdisjoint(old.terms)
+    own = content_of(old.heading)
+    if 2 * len(own & (entry.terms | entry.topic)) > len(own):
+        return True
+    is_other = any(title != old.topic and title <= entry.topic for title in headings)
+    return not (needs_its_heading(old) or is_other)
+
+
+def needs_its_heading(statement: Statement) -> bool:
+    if not statement.topic or is_category(statement.heading):
+        return False
+    parent = statement.block and statement.block.parent
+    is_nested = bool(parent and (parent.kind in ("bullet", "prose") or parent.depth > 2))
+    subject = claim_of(*statement.parts).subject
+    is_short = bool(statement.parts[0]) or size(subject) <= 2
+    return bool(subject) and (
+        subject <= ATTRIBUTES or (is_short and (is_nested or ONE_THING.is_in(fold(statement.heading))))
+    )
+
+
+def is_tentative(text: str) -> bool:
+    """A question, a plan, an exception, or something that holds for today."""
+    text = re.sub(r"\([^)]*\)", "", text)
+    return not {cues.SOON, cues.DOUBT, cues.ERRAND}.isdisjoint(cues_in(text)) or NOT_A_REPLACEMENT.is_in(fold(text))
+
+
+def supersedes(entry: Statement, old: Statement) -> bool:
+    # Cheap, and rules out nearly every pair.
+    label, share = entry.parts[0], 0.25 if cues.CHANGE in entry.cues else 0.5
+    if len(old.terms & entry.terms) < share * len(old.terms) and not (label and terms_of(label) <= old.terms):
+        return False
+    if ASSIGNMENT.fullmatch(entry.text) and ASSIGNMENT.fullmatch(old.text):
+        return key_of(entry.parts[0]) == key_of(old.parts[0]) and entry.text != old.text
+    if entry.text.startswith("[") != old.text.startswith("[") or is_event(old):
+        return False
+    before = claim_of(*old.parts)
+    return any(_Pair(entry, old, claim, before).is_update() for claim in _claims_in(entry, old)) and not is_tentative(
+        entry.body
+    )
+
+
+def is_event(statement: Statement) -> bool:
+    """An event stays true whatever comes later, and changes nothing."""
+    return cues.PAST in statement.cues and statement.cues.isdisjoint(cues.LASTING) and not statement.parts[0]
+
+
+def _claims_in(entry: Statement, old: Statement) -> list[Claim]:
+    """Each way to read an entry: its label with the first clauses, or any clause by itself."""
+    label, text = entry.parts
+    parts = clauses(text)[:6]
+    if any(map(QUALIFIER.fullmatch, parts[bool(label) :])):
+        return [claim_of(label, text)]
+    readings = [(label, ", ".join(parts[: at + 1])) for at in range(len(parts))]
+    if terms_of(label) <= old.terms | old.topic:
+        readings += [("", part) for part in parts]
+    return [claim_of(*reading) for reading in dict.fromkeys(readings)]
+
+
+class _Pair:
+    def __init__(self, entry: Statement, old: Statement, new: Claim, before: Claim) -> None:
+        self.entry, self.old, self.new, self.before = entry, old, new, before
+        self.is_announced = cues.CHANGE in entry.cues or bool(new.former)
+        self.has_same_label = new.link == before.link == "label" and before.subject - entry.topic <= new.subject
+
+    def is_update(self) -> bool:
+        if not self._has_same_subject() or self._is_an_event():
+            return False
+        if is_negated(self.old.text) != is_negated(self.new.text) or self._is_discontinued():
+            return self._is_reversal()
+        return self._names_the_old_value() or self._has_new_values() or self._has_new_last_word()
+
+    def _has_same_subject(self) -> bool:
+        new, old = self.new.subject - LIGHT, self.before.subject - LIGHT
+        if not new or not old or not new <= self.old.terms | self.old.topic:
+            return False
+        said = content_of(self.new.text) | new | self.entry.topic
+        # "Backups are now kept…" may shorten "Database backups", but only a plain statement of change may.
+        return old <= said or (self.is_announced and size(old - said) <= 1 and not old.isdisjoint(new) and new <= old)
+
+    def _is_an_event(self) -> bool:
+        found = cues_in(self.new.text)
+        is_news = cues.PROGRESS in found and cues.PROGRESS not in self.old.cues
+        return is_news or (cues.PAST in found and not self.is_announced and cues.PAST not in self.old.cues)
+
+    def _is_discontinued(self) -> bool:
+        return "no longer" in self.entry.key and not is_negated(self.old.text)
+
+    def _is_reversal(self) -> bool:
+        # Unannounced, "Deploy on Friday" is a task, and no end to "Never deploy on Friday".
+        is_meant = self.is_announced or is_negated(self.new.text)
+        said = content_of(self.new.text) | self.new.subject
+        return is_meant and content_of(self.old.body) == said and size(said) >= 2
+
+    def _unsaid(self) -> frozenset[str]:
+        return self.before.words - self.entry.terms
+
+    def _names_the_old_value(self) -> bool:
+        former = self.new.former
+        rest = content_of(self.before.rest) - LIGHT - self.entry.terms
+        return bool(former) and former <= content_of(self.before.rest) and not rest
+
+    def _has_new_values(self) -> bool:
+        new, before = self.new, self.before
+        gone = {
+            kind
+            for kind, terms in before.values.items()
+            if not terms <= new.values.get(kind, frozenset()) | new.subject
+        }
+        come = {
+            kind
+            for kind, terms in new.values.items()
+            if not terms <= before.values.get(kind, frozenset()) | before.subject
+        }
+        if not gone or not gone <= come or ("name" in gone and not self._has_one_name()):
+            return False
+        unsaid, added = self._unsaid(), new.words - self.old.terms - self.old.topic
+        if unsaid & RELATIONS or not self._covers_each_clause():
+            return False
+        if self.has_same_label:
+            is_alike = bool(before.words) and 2 * size(unsaid) <= size(before.words)
+            is_single = self.is_announced or not ONE_OF_MANY.is_in(fold(before.subject_text)) or gone == {"number"}
+            fits = is_alike or (not unsaid and (self.is_announced or not added or gone == {"place"}))
+            return is_single and fits and (self.is_announced or gone == come)
+        if self.is_announced:
+            may_shorten = gone <= SELF_DESCRIBING and size(unsaid) <= 1 and not added
+            return not added & new.opening and (not unsaid or may_shorten)
+        # "Room 12 faces north": with no verb before it, the number may be part of the subject.
+        is_value = before.link != "none" or 2 * size(before.words) <= size(before.subject)
+        is_single = gone != {"day"} or before.link == "copula"
+        return not unsaid and not added and len(gone) == 1 and gone == come and is_value and is_single
+
+    def _covers_each_clause(self) -> bool:
+        """`Bastion: a.example.org, key in the vault` says two things."""
+        parts = [content_of(part) for part in clauses(self.before.rest)]
+        return all(terms.isdisjoint(self.before.words) or not terms.isdisjoint(self.entry.terms) for terms in parts[1:])
+
+    def _has_one_name(self) -> bool:
+        """Someone who speaks French may speak German too, but a firm has one accountant."""
+        if cues.STANCE in self.old.cues and "prefer" not in self.old.key:
+            return False
+        if self.has_same_label or self.before.link == self.new.link == "none":
+            return self.has_same_label or self.is_announced
+        if " lives in " in self.old.key:
+            return " lives in " in self.entry.key or " moved to " in self.entry.key
+        is_role = self.before.link == "label" or (self.before.link == "copula" and bool(ROLE.match(self.old.body)))
+        is_identity = not self.before.words and bool(NAME.match(self.before.rest.strip()))
+        return is_role and (self.is_announced or (is_identity and self.new.link == "copula"))
+
+    def _has_new_last_word(self) -> bool:
+        """`Editor: vim` and `Reports are sent by email`, where the value is a plain word."""
+        old, new = key_of(self.before.rest).split(), key_of(self.new.rest).split()
+        if not old or not new or old[-1] in self.entry.key.split() or cues.STANCE in cues_in(self.before.subject_text):
+            return False
+        if self.has_same_label:
+            # One word as a label is often a person, of whom anything may be said.
+            is_setting = len(self.before.subject_text.split()) >= 2
+            is_word = len(old) == len(new) == 1 and (old[0] + new[0]).isalpha()
+            is_swap = self.is_announced and (is_word or (is_setting and len(clauses(self.before.rest)) == 1))
+            is_single = not ONE_OF_MANY.is_in(fold(self.before.subject_text))
+            return is_single and (is_swap or (is_setting and is_word))
+        frame = key_of(self.before.text).rpartition(" ")[0]
+        return self.is_announced and bool(ENDS_A_FRAME.search(frame)) and f"{frame} " in key_of(self.new.text)

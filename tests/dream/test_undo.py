@@ -1,0 +1,80 @@
+import pytest
+
+from tests.dream.helpers import LOG, LOG_PATH, MEMORY, NEW_FACT, pending
+
+DIGEST = "Payment sandbox: office VPN only"
+
+
+def test_undo_puts_every_file_back_and_makes_the_logs_pending_again(day):
+    day.append(LOG_PATH, "- Backups are now kept for 35 days\n")
+    before = day.files()
+    day.run("dream")
+    dreamed = day.files()
+    assert "1 log pending again" in day.run("dream", "--undo").stdout
+    assert (day.files(), pending(day)) == (before, [LOG_PATH])
+    assert not day.json("detect-loss")["alert"]
+    day.run("dream")
+    assert day.files() == dreamed
+
+
+def test_a_rollback_makes_the_logs_pending_again_too(day):
+    day.workspace.dream()
+    day.workspace.rollback("pre-dream")
+    assert (day.read("MEMORY.md"), pending(day)) == (MEMORY, [LOG_PATH])
+
+
+def test_undo_keeps_later_edits(day):
+    day.workspace.dream()
+    day.write("MEMORY.md", day.read("MEMORY.md").replace("14 days", "21 days") + "- Ines is away in August\n")
+    day.workspace.undo_dream()
+    assert day.read("MEMORY.md") == MEMORY.replace("14 days", "21 days") + "- Ines is away in August\n"
+
+
+def test_undo_passes_over_a_dream_that_changed_nothing_and_goes_back_one_dream_at_a_time(day):
+    day.workspace.dream()
+    for number, entry in enumerate(["Invoices must have an order number", "Checked the queue"], 4):
+        day.write(f"memory/2031-05-0{number}.md", f"- {entry}\n")
+        day.workspace.dream()
+    day.workspace.undo_dream()
+    assert day.read("MEMORY.md") == f"{MEMORY}- {NEW_FACT}\n"
+    day.workspace.undo_dream()
+    assert day.read("MEMORY.md") == MEMORY
+    assert "no dream to undo" in day.run("dream", "--undo", code=2).stderr
+
+
+def test_undoing_the_first_dream_removes_the_memory_that_it_created(folder):
+    folder.write(LOG_PATH, LOG)
+    folder.workspace.dream()
+    folder.workspace.undo_dream()
+    assert list(folder.files()) == [LOG_PATH]
+
+
+def test_a_dry_run_of_undo_changes_nothing(day):
+    day.workspace.dream()
+    before = day.files()
+    assert NEW_FACT in day.run("dream", "--undo", "--dry-run").stdout
+    assert (day.files(), pending(day)) == (before, [])
+
+
+def test_undoing_one_fact_puts_its_raw_log_line_in_its_place(day):
+    day.append(LOG_PATH, "- Invoices must have an order number\n")
+    day.workspace.dream(lambda memory, _: f"{memory}- {DIGEST}\n- Invoices need an order number\n")
+    assert day.json("dream", "--undo", "office vpn")["fact"] == DIGEST
+    assert day.read("MEMORY.md") == f"{MEMORY}- {NEW_FACT}\n- Invoices need an order number\n"
+    assert pending(day) == []
+
+
+def test_undoing_a_sentence_taken_from_a_paragraph_brings_the_paragraph(day):
+    paragraph = "We talked for an hour. Felix is allergic to sesame. Then we ordered pizza."
+    day.write(LOG_PATH, paragraph + "\n")
+    day.workspace.dream()
+    day.workspace.undo_dream("sesame")
+    assert day.read("MEMORY.md").endswith(f"\n- {paragraph}\n")
+
+
+@pytest.mark.parametrize(("text", "message"), [("Backups", "No promoted facts match"), ("only", "2 promoted facts")])
+def test_undoing_one_fact_needs_exactly_one_promoted_match(day, text, message):
+    day.append(LOG_PATH, "- Invoices only go out on Mondays\n")
+    day.workspace.dream()
+    before = day.files()
+    assert message in day.run("dream", "--undo", text, code=2).stderr and day.files() == before
