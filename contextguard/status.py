@@ -10,7 +10,7 @@ from contextguard.history.records import Snapshot, seconds_since
 from contextguard.history.repository import Present, Repository
 from contextguard.history.table import describe_changes
 from contextguard.hosts import hidden_lines, length_of
-from contextguard.loss.findings import Finding, decode_finding
+from contextguard.loss.findings import Finding, decode_finding, gravity
 from contextguard.loss.ledger import Ledger, remembered
 from contextguard.store.codec import from_json, to_json
 
@@ -78,13 +78,8 @@ def read_status(repository: Repository, ledger: Ledger | None = None) -> Status:
     timeline, table = present.timeline, present.table
 
     def losses() -> dict[str, Any]:
-        from contextguard.loss.report import severity
-
         found = (ledger or Ledger(repository, present)).open_losses()
-        return {
-            "count": len(found),
-            "worst": nsmallest(WORST_LOSSES, reversed(found), key=lambda each: severity(each)[:4]),
-        }
+        return {"count": len(found), "worst": nsmallest(WORST_LOSSES, reversed(found), key=gravity)}
 
     summary = from_json(to_json(losses())) if ledger else remembered(repository, present, "open-losses", losses)
     state, contents = state_of(timeline, timeline.head), _inspect_contents(repository, present)

@@ -107,8 +107,10 @@ def _change_title(change: "ChangeInfo") -> None:
 
 
 def _worst(report: "LossReport") -> set["Finding"]:
+    from contextguard.loss.findings import gravity
+
     serious = [each for each in report.findings if each.alerts or each.verdict == "lost"]
-    chosen = sorted(serious, key=lambda each: (not each.pinned, not each.alerts))[:MOST_FINDINGS]
+    chosen = sorted(serious, key=gravity)[:MOST_FINDINGS]
     for verdict in ("hidden", "demoted", "updated"):
         minor = [each for each in report.findings if each.verdict == verdict and not each.alerts]
         chosen += minor[: MOST_MINOR if len(chosen) < MOST_FINDINGS else 1]
@@ -132,7 +134,7 @@ def loss_report(
             say()
     if rest := Counter(each.verdict for each in report.findings if each not in shown):
         counts = ", ".join(f"{number:,} {verdict}" for verdict, number in rest.most_common())
-        say((f"{'Also' if shown else 'Only harmless changes'}: {counts}. --verbose lists them.", "dim"))
+        say((f"{'Not shown' if shown else 'Only harmless changes'}: {counts}. --verbose lists them.", "dim"))
         say()
     _files(report, verbose)
     if added := report.new_instructions:

@@ -22,13 +22,13 @@ PATTERN = re.compile(
       | (?<![A-Za-z0-9_./-])[A-Za-z_.][A-Za-z0-9_/-]+(?:\.[A-Za-z0-9_-]+)*\.[a-z]{{2,6}}\b(?:/[A-Za-z0-9_/-]+)?)
   | (?P<id>`[^`\n]{{2,80}}` | \#[0-9]+
       | (?<!{_PART})(?=[A-Za-z][A-Za-z_-]{{0,30}}[0-9]|[0-9]+[a-f]+[0-9])[A-Za-z0-9]+(?:[-_.][A-Za-z0-9]+)*)
-  | (?P<number>[$€£¥]?[0-9]+(?:[.,][0-9]+)*(?:%|k\b|[ ]?(?i:[ap]m)\b)?)
+  | (?P<number>[$€£¥]?[0-9]+(?:[.,-][0-9]+)*(?:%|k\b|[ ]?(?i:[ap]m)\b)?)
   | (?P<name>(?<![^\W{CJK}])[A-ZÀ-ÞА-ЯЁ][^\W\d_{CJK}]+(?:[ -][A-ZÀ-ÞА-ЯЁ][^\W\d_{CJK}]+)*)
     """,
     re.VERBOSE,
 )
 CUES = {"decision": re.compile(DECISION_CUES), "rule": re.compile(RULE_CUES), "negation": NEGATION}
-STARTS_A_SENTENCE = re.compile(r"(?:^|[.!?:|;—–(\"“«>\]-])[\W_]*$")
+STARTS_A_SENTENCE = re.compile(r"(?:^|[.!?:|;—–(\"“«>\]-]|^\W*\d\d?:\d\d)[\W_]*$")
 # Kinds that no rewording can change.
 EXACT_KINDS = frozenset({"url", "date", "path", "id", "number"})
 

@@ -17,6 +17,8 @@ CLAUSE_END = re.compile(r"[;()（）|；，、。！？—–→·]|[,.!?:][*_]*
 PHRASE_START = re.compile(rf" (?=(?:{JOINING_WORDS.replace(' ', '|')}) )|(?=[和及但除])")
 LABEL = re.compile(r"[\W_]*((?:[^:|=]|(?<=\d):(?=\d\d)){1,60}?)[*_`\s]*(?::(?!//)(?!(?<=\d:)\d\d)|\||=)")
 CHECKBOX = re.compile(r"\[[ xX]\]\s*")
+# When a log entry was written, as in `[09:30] ...`.
+ENTRY_TIME = re.compile(r"^\W*(\d{1,2}:\d\d)")
 LONGEST_FACT = 600
 PIECE = re.compile(rf"(?s).{{1,{LONGEST_FACT}}}(?:\s|$)|.{{1,{LONGEST_FACT}}}")
 

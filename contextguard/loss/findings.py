@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from contextguard.store.codec import digest_of, to_json
+from contextguard.tracking import log_date
 
 Verdict = Literal["lost", "hidden", "demoted", "updated", "reworded", "moved"]
 WORST_FIRST: tuple[Verdict, ...] = ("lost", "hidden", "demoted", "updated", "reworded", "moved")
@@ -47,6 +48,12 @@ class Finding(NamedTuple):
     @property
     def can_be_open(self) -> bool:
         return self.verdict in ("lost", "hidden", "demoted") or self.alerts
+
+
+def gravity(finding: Finding) -> tuple[bool, ...]:
+    """Sorts first what to show when there is room for a few only: lasting memory, and what has details or is a rule."""
+    is_plain = all(part.startswith("statement") for part in finding.missing)
+    return not finding.pinned, not finding.alerts, bool(log_date(finding.path)), is_plain
 
 
 class FileChange(NamedTuple):

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from contextguard.facts.credentials import MASK, mask
 from contextguard.facts.details import EXACT_KINDS, Detail, details_of, force_of
-from contextguard.facts.fact import Fact, clauses, phrases
+from contextguard.facts.fact import ENTRY_TIME, Fact, clauses, phrases
 from contextguard.facts.terms import is_number, terms_of, words_of
 from contextguard.loss.evidence import Evidence, Searcher
+from contextguard.tracking import log_date
 
 # A clause is gone when less than this share of it is found, and is said elsewhere when more than that is.
 CLAUSE_GONE, CLAUSE_ELSEWHERE = 0.25, 0.5
@@ -151,7 +152,8 @@ def describe(fact: Fact, details: list[Detail], parts: list[str]) -> list[str]:
     """`kind: text` for each missing part. Any piece of a credential is only called that."""
     masked = mask(fact.text)
     named = [(detail.kind, detail.text) for detail in details[:8]]
-    named += [(force_of(part) or "statement", part) for part in parts]
+    unnamed = (part for part in parts if force_of(part) or not any(each.text in part for each in details[:8]))
+    named += [(force_of(part) or "statement", part) for part in unnamed]
     safe = (
         f"{kind}: {_shorten(text)}" if masked == fact.text or text in masked else "credential" for kind, text in named
     )
@@ -160,7 +162,9 @@ def describe(fact: Fact, details: list[Detail], parts: list[str]) -> list[str]:
 
 def describe_whole(fact: Fact, surviving: frozenset[str]) -> list[str]:
     masked = mask(fact.text)
-    details = [each for each in details_of(masked.replace(MASK, " ")) if not each.terms <= surviving]
+    said = masked.replace(MASK, " ")
+    said = ENTRY_TIME.sub("", said) if log_date(fact.path) else said
+    details = [each for each in details_of(said) if not each.terms <= surviving]
     whole = [masked] if force_of(masked) or not (details or masked != fact.text) else []
     return ["credential"] * (masked != fact.text) + describe(fact, details, whole)
 

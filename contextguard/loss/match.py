@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from contextguard.facts.details import force_of
 from contextguard.facts.fact import Fact
+from contextguard.facts.markdown import BULLET
 from contextguard.facts.terms import is_negated, is_number, terms_of
 from contextguard.facts.worth import is_structure
 from contextguard.loss.change import Change
@@ -203,5 +204,8 @@ class _Judge:
 
 
 def _kept(fact: Fact, evidence: Evidence) -> Judgement:
-    now = (evidence.place.path, evidence.place.line, evidence.around.text.strip()) if evidence.found else None
+    bullet = BULLET.match(text := evidence.around.text)
+    now = (
+        (evidence.place.path, evidence.place.line, (bullet[2] if bullet else text).strip()) if evidence.found else None
+    )
     return Judgement(fact, "kept", now, evidence.is_fresh)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-from contextguard.facts.fact import Fact, clauses
+from contextguard.facts.fact import ENTRY_TIME, Fact, clauses
 from contextguard.facts.terms import NEGATION, is_negated, is_number, terms_of, words_of
 from contextguard.facts.text import CJK, fold
 from contextguard.facts.worth import is_passing
@@ -107,5 +107,5 @@ def _withdraws(text: str, fact: Fact) -> bool:
 
 
 def _time_of(fact: Fact) -> str | None:
-    match = re.match(r"\W*(\d{1,2}:\d\d)", fact.text)
+    match = ENTRY_TIME.match(fact.text)
     return match[1] if match else None
