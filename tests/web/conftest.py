@@ -69,9 +69,8 @@ def model(monkeypatch):
 # Not for the whole session: while Playwright runs, no other test in the process can start an event loop.
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    if not (chromium := shutil.which("chromium")):
-        give_up = pytest.fail if os.environ.get("CTXGUARD_TEST_REQUIRE_BROWSER") == "1" else pytest.skip
-        give_up("The browser tests need `chromium` on PATH.")
+    chromium = shutil.which("chromium")
+    assert chromium, "CTXGUARD_TEST_REQUIRE_BROWSER is set, but there is no `chromium` on PATH."
     expect.set_options(timeout=30_000)
     env = os.environ | {"HOME": str(tmp_path_factory.mktemp("chromium"))}
     with sync_playwright() as playwright:

@@ -1,9 +1,18 @@
 """The pages in headless Chromium, against a real `ctxguard serve`."""
 
+import os
+import shutil
+
+import pytest
 from playwright.sync_api import expect
 
 from contextguard.overview import RECENT
 from tests.web.support import BACKUPS, MEMORY, REDIS, history_of
+
+pytestmark = pytest.mark.skipif(
+    not shutil.which("chromium") and os.environ.get("CTXGUARD_TEST_REQUIRE_BROWSER") != "1",
+    reason="The browser tests need `chromium` on PATH.",
+)
 
 
 def test_find_a_lost_fact_restore_it_and_see_the_file_change(tab, lossy):
