@@ -21,7 +21,9 @@ hook_host = click.argument("host", type=click.Choice(["openclaw", "claude-code"]
 
 
 @command("auto-backup", "auto-backup --interval 6h --keep 30 --notify 'mail -s memory me@example.com'")
-@click.option("--interval", type=click.Choice(["1h", "6h", "12h", "24h"]), default="6h", show_default=True)
+@click.option(
+    "--interval", type=click.Choice(["1h", "6h", "12h", "24h"]), default="6h", help="How often.  [default: 6h]"
+)
 @click.option("--keep", type=click.IntRange(min=1), metavar="N", help="Scheduled snapshots to keep.  [default: 30]")
 @click.option("--scheduler", type=click.Choice(["cron", "openclaw"]), help="Who runs it.  [default: cron]")
 @click.option("--notify", metavar="CMD", help="Gets the JSON report on stdin, once per new alert.")

@@ -24,8 +24,7 @@ class Alerts:
         self._open = {key_of(each): each for each in report.findings if report.alert and self._counts(each)}
 
     def _counts(self, finding: "Finding") -> bool:
-        is_gutted = any(f"over half of the facts in {finding.path} " in reason for reason in self.report.reasons)
-        is_gone = finding.verdict == "lost" or (finding.verdict == "demoted" and is_gutted)
+        is_gone = finding.verdict == "lost" or (finding.verdict == "demoted" and finding.path == self.report.gutted)
         return finding.alerts or (finding.matters and is_gone)
 
     def untold(self, audience: Audience) -> "list[Finding]":

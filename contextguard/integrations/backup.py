@@ -67,9 +67,7 @@ def run_backup(
             problems.append(f"The dream was refused, because {refused}.")
     with attempt("apply retention"):
         keep = keep or workspace.repository.store.local.read(SCHEDULE_NOTE).get("keep", DEFAULT_KEEP)
-        if pruned := len(workspace.prune(keep=keep, scheduled_only=True).removed):
-            # Pruning empties the caches. Refill them now, or the next hook would while its agent waits.
-            workspace.detect_loss(all=True)
+        pruned = len(workspace.prune(keep=keep, scheduled_only=True).removed)
     _record(workspace, {"last_good_run": utc_now(), "problem": " ".join(problems) or None})
     return BackupRun(saved, alert, tuple(news), notified, pruned, tuple(problems))
 

@@ -1,5 +1,6 @@
 """The workspace as MCP tools. None of them can accept a loss or delete history."""
 
+import gc
 import json
 from collections.abc import Callable
 from itertools import islice
@@ -31,6 +32,7 @@ def build_server(open_workspace: Callable[[], Workspace]) -> MCPServer:
             document = operation(workspace)
         except CtxguardError as error:
             raise ToolError(f"{error} {error.hint or ''}".strip()) from error
+        gc.collect()  # The loss detector's index is large and cyclic, and this process mostly idles.
         document = _shortened(document) | {"note": QUOTED, "notices": list(workspace.take_notices())}
         # The SDK cannot send the stray bytes of a file name that is not UTF-8.
         return dict(json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace")))

@@ -1,5 +1,6 @@
 """A snapshot after each settled change."""
 
+import gc
 import os
 import threading
 from collections.abc import Iterator
@@ -35,14 +36,12 @@ def watch(workspace: Workspace, stop: threading.Event) -> Iterator[Change]:
     head, last_problem = workspace.snapshot(reason="watch").snapshot, None
     known: set[str] = set()
     with suppress(StoreDamaged):  # Damage in the past must not keep new snapshots from being taken.
-        known = {key_of(each) for each in _losses(Alerts(workspace)) if each.change}
+        known = {key_of(each) for each in _open_losses(workspace) if each.change}
     yield Change(head)
     for _ in _wakeups(workspace, stop):
         try:
             if (snapshot := workspace.snapshot(reason="watch").snapshot).id != head.id:
-                losses = _losses(alerts := Alerts(workspace))
-                # Nobody may be reading this output, so the next command on a terminal is to show the alert too.
-                alerts.mark_told("raised")
+                losses = _open_losses(workspace)
                 yield Change(snapshot, tuple(each for each in losses if key_of(each) not in known))
                 head, known = snapshot, set(map(key_of, losses))
             last_problem = None
@@ -51,7 +50,12 @@ def watch(workspace: Workspace, stop: threading.Event) -> Iterator[Change]:
                 yield Change(None, problem=(last_problem := str(error)))
 
 
-def _losses(alerts: Alerts) -> list[Finding]:
+def _open_losses(workspace: Workspace) -> list[Finding]:
+    alerts = Alerts(workspace)
+    # Nobody may be reading the watcher's output, so the next command on a terminal is to show the alert too.
+    alerts.mark_told("raised")
+    # The detector's index is large and cyclic, and an idle process would never come round to collecting it.
+    gc.collect()
     return [each for each in alerts.report.findings if each.verdict == "lost" or each.alerts]
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -70,13 +71,23 @@ def test_a_hook_exits_0_with_nothing_on_stdout_whatever_it_is_given(memory, argu
 
 
 def test_the_words_hook_run_in_another_command_are_not_a_hook_call(memory):
-    memory.run("-C", memory.root, "record", "hook", "run", code=None)
-    assert "hook run" in memory.run("-C", memory.root, "trace", "hook", "run").stdout
+    memory.append("MEMORY.md", "- The deploy hook must run first.\n")
+    memory.workspace.snapshot()
+    assert "must run first" in memory.run("-C", memory.root, "trace", "hook", "run").stdout
 
 
 def test_a_hook_gives_up_on_input_that_never_ends(memory):
     with subprocess.Popen([*CTXGUARD, "hook", "run", "claude-code"], stdin=subprocess.PIPE) as process:
         assert process.wait(60) == 0
+
+
+def test_a_hook_gives_up_on_work_that_never_ends():
+    script = (
+        "import time; from contextguard.integrations import hook_entry, hook_events; hook_entry.WORK_SECONDS = 1;"
+        "hook_events.on_claude_code_event = lambda *_: time.sleep(600); hook_entry.run_hook('claude-code', None)"
+    )
+    result = subprocess.run([sys.executable, "-c", script], input="{}", capture_output=True, text=True, timeout=60)
+    assert (result.returncode, result.stdout) == (0, "") and "out of time" in result.stderr
 
 
 def test_a_hook_does_not_wait_for_input_on_a_terminal(memory):
