@@ -9,7 +9,7 @@ FUNCTION_WORDS = _words("""
     a an the and or but of to in on at by for from with into onto as is are was were be been being am it its this
     that these those there here he she they we you i me my our your his her hers their them him us who whom which what
     when where while than then so if do does did has have had having will would can could shall may might also
-    just very really about up out over per via each any some s t d ll re ve m get gets got etc eg ie w because too
+    just very really about up out over per via each every any some s t d ll re ve m get gets got etc eg ie w because too
     actually basically simply
     der die das den dem des ein eine einer einen einem eines und oder aber ist sind war wird werden im am an auf aus
     bei mit von vom zu zum zur für über um es er sie wir ich sich hat haben dass als auch wie wenn
