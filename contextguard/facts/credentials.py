@@ -1,6 +1,7 @@
 """Recognising passwords, tokens and keys by their shape or by the words before them."""
 
 import re
+import string
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
@@ -24,24 +25,21 @@ _AFTER_LABEL = rf"""
     [*_`"' ]{{0,4}} (?P<sign>[:=：|是为は—]|is[ ](?:now[ ])?|)
     [*`"' ]{{0,5}} (?P<secret>[!#-&(-+\--:<-_a-~]{{4,}})(?P<ends>[`"'*| ]*\r?$)?
 """
-# Each pattern needs one of its hints, and finding those is many times quicker than compiling or running it.
-_SHAPE_HINTS = """
-    sk- sk_ pk- pk_ rk- rk_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat hf_ npm_ ntn_ whsec glpat xox xapp xai- pplx tvly pypi-
-    akia asia aiza eyj :aa hooks/ hooks.slack
-"""
-_LABEL_HINTS = """
-    passw passp passc pwd senha contrase пароль 密 口令 パスワード pin token secret credential key токен ключ 令牌
-    トークン キー bearer
-"""
-_PATTERNS = {
-    f"(?xma)(?P<secret>{_SHAPES})": _SHAPE_HINTS.split(),
-    _KEY_BLOCK: ["private key"],
-    _IN_URL: ["://"],
-    f"(?xmi){_AFTER_LABEL}": _LABEL_HINTS.split(),
-}
-_HINTS = {hint: pattern for pattern, hints in _PATTERNS.items() for hint in hints}
 # A line of a key block, seen without its header.
-_BASE64_LINE = re.compile(r"^(?P<secret>[A-Za-z0-9+/]{60,}={0,2})(?=\r?$)", re.MULTILINE)
+_BASE64_LINE = r"^[A-Za-z0-9+/]{60,}={0,2}(?=\r?$)"
+# Each pattern needs a hint: one of these words, or a long unbroken run. Finding one is many times quicker.
+_LABELS = "pass pwd senha contrase пароль 密 口令 パスワード pin token secret credential key токен ключ 令牌 トークン キー bearer"
+_HINTS = {"private key": _KEY_BLOCK, "://": _IN_URL} | dict.fromkeys(_LABELS.split(), f"(?xmi){_AFTER_LABEL}")
+# These also begin many harmless words.
+_WHOLE_WORDS = {"key": "key(?![a-z])", "pin": "pin(?![a-z])", "pass": "pass[wpc]"}
+_RUN_LETTERS = (string.ascii_letters + string.digits + "_-+/").encode()
+_AS_RUNS = bytes.maketrans(_RUN_LETTERS, b"x" * len(_RUN_LETTERS))
+_LONG_RUN = "x" * 14
+
+
+def _runs(text: str) -> str:
+    """The text with an `x` for each character that a token could hold."""
+    return text.encode("ascii", "replace").translate(_AS_RUNS).decode()
 
 
 def _is_plausible(match: re.Match[str], value: str) -> bool:
@@ -59,7 +57,9 @@ def _is_plausible(match: re.Match[str], value: str) -> bool:
 def _spans(text: str) -> Iterator[tuple[int, int]]:
     lower = text.lower()
     likely = {_HINTS[hint] for hint in filter(lower.__contains__, _HINTS)}
-    for pattern in (_BASE64_LINE, *map(re.compile, likely)):
+    if _LONG_RUN in _runs(text):
+        likely.add(f"(?xma)(?P<secret>{_SHAPES}|{_BASE64_LINE})")
+    for pattern in map(re.compile, likely):
         for match in pattern.finditer(text):
             start, value = match.start("secret"), match["secret"].rstrip(".)*")
             if MASK[:-1] not in value and ("sign" not in pattern.groupindex or _is_plausible(match, value)):
@@ -81,15 +81,18 @@ def mask(text: str) -> str:
 
 
 def credential_lines(text: str) -> list[int]:
-    lower, suspects = text.lower(), set()
+    lower, suspects = text.lower(), set(_lines_with(_LONG_RUN, _runs(text)))
     for hint in _HINTS:
-        position = number = 0
-        while (found := lower.find(hint, position)) >= 0:
-            number += lower.count("\n", position, found)
-            suspects.add(number)
-            position = found + 1
+        suspects.update(_lines_with(_WHOLE_WORDS.get(hint, hint), lower) if hint in lower else ())
     lines = text.split("\n")
     return [number + 1 for number in sorted(suspects) if _holds_credential(lines[number])]
+
+
+def _lines_with(pattern: str, text: str) -> Iterator[int]:
+    position = number = 0
+    for match in re.finditer(pattern, text):
+        number += text.count("\n", position, position := match.start())
+        yield number
 
 
 def _holds_credential(line: str) -> bool:
