@@ -116,7 +116,7 @@ def _rich_table(headers: Sequence[str], rows: Sequence[Sequence[Span]], right: S
 
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="bold", collapse_padding=True)
     for number, name in enumerate(headers):
-        is_loose = name == "File" or (number > 0 and name not in right)  # Ids and numbers never fold.
+        is_loose = name in ("File", "Tag") or number == len(headers) - 1
         grid.add_column(name, justify="right" if name in right else "left", no_wrap=not is_loose, overflow="fold")
     for row in rows:
         grid.add_row(*(Text(safe(text), style) for text, style in map(_parts, row)))
