@@ -3,7 +3,7 @@
 from heapq import nsmallest
 from typing import Any, NamedTuple
 
-from contextguard.dream.state import LAST_ATTEMPT, logs_in, pending_logs, state_of
+from contextguard.dream.state import LAST_ATTEMPT, latest_state, logs_in, pending_logs
 from contextguard.facts.credentials import credential_lines, mask
 from contextguard.facts.text import decode, split_lines
 from contextguard.history.records import Snapshot, seconds_since
@@ -82,7 +82,7 @@ def read_status(repository: Repository, ledger: Ledger | None = None) -> Status:
         return {"count": len(found), "worst": nsmallest(WORST_LOSSES, reversed(found), key=gravity)}
 
     summary = from_json(to_json(losses())) if ledger else remembered(repository, present, "open-losses", losses)
-    state, contents = state_of(timeline, timeline.head), _inspect_contents(repository, present)
+    state, contents = latest_state(repository, timeline), _inspect_contents(repository, present)
     refusal = store.local.read(LAST_ATTEMPT)
     return Status(
         repository.root,
