@@ -127,9 +127,8 @@ def print_dream(result: "DreamResult", session: Session) -> None:
     if result.dry_run:
         render.edits(result.edits, in_full=True)
     else:
-        _listing(
-            "Promoted", "green", "+", [each for each in result.promoted if each not in repairs.added], in_full=False
-        )
+        shown_below = {*repairs.added, *(each.new for each in result.replaced)}
+        _listing("Promoted", "green", "+", [each for each in result.promoted if each not in shown_below], in_full=False)
         _listing("Replaced", "blue", "~", [f"{each.old} → {each.new}" for each in result.replaced], in_full=False)
     _listing("The guard put back what the draft dropped", "yellow", "+", repairs.put_back, in_full=in_full)
     _listing("The guard added what the draft left out", "yellow", "+", repairs.added, in_full=in_full)

@@ -8,7 +8,7 @@ from typing import Literal
 from contextguard.dream.cues import CHANGE_VERBS
 from contextguard.dream.durability import is_generic_label
 from contextguard.facts.details import details_of
-from contextguard.facts.fact import LABEL
+from contextguard.facts.fact import LABEL, clauses
 from contextguard.facts.terms import is_number, terms_of
 from contextguard.facts.text import normal
 
@@ -105,6 +105,19 @@ class Claim:
             rest = pattern.sub(" ", rest)
         return content_of(rest).difference(LIGHT, *self.values.values())
 
+    def count_lacking_in(self, other: "Claim") -> int:
+        """How many of its values another claim does not have. The names in one clause count as one value."""
+        there = terms_of(other.text) | other.subject
+        exact = [
+            detail.terms
+            for detail in details_of(self.rest)
+            if detail.kind != "name" and re.search(r"[\d./@]", detail.text)
+        ]
+        names = [
+            terms_of(" ".join(NAME.findall(clause))) - frozenset[str]().union(*exact) for clause in clauses(self.rest)
+        ]
+        return sum(not terms <= there for terms in (*exact, *names))
+
     @cached_property
     def opening(self) -> frozenset[str]:
         """Those of its words that come before any value."""
@@ -119,6 +132,8 @@ def claim_of(label: str, text: str) -> Claim:
 def _kind_of(kind: str, text: str, around: str) -> str:
     if kind == "date":
         return "time" if re.search(r":|[ap]m$", text) else "date" if re.search(r"\d", text) else "day"
+    if kind == "number" and text.count(".") == 3:
+        return "place"
     if kind == "number":
         is_share = text.endswith("%") or f"{text} percent" in around
         return "share" if is_share else "time" if text.lower().endswith(("am", "pm")) else "number"

@@ -147,7 +147,7 @@ class Endpoint:
                         return json.loads(text)
                     except ValueError:
                         raise ConsolidatorFailed(f"the endpoint's reply is not JSON: {self._safe(text)}") from None
-                problem = f"the endpoint answered {status}: {self._safe(text)}"
+                problem = f"the endpoint answered {status}: {self._safe(_message_in(text))}"
                 if status == 413 or (status == 400 and re.search("context|too (?:long|large)", text)):
                     raise TooLong(problem)
                 wait = _retry_after(headers.get("Retry-After"), wait)
@@ -170,6 +170,13 @@ class Endpoint:
             response = error
         with response:
             return response.status, response.headers, response.read(MAX_FILE_BYTES)
+
+
+def _message_in(body: str) -> str:
+    try:
+        return str(json.loads(body)["error"]["message"])
+    except (ValueError, LookupError, TypeError):
+        return body
 
 
 def _ollama_url(provider: str) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from contextguard.dream.candidates import TIME_OF_DAY, topic_of
-from contextguard.dream.claims import LIGHT, claim_of, content_of
+from contextguard.dream.claims import LIGHT, claim_of, content_of, split_label
 from contextguard.dream.known import Statement
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.promote import Origin
@@ -65,27 +65,27 @@ class Inputs:
         if MASK in self.masked(fact.text):
             return "it holds a credential"
         is_heading = fact.block.kind == "heading"
+        dated: frozenset[str] = frozenset()
         for detail in details_of(fact.text):
             is_title_case = is_heading or detail.terms <= fact.label or detail.text.isupper()
-            is_excused = (
-                detail.terms <= self._dates if detail.kind == "date" else detail.kind == "name" and is_title_case
-            )
-            if not is_excused and not detail.terms <= self._vocabulary:
-                return f"no input has the {detail.kind} {detail.text}"
-        if unknown := sorted(filter(is_number, fact.terms - self._vocabulary - self._dates)):
+            if detail.kind == "date" and detail.terms <= self._dates:
+                dated |= detail.terms  # A model may say which day's log a fact is from.
+            elif not detail.terms <= self._vocabulary and not (detail.kind == "name" and is_title_case):
+                return f"no input has {detail.text}"
+        if unknown := sorted(filter(is_number, fact.terms - self._vocabulary - dated)):
             return f"no input has the number {unknown[0]}"
         if is_heading or (fact.block.children and len(fact.text.split()) <= 3):
             return None
         parts = clauses(fact.text)
         for clause in parts:
-            terms = terms_of(clause)
+            terms = terms_of(clause) - dated
             # A line of the memory that the draft rewrote is judged as a change to that line.
             near = self._near(terms if len(terms) > 2 else terms | fact.label)
             standing = [each for each in near if each.log or key_of(each.block.text) in draft_keys]
             if len(terms) > 2 and _is_unheard(content_of(clause), near):
                 return "no input says this"
             if number := self._misplaced_number(fact, terms, standing):
-                return f"no input has the number {number} for this"
+                return f"no input has {number} for this"
         said = content_of(fact.text)
         if all(len(terms_of(clause)) <= 2 for clause in parts) and 2 * len(said & self._vocabulary) <= len(said) > 0:
             return "no input says this"
@@ -94,7 +94,7 @@ class Inputs:
     def _misplaced_number(self, fact: Fact, clause: frozenset[str], standing: Sequence[_Input]) -> str | None:
         """A number that the inputs have, but for something else."""
         heading = topic_of(fact.block)
-        for number in sorted(filter(is_number, clause - self._dates)):
+        for number in sorted(filter(is_number, clause)):
             around = (clause if words_of(clause) else fact.terms) - {number}
             around |= terms_of(heading) if len(around) <= 2 and not is_category(heading) else frozenset()
             support = max((len(around & each.terms) for each in self._postings.get(number, ())), default=0)
@@ -120,6 +120,7 @@ class Inputs:
         """The log that gives an old fact the value that it has in the draft, if there is one."""
         before, new = Statement(old.text, topic_of(old.block), old.block), terms_of(new_text)
         come = content_of(new_text) - old.terms
+        keeps_subject = claim_of(*split_label(new_text)).subject - LIGHT <= old.terms | before.topic
         for each in reversed(self._near(come or new)):
             if (
                 not each.log
@@ -128,7 +129,9 @@ class Inputs:
             ):
                 continue
             entry = Statement(each.block.text, topic_of(each.block))
-            if is_about(entry, before) and (supersedes(entry, before) or (come and _may_update(entry, before, new))):
+            if is_about(entry, before) and (
+                supersedes(entry, before) or (keeps_subject and come and _may_update(entry, before, new))
+            ):
                 return each.log
         return None
 

@@ -28,7 +28,9 @@ class LlmConsolidator:
         while waiting:
             # The context holds the memory twice, as it is and as rewritten, and the logs about one and a half times.
             spare = self.endpoint.context_tokens - estimate_tokens(prompt.INSTRUCTIONS) - 2 * estimate_tokens(memory)
-            batch = _take(waiting, max(min(spare * 2 // 3, ceiling), SMALLEST_BATCH_TOKENS))
+            # The context may be larger than assumed, and each batch costs a rewrite of the whole memory.
+            room = max(spare * 2 // 3, estimate_tokens(memory) // 2)
+            batch = _take(waiting, max(min(room, ceiling), SMALLEST_BATCH_TOKENS))
             size = sum(estimate_tokens(log.content) for log in batch)
             try:
                 limit = estimate_tokens(memory) + min(size, 4 * SLACK_TOKENS) + SLACK_TOKENS
@@ -37,7 +39,7 @@ class LlmConsolidator:
                 if size <= SMALLEST_BATCH_TOKENS or ceiling == SMALLEST_BATCH_TOKENS:
                     raise ConsolidatorFailed(
                         f"{error}, even with the smallest batch of logs",
-                        hint="Use a model with a larger context, or dream without --llm.",
+                        hint="The model's context must hold the memory twice. Enlarge it, or dream without --llm.",
                     ) from None
                 waiting.extendleft(reversed(batch))
                 ceiling = max(size // 2, SMALLEST_BATCH_TOKENS)

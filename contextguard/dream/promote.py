@@ -10,7 +10,7 @@ from contextguard.dream.durability import LABELLED, THRESHOLD, routine_lines
 from contextguard.dream.known import Known, Statement, restates, size
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.sections import HOST_SECTION, Section, Sections
-from contextguard.dream.updates import needs_its_heading, stale_one
+from contextguard.dream.updates import Update, needs_its_heading, update_by
 from contextguard.facts.credentials import MASK, mask
 from contextguard.facts.markdown import Block, Outline
 from contextguard.facts.terms import terms_of, words_of
@@ -100,23 +100,16 @@ class _Promoter:
             return
         entry = Statement(text, topic_of(blocks[0]))
         similar = self.known.similar(entry)
-        if any(
-            known.terms == entry.terms and known.key == entry.key and not known.is_fixed and restates(entry, known)
-            for known in similar
-        ):
+        if any(_is_same_line(entry, known) for known in similar):
             return
-        if is_ticked:
-            tasks = (old for old in similar if old.text.startswith("[ ]") and not old.is_fixed)
-            stale = next((old for old in tasks if old.terms == entry.terms), None)
-        else:
-            stale = stale_one(entry, similar, self.headings)
-        if stale and stale.block and self.knowledge.predates(log, stale.text):
+        update = _tick(entry, similar) if is_ticked else update_by(entry, similar, self.headings)
+        if update and update.old.block and self.knowledge.predates(log, update.old.text):
             return
-        if not stale and (score - ROUTINE_HANDICAP * is_routine <= THRESHOLD or not self._is_news(entry, similar)):
+        if not update and (score - ROUTINE_HANDICAP * is_routine <= THRESHOLD or not self._is_news(entry, similar)):
             return
-        if any(holds_credential(each) for each in (*(block.text for block in blocks), *{text} - {blocks[0].text})):
+        if any(map(holds_credential, {text, *(block.text for block in blocks)})):
             return
-        entry = self._replace(stale, entry) if stale and self._may_go(stale) else self._add(entry)
+        entry = self._replace(*update) if update and self._may_go(update.old) else self._add(entry)
         if not entry.block:
             self.origins[entry] = [(log, block) for block in blocks]
             self.known.add(entry)
@@ -145,14 +138,14 @@ class _Promoter:
             old.block.children or old.block.kind == "code" or any(map(HOST_SECTION.search, above))
         )
 
-    def _replace(self, old: Statement, entry: Statement) -> Statement:
+    def _replace(self, old: Statement, text: str) -> Statement:
         """Returns the statement that now stands in the old one's place."""
         old.is_replaced = True
         original = self.displaced.pop(old, old)
-        if original is not old and original.terms == entry.terms:
+        if original is not old and original.terms == terms_of(text):
             original.is_replaced = False  # The value is back where it was, so the owner's line stays.
             return original
-        entry = Statement(_in_the_style_of(original, entry), original.heading)
+        entry = Statement(_in_the_style_of(original, text), original.heading)
         if original.block:
             self.displaced[entry] = original
         else:
@@ -194,13 +187,22 @@ class _Promoter:
                 insertions[section.position] += [""] * (section.follows_other_text and not is_in_list) + bullets
 
 
-def _in_the_style_of(old: Statement, entry: Statement) -> str:
-    """The entry under the old line's own label, or as a row of its two-column table, if it opens with that name."""
+def _is_same_line(entry: Statement, known: Statement) -> bool:
+    return known.terms == entry.terms and known.key == entry.key and not known.is_fixed and restates(entry, known)
+
+
+def _tick(entry: Statement, similar: Sequence[Statement]) -> Update | None:
+    tasks = (old for old in similar if old.text.startswith("[ ]") and not old.is_fixed)
+    return next((Update(old, entry.text) for old in tasks if old.terms == entry.terms), None)
+
+
+def _in_the_style_of(old: Statement, text: str) -> str:
+    """The text under the old line's own label, or as a row of its two-column table, if it opens with that name."""
     label, is_row = old.parts[0], old.text.startswith("|")
     name = label.rpartition(" – ")[2].strip("*")
-    start = label and re.match(rf"(?i)\W*(?:the )?{re.escape(name)}(?:\**[:：][* ]*| (?:is|are) )", entry.text)
+    start = label and re.match(rf"(?i)\W*(?:the )?{re.escape(name)}(?:\**[:：][* ]*| (?:is|are) )", text)
     lead = re.match(r"\|[^|]*\| *" if is_row else r"[^:：]*[:：][* ]*", old.text)
-    if not start or not lead or (is_row and (old.text.count("|") != 3 or "|" in entry.text)):
-        return entry.text
-    value = entry.text[start.end() :].removeprefix("now ")
+    if not start or not lead or (is_row and (old.text.count("|") != 3 or "|" in text)):
+        return text
+    value = text[start.end() :].removeprefix("now ")
     return f"{lead[0]}{value.rstrip('.')} |" if is_row else lead[0] + value

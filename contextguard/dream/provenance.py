@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from contextguard.dream.logs import readable_text
-from contextguard.dream.state import DreamState, SourceLines, fact_hash, state_of
+from contextguard.dream.state import DreamState, SourceLines, fact_hash, latest_state, state_of
 from contextguard.facts.credentials import mask
 from contextguard.facts.markdown import BULLET, Outline
 from contextguard.facts.text import decode, key_of, split_lines
@@ -55,10 +55,17 @@ class Dreamed(NamedTuple):
 
 def dreamed_facts(repository: Repository) -> Dreamed:
     present = repository.present()
-    state, path = state_of(present.timeline, present.timeline.head), repository.host.main_file(present.table)
+    timeline, path = present.timeline, repository.host.main_file(present.table)
+    state, digest = latest_state(repository, timeline), timeline.head and timeline.head.state
     blocks = {fact_hash(key_of(block.text)): block for block in Outline(decode(present.get(path) or b"") or "").blocks}
-    newest = [blocks[key] for key in reversed(state.provenance) if key in blocks][:MOST_LOOKUPS]
+    newest = [key for key in reversed(state.provenance) if key in blocks][:MOST_LOOKUPS]
+    cached = repository.store.cache.read("dream-sources")
+    sources = cached["sources"] if cached and cached["digest"] == digest else {}
+    if missing := [key for key in newest if key not in sources]:
+        sources |= {key: [list(_source(present, lines)) for lines in state.provenance[key][1]] for key in missing}
+        repository.store.write_cache(timeline.view, "dream-sources", {"digest": digest, "sources": sources})
     facts = (
-        DreamedFact(path, each.start + 1, mask(each.text), sources_of(present, state, each.text)) for each in newest
+        DreamedFact(path, blocks[key].start + 1, mask(blocks[key].text), tuple(Source(*each) for each in sources[key]))
+        for key in newest
     )
     return Dreamed(tuple(facts), bool(state.dreams))

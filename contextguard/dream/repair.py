@@ -1,8 +1,7 @@
 """The guard: the loss detector, run on a draft before anything is written, and the repairs that it calls for."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 from contextguard.dream import cues
@@ -13,13 +12,14 @@ from contextguard.dream.grounding import Inputs, covers
 from contextguard.dream.known import Statement, size
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.promote import Knowledge, Origin, Replacement, promote
+from contextguard.dream.tidy import with_markers, with_own_title, without, without_empty_sections
 from contextguard.dream.updates import RELATIONS, needs_its_heading
 from contextguard.facts.credentials import mask
 from contextguard.facts.details import details_of
 from contextguard.facts.fact import Fact, clauses, parse
 from contextguard.facts.markdown import Block
 from contextguard.facts.terms import is_negated, terms_of
-from contextguard.facts.text import contains, fold, insert_lines, key_of, split_lines
+from contextguard.facts.text import contains, fold, key_of, split_lines
 from contextguard.facts.worth import is_passing
 from contextguard.loss.change import Change
 from contextguard.loss.corpus import Corpus
@@ -29,6 +29,7 @@ from contextguard.loss.verdicts import pins_of
 
 DRAFT = "MEMORY.md"
 ROUNDS = 3
+NAMELESS = {"marker": "a host's marker", "fence": "a code block"}
 # A shortening stands if it has this share of the fact's terms, and all of its details.
 CLOSE_ENOUGH = 0.7
 
@@ -58,18 +59,19 @@ class Guarded(NamedTuple):
 def guard_draft(memory: str, draft: str, logs: Sequence[DailyLog], knowledge: Knowledge) -> Guarded:
     """Takes out what no input has, puts back what the draft dropped, and adds the durable log facts it left out."""
     inputs = Inputs(memory, logs)
+    draft = with_own_title(memory, draft)
     taken_out = _inventions(memory, draft, inputs)
-    draft = _without(draft, taken_out)
+    draft = without(draft, taken_out)
     # A garbled line may also hold a fact that was fine, so taking it out calls for another look.
     for attempt in range(ROUNDS + 1):
         review = _Review(memory, draft, inputs, knowledge)
         if not review.garbled or attempt == ROUNDS:
             break
         taken_out |= review.garbled
-        draft = _without(draft, review.garbled)
+        draft = without(draft, review.garbled)
     if review.dropped:
         draft = graft(parse(DRAFT, memory)[0], review.dropped, draft.encode()).decode()
-    draft = _without_empty_sections(memory, _with_markers(memory, draft), review.owned)
+    draft = without_empty_sections(memory, with_markers(memory, draft))
     origins = {fact.block: inputs.origin_of(fact.block.text) for fact in review.fresh if fact.block.kind != "heading"}
     covered = {entry for line, origin in origins.items() for _, entry in origin if covers(line, entry)}
     left_out = [replace(log, entries=tuple(each for each in log.entries if each not in covered)) for log in logs]
@@ -78,12 +80,12 @@ def guard_draft(memory: str, draft: str, logs: Sequence[DailyLog], knowledge: Kn
     sources = {line.text: origin for line, origin in origins.items() if origin and line.text not in gone}
     sources |= promotion.promoted
     repairs = Repairs(
-        tuple(mask(fact.text) for fact in review.dropped),
+        tuple(mask(fact.text) for fact in review.dropped if fact.block.text not in gone),
         tuple(promotion.promoted),
-        tuple((inputs.masked(block.text or "a host's marker"), reason) for block, reason in taken_out.items()),
+        tuple((inputs.masked(block.text or NAMELESS[block.kind]), reason) for block, reason in taken_out.items()),
     )
-    kept = review.owned | {block.text for block in parse(DRAFT, memory)[0].blocks}
-    replaced = [*review.replaced, *(each for each in promotion.replaced if each.old in kept)]
+    only_drafted = {line.text for line in origins} - review.owned
+    replaced = [*review.replaced, *(each for each in promotion.replaced if each.old not in only_drafted)]
     return Guarded(promotion.text, repairs, replaced, sources, review.owned | {each.new for each in replaced})
 
 
@@ -104,6 +106,10 @@ def _inventions(memory: str, draft: str, inputs: Inputs) -> dict[Block, str]:
     for fact in Change({DRAFT: memory}, {DRAFT: draft}).fresh:
         if outline.lines[fact.block.start].strip() not in own or fact.block.end - fact.block.start > 1:
             found |= {fact.block: reason} if (reason := inputs.invention_in(fact, keys)) else {}
+    for fence in (block for block in outline.blocks if block.kind == "fence"):
+        # Half a program is no use. Lines of the memory that go with it are put back.
+        if reasons := [found.pop(line) for line in fence.children if line in found]:
+            found[fence] = reasons[0]
     return found
 
 
@@ -198,6 +204,7 @@ def _changes_only_a_value(old: str, new: str) -> bool:
     gone["name"] = gone.get("name", frozenset()) - terms_of(new)
     is_each_replaced = all(kind in come for kind, terms in gone.items() if terms)
     unsaid = before.words - terms_of(new)
+    is_each_replaced &= before.count_lacking_in(after) <= max(after.count_lacking_in(before), 1)
     return (
         is_each_replaced and size(unsaid) <= 1 + (not any(gone.values())) and len(clauses(new)) >= len(clauses(old)) - 1
     )
@@ -238,38 +245,3 @@ def _has_same_order(old: str, new: str) -> bool:
             return False
     before, after = key_of(old).split(), key_of(new).split()
     return sorted(before) != sorted(after) or sum(a != b for a, b in zip(before, after, strict=True)) != 2
-
-
-def _without(draft: str, blocks: Collection[Block]) -> str:
-    lines = (line for block in blocks for line in range(block.start, block.end))
-    return insert_lines(draft.encode(), {}, lines).decode() if blocks else draft
-
-
-def _without_empty_sections(memory: str, draft: str, carriers: Collection[str]) -> str:
-    """A heading that the draft brought, under which nothing is left, and which carries no fact itself."""
-    outline, own = parse(DRAFT, draft)[0], set(split_lines(memory))
-    lines: list[int] = []
-    for block in outline.blocks:
-        is_empty = block.kind == "heading" and block.depth > 1 and not block.children and block.text not in carriers
-        if is_empty and outline.lines[block.start] not in own:
-            is_spaced = block.start > 0 and not outline.lines[block.start - 1].strip()
-            lines += range(block.start - is_spaced, block.end)
-    return insert_lines(draft.encode(), {}, lines).decode()
-
-
-def _with_markers(memory: str, draft: str) -> str:
-    """Models drop comments, but a host knows its own entries by the marker right above each."""
-    outline, lines = parse(DRAFT, memory)[0], split_lines(draft)
-    insertions = {}
-    for marker, entry in _marked_entries(outline.blocks):
-        wanted = outline.lines[marker.start : marker.end]
-        if wanted[0] not in lines:
-            place = next((at for at, line in enumerate(lines) if contains(line, entry.text)), None)
-            insertions.update({} if place is None else {place: wanted})
-    return insert_lines(draft.encode(), insertions).decode()
-
-
-def _marked_entries(blocks: Sequence[Block]) -> Iterator[tuple[Block, Block]]:
-    for marker, entry in pairwise(blocks):
-        if marker.kind == "marker" and marker.end == entry.start and entry.text:
-            yield marker, entry

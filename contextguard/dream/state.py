@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from contextguard.errors import StoreDamaged
 from contextguard.history.records import Snapshot
+from contextguard.history.repository import Repository
 from contextguard.history.table import Table
 from contextguard.history.timeline import Timeline
 from contextguard.store.codec import digest_of, from_json, to_json
@@ -41,6 +42,17 @@ def state_of(timeline: Timeline, snapshot: Snapshot | None) -> DreamState:
         )
     except MALFORMED:
         raise StoreDamaged(f"The dream state of snapshot {snapshot.id} is malformed.") from None
+
+
+def latest_state(repository: Repository, timeline: Timeline) -> DreamState:
+    """For reports. Cached, since the last dream may lie under thousands of later snapshots."""
+    digest = timeline.head and timeline.head.state
+    if digest and (cached := repository.store.cache.read("dream-state")).get("digest") == digest:
+        return DreamState(*cached["state"])
+    state = state_of(timeline, timeline.head)
+    if digest:
+        repository.store.write_cache(timeline.view, "dream-state", {"digest": digest, "state": list(state)})
+    return state
 
 
 def snapshots_around(timeline: Timeline, before_id: str) -> tuple[Snapshot, Snapshot] | None:

@@ -6,13 +6,15 @@ asks for the same subject, the same kind of value, and nothing else that the old
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from contextguard.dream import cues
-from contextguard.dream.claims import LIGHT, NAME, Claim, claim_of, content_of
+from contextguard.dream.claims import LIGHT, LINK, NAME, Claim, claim_of, content_of
 from contextguard.dream.durability import ASSIGNMENT, cues_in
-from contextguard.dream.known import Statement, size
+from contextguard.dream.known import NEWNESS, Statement, size
 from contextguard.dream.lexicon import Cue
 from contextguard.dream.sections import is_category
+from contextguard.facts.details import EXACT_KINDS, details_of
 from contextguard.facts.fact import clauses
 from contextguard.facts.terms import is_negated, terms_of
 from contextguard.facts.text import fold, key_of
@@ -53,13 +55,43 @@ ROLE = re.compile(r"(?i)\W*(?:the|our|my|his|her|\S+'s) ")
 ENDS_A_FRAME = re.compile(r"(?:\b(?:by|to|in|on|at|with|via|off|prefers|у|в|на|mit|bei|per|por|pelo|com)|[给到在用])$")
 
 
-def stale_one(entry: Statement, similar: Iterable[Statement], headings: Sequence[frozenset[str]]) -> Statement | None:
-    """The one statement that the entry replaces. `headings` are the terms of the memory's headings."""
-    stale = [old for old in similar if not old.is_fixed and supersedes(entry, old) and is_about(entry, old, headings)]
-    if len(stale) > 1:
-        named = [old for old in stale if old.topic and old.topic <= entry.terms | entry.topic]
-        stale = named or [old for old in stale if not old.topic.isdisjoint(entry.terms | entry.topic)]
-    return stale[0] if len(stale) == 1 else None
+class Update(NamedTuple):
+    old: Statement
+    # What stands in its place: the entry, or the old line with one value swapped.
+    text: str
+
+
+def update_by(entry: Statement, similar: Iterable[Statement], headings: Sequence[frozenset[str]]) -> Update | None:
+    """None unless the entry updates exactly one statement. `headings` are the terms of the memory's headings."""
+    found = [
+        Update(old, text)
+        for old in similar
+        if not old.is_fixed
+        and (text := entry.text if supersedes(entry, old) else _with_one_value_swapped(entry, old))
+        and is_about(entry, old, headings)
+    ]
+    if len(found) > 1:
+        named = [each for each in found if each.old.topic and each.old.topic <= entry.terms | entry.topic]
+        found = named or [each for each in found if not each.old.topic.isdisjoint(entry.terms | entry.topic)]
+    return found[0] if len(found) == 1 else None
+
+
+def _with_one_value_swapped(entry: Statement, old: Statement) -> str | None:
+    """A line that says several things keeps the others, when an entry only announces a new value for one."""
+    if cues.CHANGE not in entry.cues or 2 * len(entry.terms & old.terms) < len(entry.terms - NEWNESS) - 1:
+        return None
+    come = [each for each in details_of(entry.body) if each.kind in EXACT_KINDS and not each.terms <= old.terms]
+    if len(come) != 1 or len(clauses(entry.parts[1])) > 1:
+        return None
+    subject, gone = claim_of(*old.parts).subject_text, []
+    for part in (piece for clause in clauses(old.body) for piece in clause.split(" and ")):
+        # "…and are kept for 14 days" leans on the line's subject, and each part stands under the whole line.
+        statement = Statement(f"{subject} {part}" if LINK.match(part) else part, f"{old.heading} {old.body}")
+        if supersedes(entry, statement):
+            gone += [
+                each.text for each in details_of(part) if each.kind == come[0].kind and not each.terms <= entry.terms
+            ]
+    return old.text.replace(gone[0], come[0].text) if len(gone) == 1 and old.text.count(gone[0]) == 1 else None
 
 
 def is_about(entry: Statement, old: Statement, headings: Sequence[frozenset[str]] = ()) -> bool:
@@ -104,9 +136,8 @@ def supersedes(entry: Statement, old: Statement) -> bool:
     if entry.text.startswith("[") != old.text.startswith("[") or is_event(old):
         return False
     before = claim_of(*old.parts)
-    return any(_Pair(entry, old, claim, before).is_update() for claim in _claims_in(entry, old)) and not is_tentative(
-        entry.body
-    )
+    pairs = (_Pair(entry, old, claim, before) for claim in _claims_in(entry, old))
+    return any(pair.is_update() for pair in pairs) and not is_tentative(entry.body)
 
 
 def is_event(statement: Statement) -> bool:
@@ -184,7 +215,8 @@ class _Pair:
         if not gone or not gone <= come or ("name" in gone and not self._has_one_name()):
             return False
         unsaid, added = self._unsaid(), new.words - self.old.terms - self.old.topic
-        if unsaid & RELATIONS or not self._covers_each_clause():
+        drops_a_value = before.count_lacking_in(new) > max(new.count_lacking_in(before), 1)
+        if unsaid & RELATIONS or drops_a_value or not self._covers_each_clause():
             return False
         if self.has_same_label:
             is_alike = bool(before.words) and 2 * size(unsaid) <= size(before.words)

@@ -17,7 +17,7 @@ class Request(NamedTuple):
         return self.body["messages"][-1]["content"]
 
     def quoted(self, name):
-        return re.findall(rf"(?s)<{name}-([a-z]+)>\n(.*?)\n</{name}-\1>", self.prompt)
+        return re.findall(rf"(?s)<{name}-([a-z]+)[^>]*>\n(.*?)\n</{name}-\1>", self.prompt)
 
 
 class Reply(NamedTuple):

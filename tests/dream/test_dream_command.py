@@ -59,7 +59,7 @@ def test_a_changed_number_and_an_invented_count_are_reported_and_do_not_land(day
     draft = f"{MEMORY.replace('8421', '8412')}- {NEW_FACT}\n- The sandbox has 37 users\n"
     output = day.run("dream", "--command", printing(day, draft)).stdout
     assert day.read("MEMORY.md") == f"{MEMORY}- {NEW_FACT}\n"
-    assert "no input has the number 8412" in output and "no input has the number 37" in output
+    assert "no input has 8412" in output and "no input has 37" in output
 
 
 def test_a_draft_with_a_placeholder_is_refused_and_kept_for_inspection(day):
@@ -152,6 +152,15 @@ def test_a_dream_is_refused_when_under_85_percent_of_the_canaries_survive(day, a
 def test_trace_names_the_log_line_behind_a_promoted_fact(day):
     day.workspace.dream()
     assert f"{LOG_PATH}:4" in day.run("trace", "office VPN").stdout
+
+
+def test_the_dreamed_facts_come_with_their_sources_also_from_the_cache(day):
+    day.workspace.dream()
+    first = day.workspace.dreamed()
+    assert [(fact.text, fact.sources[0].text) for fact in first.facts] == [(NEW_FACT, f"- {NEW_FACT}")]
+    assert day.workspace.dreamed() == first
+    day.workspace.undo_dream()
+    assert day.workspace.dreamed() == ((), False)
 
 
 def test_two_consolidators_are_a_usage_error(day):

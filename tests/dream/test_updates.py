@@ -95,8 +95,10 @@ STILL_TRUE = [
     ("Paid the 2030 tax bill of 900", "Paid the 2030 tax bill of 950"),
     # The old line says more.
     ("Bastion: a.example.org, key in the vault", "Bastion: b.example.org"),
-    ("Backups run at 02:30 and are kept for 14 days", "Backups are now kept for 30 days"),
-    ("Redis listens on port 6391 and needs TLS", "Redis now listens on port 6400"),
+    ("VPS: 10.4.0.12, port 2291", "VPS: port 2302"),
+    ("Team: Ana, Ben", "Team: Carl"),
+    ("Shop runs on a VPS at 10.4.0.12, SSH port 2291", "SSH port for the NAS moved to 2302"),
+    ("Redis listens on port 6391 and needs TLS", "Redis now uses 4 GB"),
 ]
 
 
@@ -110,6 +112,18 @@ def test_a_newer_value_takes_the_place_of_the_old_one(old, new):
 @pytest.mark.parametrize(("old", "new"), STILL_TRUE)
 def test_a_fact_that_may_still_be_true_stays(old, new):
     assert f"- {old}\n" in dreamed(f"# Memory\n\n- {old}\n", f"- {new}")
+
+
+@pytest.mark.parametrize(
+    ("line", "entry", "old", "new"),
+    [
+        ("Shop runs on a VPS at 10.4.0.12, SSH port 2291", "SSH port for the shop VPS moved to 2302", "2291", "2302"),
+        ("Backups run at 02:30 and are kept for 14 days", "Backups are now kept for 30 days", "14", "30"),
+        ("Redis listens on port 6391 and needs TLS", "Redis now listens on port 6400", "6391", "6400"),
+    ],
+)
+def test_a_line_that_says_several_things_has_only_the_one_value_swapped(line, entry, old, new):
+    assert dreamed(f"- {line}\n", f"- {entry}") == f"- {line.replace(old, new)}\n"
 
 
 def test_a_value_is_updated_only_under_the_heading_that_the_log_names():
