@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from contextguard.disk import list_folder, read_bytes
-from contextguard.errors import BadSetting, WorkspaceNotFound
+from contextguard.errors import BadInput, BadSetting, WorkspaceNotFound
 from contextguard.tracking import INSTRUCTION_FILES, STORE_PATH, TOP_LEVEL_FILES
 
 CLAUDE_SLUG_LENGTH = 200
@@ -47,8 +47,15 @@ def nearest_workspace(start: str) -> str | None:
 
 def find_workspace(folder: str | None = None, host: str | None = None) -> str:
     """The folder given, else $CTXGUARD_WORKSPACE, else the host's own, else the nearest one from here upward."""
-    folder = folder or os.environ.get("CTXGUARD_WORKSPACE") or (host and host_folder(host))
-    if root := workspace_root(folder) if folder else nearest_workspace(os.getcwd()):
+    try:
+        folder = folder or os.environ.get("CTXGUARD_WORKSPACE") or (host and host_folder(host))
+        root = workspace_root(folder) if folder else nearest_workspace(os.getcwd())
+    except FileNotFoundError:
+        raise BadInput(
+            "The present folder has been deleted.",
+            hint='If it was made again, run `cd "$PWD"`. If it was a workspace, `ctxguard -C "$PWD" recover` helps.',
+        ) from None
+    if root:
         return root
     raise WorkspaceNotFound(f"No memory files were found in {os.getcwd()} or above it.", hint=where_to_look())
 

@@ -22,6 +22,7 @@ from contextguard.cli.ui import Span, say
 from contextguard.config import SETTINGS_FILE
 
 if TYPE_CHECKING:
+    from contextguard.history.records import Snapshot
     from contextguard.history.table import ChangeSummary
     from contextguard.workspace import Rollback
 
@@ -71,18 +72,29 @@ def list_command(session: Session, limit: int | None, verbose: bool, as_json: bo
         return ui.print_json({"snapshots": documents.plain(snapshots)})
     if not snapshots:
         return say(f"No snapshots yet. Take one with `{session.command('snapshot')}`") if limit != 0 else None
+    if verbose:
+        for each in snapshots:
+            _print_heading(each)
+            say(f"  {what_changed(each.changed, verbose=True)}\n")
+        return None
     rows: list[list[Span]] = [
         [
             (each.id, "cyan"),
-            f"{each.timestamp} ({ui.age(each.timestamp)})" if verbose else ui.age(each.timestamp),
+            ui.age(each.timestamp),
             (", ".join(each.tags), "magenta"),
             (each.reason, "dim"),
-            f"{ui.count(each.file_count, 'file')}, {ui.size(each.size)}" if verbose else ui.size(each.size),
-            what_changed(each.changed, verbose=verbose),
+            ui.size(each.size),
+            what_changed(each.changed),
         ]
         for each in snapshots
     ]
     return ui.table(["Snapshot", "Age", "Tag", "Reason", "Size", "Changed"], rows, right=["Size"])
+
+
+def _print_heading(snapshot: "Snapshot") -> None:
+    say(("Snapshot ", "bold"), (snapshot.id, "bold cyan"), *((f" [{tag}]", "magenta") for tag in snapshot.tags))
+    contents = f"{ui.count(snapshot.file_count, 'file')}, {ui.size(snapshot.size)}"
+    say((f"{snapshot.timestamp} ({ui.age(snapshot.timestamp)}), {snapshot.reason}; {contents}", "dim"))
 
 
 @command("show", "show pre-compaction MEMORY.md")
@@ -108,13 +120,7 @@ def show_command(session: Session, ref: str, file: str | None, as_json: bool) ->
     shown = workspace.show(ref)
     if as_json:
         return ui.print_json(documents.of_shown(shown))
-    snapshot = shown.snapshot
-    say(("Snapshot ", "bold"), (snapshot.id, "bold cyan"), *((f" [{tag}]", "magenta") for tag in snapshot.tags))
-    say(
-        f"{snapshot.timestamp} ({ui.age(snapshot.timestamp)}), {snapshot.reason}; ",
-        ui.count(snapshot.file_count, "file"),
-        f", {ui.size(snapshot.size)}",
-    )
+    _print_heading(shown.snapshot)
     for path in sorted(shown.files.keys() | shown.changes.keys(), key=lambda path: (path not in shown.changes, path)):
         entry, change = shown.files.get(path), shown.changes.get(path, "")
         link = f" -> {entry.link}" if entry and entry.link else ""
@@ -266,8 +272,20 @@ def prune_command(
         return ui.print_json(plan._asdict() | {"dry_run": dry_run})
     for snapshot_id in plan.removed if dry_run else ():
         say("  ", ("remove ", "red"), (snapshot_id, "cyan"))
-    for snapshot_id, reason in plan.why_kept.items():
-        say("  ", ("keep   ", "green"), (snapshot_id, "cyan"), f"  {reason}")
-    return say(
-        f"{'Would remove' if dry_run else 'Removed'} {ui.count(len(plan.removed), 'snapshot')}, leaving {plan.kept:,}"
-    )
+    _print_kept(plan.why_kept)
+    say(f"{'Would remove' if dry_run else 'Removed'} {ui.count(len(plan.removed), 'snapshot')}, leaving {plan.kept:,}")
+    if sum(reason.startswith("tagged") for reason in plan.why_kept.values()) > MOST_NAMES:
+        ui.hint("`--include-tagged` removes tagged snapshots too")
+    return None
+
+
+def _print_kept(why_kept: dict[str, str]) -> None:
+    by_reason: dict[str, list[str]] = {}
+    for snapshot_id, reason in why_kept.items():
+        by_reason.setdefault(reason, []).append(snapshot_id)
+    for reason, ids in by_reason.items():
+        named = ids if len(ids) <= MOST_NAMES else ids[:2]
+        for snapshot_id in named:
+            say("  ", ("keep   ", "green"), (snapshot_id, "cyan"), f"  {reason}")
+        if rest := len(ids) - len(named):
+            say("  ", ("keep   ", "green"), (f"{rest:,} more".ljust(len(ids[1])), "dim"), f"  {reason}")

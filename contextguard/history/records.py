@@ -121,13 +121,17 @@ def decode_snapshot(record: dict[str, Any]) -> Snapshot:
         int(get("size", 0)),
         ChangeSummary(int(added), int(modified), int(deleted), tuple(map(str, paths))),
         int(get("number", 0)),
-        get("undo") and str(record["undo"]),
-        get("state") and str(record["state"]),
+        _text_or_none(get("undo")),
+        _text_or_none(get("state")),
         bool(get("held")),
         tuple(map(str, get("accepted", ()))),
         None if settled is None else tuple((str(path), int(line)) for path, line in settled),
-        get("highest_id") and str(record["highest_id"]),
+        _text_or_none(get("highest_id")),
     )
+
+
+def _text_or_none(value: object) -> str | None:
+    return str(value) if value else None
 
 
 def encode_amendment(snapshot: Snapshot, **fields: object) -> bytes:

@@ -9,8 +9,9 @@ from contextguard import disk
 from contextguard.errors import BadInput, DiskError, UnsafeWrite
 from contextguard.facts.credentials import MASK
 from contextguard.history.rebuild import Version, rebuild, versions_of
-from contextguard.history.repository import Repository
-from contextguard.history.rewrite import Edit, rewrite
+from contextguard.history.repository import Present, Repository
+from contextguard.history.rewrite import Edit, is_dangling, rewrite
+from contextguard.history.scan import unreadable_at
 from contextguard.history.table import Entry, Table
 from contextguard.store.codec import digest_of, to_json
 from contextguard.store.mirror import MIRRORS_NOTE
@@ -76,11 +77,15 @@ def _tainted(view: View, scrubber: Scrubber) -> dict[str, bytes]:
     return {blob.digest: clean for blob, clean in scrubbed if clean != blob.data}
 
 
+def _readable(present: Present) -> list[str]:
+    return [path for path in sorted(present.table) if not unreadable_at(path, present.scan.unreadable)]
+
+
 def find_secret(repository: Repository, secret: str) -> Sighting:
     repository.require_memory()
     scrubber, present = Scrubber(secret), repository.present()
     files = {}
-    for path in sorted(present.table):
+    for path in _readable(present):
         if (lines := scrubber.lines(present.read(path))) or scrubber.name(path) != path:
             files[scrubber.name(path)] = lines
     tainted = _tainted(present.timeline.view, scrubber)
@@ -104,7 +109,7 @@ def redact(repository: Repository, secret: str) -> Sighting:
         require_intact(store.view(), "redact")
         sighting, present = find_secret(repository, secret), repository.present()
         edits = []
-        for path in sorted(present.table):
+        for path in _readable(present):
             old = present.read(path)
             if (new_path := scrubber.name(path)) != path:
                 edits += [Edit(new_path, None, scrubber.data(old), present.table[path].mode), Edit(path, old, None)]
@@ -116,7 +121,8 @@ def redact(repository: Repository, secret: str) -> Sighting:
         _scrub_notes(repository, scrubber)
         if edits or sighting.snapshots:
             _scrub_history(repository, scrubber, result)
-        _require_clean(repository, scrubber, list(present.scan.unreadable))
+        unread = [path for path in present.scan.unreadable if not is_dangling(repository.root, path)]
+        _require_clean(repository, scrubber, unread)
     return sighting
 
 
@@ -202,4 +208,7 @@ def _require_clean(repository: Repository, scrubber: Scrubber, unreadable: list[
             hint="Run `ctxguard recover` and then `redact` again, or `ctxguard recover --discard`.",
         )
     if unreadable:
-        raise UnsafeWrite(f"The store is clean, but {unreadable[0]} is unreadable and may still hold the secret.")
+        raise UnsafeWrite(
+            f"The store is clean, but {scrubber.name(unreadable[0])} is unreadable and may still hold the secret.",
+            hint="Make it readable or move it away, then run `redact` again.",
+        )

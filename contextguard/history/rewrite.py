@@ -11,9 +11,10 @@ from contextguard.history import landing
 from contextguard.history.records import Snapshot, encode_snapshot
 from contextguard.history.repository import Repository, Saved, new_blobs
 from contextguard.history.scan import link_target, unreadable_at
-from contextguard.history.swap import changed_error, delete, swap_in
+from contextguard.history.swap import changed_error, delete, is_held_open, swap_in
 from contextguard.history.table import Entry, Table, apply_changes
 from contextguard.store.codec import digest_of
+from contextguard.store.copies import MARKER
 from contextguard.store.pack import Blob, Pack
 
 
@@ -69,6 +70,7 @@ def rewrite(
     with repository.locked():
         before = repository.snapshot(tag=tag, reason="safety")
         edits = _rebase(repository, before, edits)
+        _require_closed(repository, edits)
         try:
             with disk_errors("write the new memory files"):
                 after, pack = _prepare(repository, before.snapshot, edits, reason, state)
@@ -138,6 +140,17 @@ def _rebase(repository: Repository, before: Saved, edits: Sequence[Edit]) -> lis
         if rebased.setdefault(key, edit).new != edit.new:
             raise UnsafeWrite(f"{edit.path} and {rebased[key].path} are the same file now. Nothing was changed.")
     return list(rebased.values())
+
+
+def _require_closed(repository: Repository, edits: Sequence[Edit]) -> None:
+    """All that a program wrote to a file it had kept open would vanish with the old file."""
+    for edit in edits:
+        with suppress(OSError):
+            if is_held_open(_target(repository.root, edit), os.path.join(repository.store.folder, MARKER)):
+                raise UnsafeWrite(
+                    f"Another program keeps {edit.path} open for writing. No memory file was changed.",
+                    hint="Stop that program, then run the command again. `fuser FILE` names it.",
+                )
 
 
 def _prepare(

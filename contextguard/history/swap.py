@@ -3,9 +3,9 @@
 import fcntl
 import io
 import os
+import signal
 import sys
 import time
-from contextlib import suppress
 
 from contextguard import disk
 from contextguard.errors import FileChanged
@@ -71,26 +71,36 @@ def delete(path: str, expected: bytes | None) -> bool:
 
 def _final_content(old: io.FileIO) -> bytes:
     """A writer that opened a file before it lost its name still writes to it."""
+    time.sleep(0.001)  # For an `open` that is under way.
     _wait_for_writers(old.fileno())
     old.seek(0)
     return old.readall()
 
 
-def _wait_for_writers(descriptor: int) -> None:
-    time.sleep(0.001)
-    if sys.platform != "linux":
-        return
-    import signal
+def is_held_open(path: str, closed_file: str) -> bool:
+    """Whether a program keeps a file open for writing. Some network disks say so of any file, even a closed one."""
+    with open(path, "rb") as file, open(closed_file, "rb") as control:
+        is_same_disk = os.fstat(file.fileno()).st_dev == os.fstat(control.fileno()).st_dev
+        return is_same_disk and not _has_writer(control.fileno()) and not _wait_for_writers(file.fileno())
 
+
+def _wait_for_writers(descriptor: int) -> bool:
+    """False if one is still there."""
     deadline = time.monotonic() + WRITER_PATIENCE_SECONDS
-    # Linux grants a read lease only while nobody has the file open for writing.
-    with suppress(OSError):
-        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # A broken lease sends SIGIO otherwise, which kills.
-        while time.monotonic() < deadline:
-            try:
-                fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-            except BlockingIOError:
-                time.sleep(0.002)
-            else:
-                fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
-                return
+    while _has_writer(descriptor):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.002)
+    return True
+
+
+def _has_writer(descriptor: int) -> bool:
+    """Linux grants a read lease only while nobody has the file open for writing. Elsewhere there is no telling."""
+    if sys.platform == "linux":
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # A broken lease sends SIGIO otherwise, which kills.
+            fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+            fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+    return False

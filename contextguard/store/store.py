@@ -99,7 +99,8 @@ class Store:
         return Pack(name, [path])
 
     def held_back(self) -> list[Pack]:
-        files = (name for name in disk.list_folder(os.path.join(self.folder, PACKS)) if name.endswith(PENDING))
+        with disk_errors("read the store"):
+            files = [name for name in disk.list_folder(os.path.join(self.folder, PACKS)) if name.endswith(PENDING)]
         names = filter(None, (PackName.parse(name.removesuffix(PENDING)) for name in files))
         return [Pack(name, [pack_path(self.folder, name) + PENDING]) for name in names]
 

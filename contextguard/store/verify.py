@@ -48,8 +48,15 @@ def _fixed_file_faults(copy: str, store_id: str) -> Iterator[Fault]:
         path = os.path.join(copy, name)
         if not os.path.exists(path):
             yield Fault(copy, path, "missing", None, content)
-        elif not (copies.read_marker(copy) if name == copies.MARKER else disk.read_bytes(path) == content):
+        elif not (copies.read_marker(copy) if name == copies.MARKER else _holds(path, content)):
             yield Fault(copy, path, "damaged", None, content)
+
+
+def _holds(path: str, content: bytes) -> bool:
+    try:
+        return disk.read_bytes(path) == content
+    except OSError:
+        return False
 
 
 def _is_sound(name: PackName, copy: str) -> bool:

@@ -10,7 +10,7 @@ from collections import Counter
 
 import pytest
 
-from contextguard.errors import FileChanged
+from contextguard.errors import FileChanged, UnsafeWrite
 from tests.durability.faults import exit_code, in_child
 from tests.history.tools import MEMORY, history_of, ids_of, saved_files
 
@@ -124,18 +124,30 @@ def test_a_line_appended_at_the_last_instant_is_kept(folder, planned, monkeypatc
 
 @only_linux
 def test_a_line_written_to_the_replaced_file_is_carried_over(folder, planned, monkeypatch):
-    slow_writer = open(folder / "MEMORY.md", "a")  # noqa: SIM115
-    naps = []
+    opened, naps = [], []
 
-    def nap(_):
-        naps.append(_)
+    def nap(seconds):
+        naps.append(seconds)
         if len(naps) == 3:
-            with slow_writer:
+            with opened[0] as slow_writer:
                 slow_writer.write("- Late\n")
 
+    path = folder / "MEMORY.md"
+    just_before(monkeypatch, "replace", path, lambda: opened.append(path.open("a")))
     monkeypatch.setattr(time, "sleep", nap)
     folder.workspace.apply_rollback(planned)
     assert folder.read("MEMORY.md") == "- Old\n- Late\n"
+
+
+@only_linux
+def test_a_file_that_a_program_keeps_open_is_not_replaced(folder, planned, monkeypatch):
+    monkeypatch.setattr("contextguard.history.swap.WRITER_PATIENCE_SECONDS", 0)
+    with open(folder / "MEMORY.md", "a") as writer:
+        with pytest.raises(UnsafeWrite, match=r"keeps MEMORY\.md open"):
+            folder.workspace.apply_rollback(planned)
+        writer.write("- Much later\n")
+    folder.workspace.apply_rollback(planned)
+    assert folder.read("MEMORY.md") == "- Old\n- Much later\n"
 
 
 def test_a_file_rewritten_after_the_plan_is_left_alone(folder, planned):

@@ -4,7 +4,7 @@ import pytest
 
 from contextguard import Workspace
 from contextguard.discovery import claude_slug
-from contextguard.errors import BadSetting
+from contextguard.errors import BadInput, BadSetting
 from tests.folder import Folder
 from tests.history.tools import MEMORY, saved_files
 
@@ -28,6 +28,13 @@ def test_the_option_beats_the_variable_which_beats_the_present_folder(tmp_path):
     here.run("snapshot", env={"CTXGUARD_WORKSPACE": str(named.root)})
     here.run("--workspace", "../chosen", "snapshot", env={"CTXGUARD_WORKSPACE": str(named.root)})
     assert [len(each.workspace.list()) for each in (here, named, chosen)] == [0, 1, 1]
+
+
+def test_a_shell_left_in_a_deleted_folder_is_told_so(folder, monkeypatch):
+    monkeypatch.chdir(folder.root)
+    folder.root.rmdir()
+    with pytest.raises(BadInput, match="has been deleted"):
+        Workspace()
 
 
 def test_with_no_workspace_the_hosts_on_this_machine_are_listed(folder, home):

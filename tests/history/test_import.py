@@ -144,13 +144,13 @@ def test_an_imported_file_that_is_not_memory_is_never_written(folder, tmp_path):
     assert folder.files() == {"MEMORY.md": MEMORY.encode()}
 
 
-def tamper(folder, path, link=None):
+def tamper(folder, path, link=None, **fields):
     """Add a snapshot by hand, as anything that can write to the store could."""
     repository = folder.workspace.repository
     with repository.locked():
         timeline = repository.timeline()
         table = {path: Entry(digest_of(b"evil"), 4, 0o644, link)}
-        _, record, blobs = encode_snapshot(timeline.next_snapshot("manual"), table, None)
+        _, record, blobs = encode_snapshot(timeline.next_snapshot("manual")._replace(**fields), table, None)
         repository.store.append(timeline.view, [record], [*blobs, Blob(digest_of(b"evil"), path, b"evil")])
 
 
@@ -180,6 +180,14 @@ def test_a_link_named_in_a_snapshot_is_never_created_or_followed(folder, tmp_pat
     tamper(folder, "USER.md", link=str(tmp_path / "victim"))
     folder.workspace.rollback("latest")
     assert not (folder / "USER.md").is_symlink() and not (tmp_path / "victim").exists()
+
+
+def test_a_store_with_odd_fields_is_imported_or_refused(folder, other):
+    tamper(other, "USER.md", undo=[])
+    assert folder.workspace.import_snapshots(other.root).added
+    tamper(other, "USER.md", timestamp="yesterday")
+    with pytest.raises(BadInput, match="malformed id or time"):
+        folder.workspace.import_snapshots(other.root)
 
 
 def test_an_altered_export_is_refused(folder, other, tmp_path):

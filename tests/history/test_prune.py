@@ -39,6 +39,13 @@ def test_tagged_snapshots_stay_unless_included_and_prune_says_why(folder, ids):
     assert folder.json("prune", "--keep", 1, "--include-tagged")["removed"] == [ids[0]]
 
 
+def test_many_snapshots_that_stay_for_one_reason_are_counted(folder):
+    save_versions(folder, 13, tag="nightly")
+    lines = folder.run("prune", "--keep", 1).stdout.splitlines()
+    assert lines[2].split() == ["keep", "10", "more", "tagged", "nightly"] and "--include-tagged" in lines[4]
+    assert len(folder.json("prune", "--keep", 1)["why_kept"]) == 12
+
+
 def test_a_dry_run_removes_nothing(folder, ids):
     assert f"remove {ids[0]}" in folder.run("prune", "--keep", 1, "--dry-run").stdout
     assert ids_of(folder.workspace) == ids

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -126,6 +127,13 @@ def test_redact_reaches_a_mirror_that_is_no_longer_in_use(folder, leaked, tmp_pa
     save_versions(folder, 1)
     folder.workspace.redact(TOKEN)
     assert TOKEN.encode() not in unpacked(tmp_path)
+
+
+def test_redact_cleans_all_it_can_and_exits_2_while_a_file_is_unreadable(folder, leaked, home):
+    folder.write("USER.md", TOKEN)
+    os.truncate(folder / "MEMORY.md", 1 << 30)
+    assert "MEMORY.md is unreadable and may still hold" in folder.run("redact", "--yes", input=TOKEN, code=2).stderr
+    assert folder.read("USER.md") == "[REDACTED]" and TOKEN.encode() not in unpacked(folder.store, home)
 
 
 def test_redact_exits_2_while_a_lost_history_holds_the_secret(folder, leaked, tmp_path):

@@ -21,7 +21,7 @@ def test_list_is_a_coloured_table_with_ages_and_plain_under_no_color(folder, clo
 def test_a_narrow_terminal_still_gets_whole_ids(folder, clock):
     folder.write("memory/a-rather-long-name-for-a-topic-file.md", "")
     ids = save_versions(folder, 2, tag="a-tag-that-is-far-longer-than-most")
-    output = unstyled(on_terminal(folder, "list", "--verbose", columns=60)[1])
+    output = unstyled(on_terminal(folder, "list", columns=60)[1])
     assert all(f"{each} " in output for each in ids) and "…" not in output
 
 
