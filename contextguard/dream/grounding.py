@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from contextguard.dream.candidates import TIME_OF_DAY, topic_of
+from contextguard.dream.candidates import LONGEST, TIME_OF_DAY, topic_of
 from contextguard.dream.claims import LIGHT, claim_of, content_of, split_label
 from contextguard.dream.known import Statement
 from contextguard.dream.logs import DailyLog
@@ -128,7 +128,7 @@ class Inputs:
                 or 2 * len(come & each.own) < len(come)
             ):
                 continue
-            entry = Statement(each.block.text, topic_of(each.block))
+            entry = Statement(each.block.text[:LONGEST], topic_of(each.block))
             if is_about(entry, before) and (
                 supersedes(entry, before) or (keeps_subject and come and _may_update(entry, before, new))
             ):

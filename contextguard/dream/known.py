@@ -29,7 +29,7 @@ class Statement:
     # The nearest heading or parent bullet, if it names a subject.
     heading: str = ""
     block: Block | None = None
-    # Archived lines and pieces of a line can be repeated, but not replaced.
+    # Archived lines, whole paragraphs and pieces of a line can be repeated, but not replaced.
     is_fixed: bool = False
     is_replaced: bool = False
 

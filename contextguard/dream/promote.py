@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from contextguard.dream.candidates import Candidate, candidates, topic_of
+from contextguard.dream.candidates import LONGEST, Candidate, candidates, topic_of
 from contextguard.dream.durability import LABELLED, THRESHOLD, routine_lines
 from contextguard.dream.known import Known, Statement, restates, size
 from contextguard.dream.logs import DailyLog
@@ -91,7 +91,7 @@ class _Promoter:
             for piece in re.split(r";|(?<=\d),? (?=\w+=)", block.text):
                 self.known.add(Statement(piece.strip(), topic_of(block), is_fixed=True))
         else:
-            self.known.add(Statement(block.text, topic_of(block), block))
+            self.known.add(Statement(block.text, topic_of(block), block, is_fixed=len(block.text) > LONGEST))
 
     def consider(self, log: DailyLog, candidate: Candidate, *, is_routine: bool) -> None:
         text, score, blocks = candidate

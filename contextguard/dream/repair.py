@@ -1,11 +1,12 @@
 """The guard: the loss detector, run on a draft before anything is written, and the repairs that it calls for."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from contextguard.dream import cues
-from contextguard.dream.candidates import topic_of
+from contextguard.dream.candidates import LONGEST, topic_of
 from contextguard.dream.claims import LIGHT, claim_of, content_of
 from contextguard.dream.durability import cues_in
 from contextguard.dream.grounding import Inputs, covers
@@ -131,7 +132,12 @@ class _Review:
             line: block for block in parse(DRAFT, draft)[0].blocks for line in range(block.start, block.end)
         }
         self._fresh_blocks = {fact.block for fact in change.fresh}
-        for judgement in judge(change, corpus):
+        judgements = judge(change, corpus)
+        # A line that merges several facts may have the words of each.
+        self._merged: defaultdict[object, frozenset[str]] = defaultdict(frozenset)
+        for each in judgements:
+            self._merged[each.now] |= each.fact.terms | each.fact.subject
+        for judgement in judgements:
             self._sort(judgement)
         for old, new in change.moved:
             if _is_out_of_place(old, new.block):
@@ -178,7 +184,7 @@ class _Review:
         there = terms_of(text).union(*(terms_of(above.text) for above in (block.ancestors() if block else ())))
         if judgement.fate == "lost" or not block or is_pinned or not _keeps_its_sense(fact, text, block):
             return False
-        missing, added = content_of(fact.text) - there - LIGHT, content_of(text) - fact.terms - LIGHT
+        missing, added = content_of(fact.text) - there - LIGHT, content_of(text) - self._merged[judgement.now] - LIGHT
         # With one word for another, "before" can become "after". So a rewording may drop words or add some, not both.
         is_close = len(fact.terms & there) >= CLOSE_ENOUGH * len(fact.terms) and not added and not missing & RELATIONS
         has_details = all(detail.terms <= there for detail in details_of(fact.text))
@@ -187,7 +193,11 @@ class _Review:
     def _is_updated(self, fact: Fact, text: str) -> bool:
         if is_passing(fact):
             return _resembles(fact, text)
-        log = self._inputs.update_of(fact, text) if _changes_only_a_value(fact.text, text) else None
+        log = (
+            self._inputs.update_of(fact, text)
+            if len(text) <= LONGEST and _changes_only_a_value(fact.text, text)
+            else None
+        )
         return log is not None and not self._knowledge.predates(log, fact.text)
 
 

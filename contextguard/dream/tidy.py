@@ -38,12 +38,12 @@ def _title_of(outline: Outline) -> Block | None:
 
 
 def without_empty_sections(memory: str, draft: str) -> str:
-    """Drops each heading that the draft brought and under which nothing is left."""
+    """Drops each heading or table head that the draft brought and under which nothing is left."""
     outline, own = Outline(draft), set(split_lines(memory))
     empty: set[Block] = set()
     for block in reversed(outline.blocks):
-        is_new_heading = block.kind == "heading" and block.start > 0 and outline.lines[block.start] not in own
-        if is_new_heading and empty.issuperset(block.children):
+        is_head = block.kind == "table" or (block.kind == "heading" and block.start > 0)
+        if is_head and outline.lines[block.start] not in own and empty.issuperset(block.children):
             empty.add(block)
     return without(draft, empty)
 

@@ -31,7 +31,7 @@ NOT_A_REPLACEMENT = Cue(
 ONE_OF_MANY = Cue(
     0,
     """
-    [a-z]+[^su]s, client, customer, project, contact, child, kid, son, daughter, friend, pet, cat, dog, hobby
+    client, customer, project, contact, child, kid, son, daughter, friend, pet, cat, dog, hobby
     task, bug, issue, ticket, order, invoice, book, link, language, meeting, appointment, medication, supplier, guest
     skill, goal, клиент, проект, заказ, задача, 客户, 项目, 订单, 任务, 爱好
     """,
@@ -52,6 +52,7 @@ QUALIFIER = re.compile(
     r"(?i)(?:on|for|in|at|during|with|без|в|на|для|по|für|bei|para)(?: \S+){1,3}|(?:\S+ ){1,3}only|[在对周].{1,5}"
 )
 ROLE = re.compile(r"(?i)\W*(?:the|our|my|his|her|\S+'s) ")
+LAST_VALUE = re.compile(r"(?: [A-ZА-Я]\S*)* \S+$")
 ENDS_A_FRAME = re.compile(r"(?:\b(?:by|to|in|on|at|with|via|off|prefers|у|в|на|mit|bei|per|por|pelo|com)|[给到在用])$")
 
 
@@ -220,7 +221,8 @@ class _Pair:
             return False
         if self.has_same_label:
             is_alike = bool(before.words) and 2 * size(unsaid) <= size(before.words)
-            is_single = self.is_announced or not ONE_OF_MANY.is_in(fold(before.subject_text)) or gone == {"number"}
+            is_schedule = gone <= {"day", "time"} and size(before.subject) >= 2
+            is_single = self.is_announced or is_schedule or not self._may_have_several(is_count=gone == {"number"})
             fits = is_alike or (not unsaid and (self.is_announced or not added or gone == {"place"}))
             return is_single and fits and (self.is_announced or gone == come)
         if self.is_announced:
@@ -230,6 +232,10 @@ class _Pair:
         is_value = before.link != "none" or 2 * size(before.words) <= size(before.subject)
         is_single = gone != {"day"} or before.link == "copula"
         return not unsaid and not added and len(gone) == 1 and gone == come and is_value and is_single
+
+    def _may_have_several(self, *, is_count: bool = False) -> bool:
+        label = fold(self.before.subject_text)
+        return ONE_OF_MANY.is_in(label) or (not is_count and bool(re.search(r"[^su]s\W*$", label)))
 
     def _covers_each_clause(self) -> bool:
         """`Bastion: a.example.org, key in the vault` says two things."""
@@ -258,7 +264,6 @@ class _Pair:
             is_setting = len(self.before.subject_text.split()) >= 2
             is_word = len(old) == len(new) == 1 and (old[0] + new[0]).isalpha()
             is_swap = self.is_announced and (is_word or (is_setting and len(clauses(self.before.rest)) == 1))
-            is_single = not ONE_OF_MANY.is_in(fold(self.before.subject_text))
-            return is_single and (is_swap or (is_setting and is_word))
-        frame = key_of(self.before.text).rpartition(" ")[0]
+            return not self._may_have_several() and (is_swap or (is_setting and is_word))
+        frame = key_of(LAST_VALUE.sub("", self.before.text.strip()))
         return self.is_announced and bool(ENDS_A_FRAME.search(frame)) and f"{frame} " in key_of(self.new.text)
