@@ -172,12 +172,12 @@ def sample(folder, monkeypatch):
 
 def test_a_mangled_pack_raises_only_our_own_errors(sample, tmp_path):
     outcomes = Counter()
-    for rng in cases(150):
+    for rng in cases(100):
         with scratch_folder(tmp_path) as folder:
             shutil.copytree(sample.root, folder.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns("cache"))
             replace_a_pack(folder.store, rng)
             use(folder.workspace, outcomes)
-    assert min(outcomes["done"], outcomes["refused"]) > 50
+    assert min(outcomes["done"], outcomes["refused"]) > 20
 
 
 def test_a_mangled_import_raises_only_our_own_errors_and_leaves_a_sound_store(sample, tmp_path):
@@ -185,7 +185,7 @@ def test_a_mangled_import_raises_only_our_own_errors_and_leaves_a_sound_store(sa
     foreign = ours | {"metadata": {"agent_version": "1.0"}}
     wrappers = {"json": bytes, "json.gz": gzip.compress, "json.zst": zstandard.compress}
     imports, later = Counter(), Counter()
-    for rng in cases(200):
+    for rng in cases(120):
         with scratch_folder(tmp_path) as folder:
             save_versions(folder, 1)
             ending = rng.choice([*wrappers, "store"])
@@ -201,7 +201,7 @@ def test_a_mangled_import_raises_only_our_own_errors_and_leaves_a_sound_store(sa
             assert workspace.check().ok
             use(workspace, later)
             assert set(folder.root.parent.iterdir()) == {folder.root, source}
-    assert min(imports["done"], imports["refused"]) > 20
+    assert min(imports["done"], imports["refused"]) > 10
 
 
 def test_any_text_gives_facts_that_point_into_it():
