@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from contextguard.dream.logs import excerpt
+from contextguard.dream.logs import lines_with_context
 from contextguard.dream.state import ARCHIVE, fact_hash
 from contextguard.facts.markdown import Block, Outline
 from contextguard.facts.text import contains, insert_lines, key_of, newline_of
@@ -51,7 +51,14 @@ def fit(text: str, budget: Budget, promoted: Mapping[str, int], protected: Colle
     if not moved:
         return Fitted(text, fits=False)
     kept = insert_lines(text.encode(), {len(outline.lines): pointer}, gone).decode()
-    return Fitted(kept, excerpt(outline, moved), len(moved), excess <= 0 and excess_lines <= 0)
+    return Fitted(kept, _for_the_archive(outline, moved), len(moved), excess <= 0 and excess_lines <= 0)
+
+
+def _for_the_archive(outline: Outline, blocks: list[Block]) -> str:
+    """The blocks under their headings, but for the memory's title."""
+    headings = {block.start: block.depth for block in outline.blocks if block.kind == "heading"}
+    lines = (at for at in lines_with_context(blocks) if at or headings.get(at) != 1)
+    return "".join("\n" * (at in headings) + f"{outline.lines[at]}\n" for at in lines).lstrip("\n")
 
 
 def _with_descendants(block: Block) -> list[Block]:

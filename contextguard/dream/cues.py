@@ -113,7 +113,7 @@ PAST = Cue(
     r"""
     was, were, wasn't, had, did, didn't, went, got, came, took, said, told, sent, ran, made, found, left, saw, gave
     wrote, brought, bought, thought, lost, met, sold, spent, broke, fell, held, rang, forgot, ate, drove, threw, woke
-    began, caught, built, sat, reran, rewrote, (?!(?:need|speed|feed|seed|indeed|hundred|shed|bed|red|embed)$)[a-z]+ed
+    wouldn't, couldn't, weren't, began, caught, built, sat, reran, rewrote, (?!(?:need|speed|feed|seed|indeed|hundred|shed|bed|red|embed)$)[a-z]+ed
     war, waren, hatte, wurde, wurden, kam, ging, gab, stand, blieb, blieben, rief, fiel, fand, bekam, sagte, fragte
     (?:ab|an|auf|aus|ein)?ge(?!hör|nüg|bühr|danken|winn|fahren)[a-zäöü]{4,}en, vergessen, verloren, (?:ab|an|auf|aus|ein|nach|vor|zu)?ge[a-zäöüß]{3,}t
     [a-zäöü]{3,}iert, foi, foram, estava, fiz, fez, veio, teve, deu, [a-zà-ú]{3,}(?:ou|ei|aram|eram|iram|iu)

@@ -57,18 +57,19 @@ def readable_text(data: bytes) -> str:
 def read_log(path: str, text: str, digest: str, seen: str) -> DailyLog:
     outline = Outline(text)
     entries, new = split_entries(outline, seen)
-    content = text if len(new) == len(entries) else excerpt(outline, new)
+    content = text if len(new) == len(entries) else "".join(f"{outline.lines[at]}\n" for at in lines_with_context(new))
     name = path.rpartition("/")[2]
     mark = (digest, seen + "".join(map(entry_hash, new)))
     return DailyLog(name, log_date(name) or name.removesuffix(".md"), content if new else "", path, tuple(new), mark)
 
 
-def excerpt(outline: Outline, blocks: Iterable[Block]) -> str:
+def lines_with_context(blocks: Iterable[Block]) -> list[int]:
+    """The lines of some blocks, and of all that they stand under."""
     numbers: set[int] = set()
     for block in blocks:
         for part in (*block.ancestors(), block):
             numbers.update(range(part.start, part.end), [part.closer] if part.closer else [])
-    return "".join(outline.lines[number] + "\n" for number in sorted(numbers))
+    return sorted(numbers)
 
 
 def main_text(repository: Repository, present: Present, path: str | None = None) -> str:

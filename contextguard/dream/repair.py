@@ -13,7 +13,7 @@ from contextguard.dream.grounding import Inputs, covers
 from contextguard.dream.known import Statement, size
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.promote import Knowledge, Origin, Replacement, promote
-from contextguard.dream.tidy import with_markers, with_own_title, without, without_empty_sections
+from contextguard.dream.tidy import with_markers, with_own_title, without, without_empty_sections, without_stubs
 from contextguard.dream.updates import RELATIONS, needs_its_heading
 from contextguard.facts.credentials import mask
 from contextguard.facts.details import details_of
@@ -78,16 +78,17 @@ def guard_draft(memory: str, draft: str, logs: Sequence[DailyLog], knowledge: Kn
     left_out = [replace(log, entries=tuple(each for each in log.entries if each not in covered)) for log in logs]
     promotion = promote(draft, left_out, knowledge)
     gone = {each.old for each in promotion.replaced}
-    sources = {line.text: origin for line, origin in origins.items() if origin and line.text not in gone}
-    sources |= promotion.promoted
+    only_drafted = {line.text for line in origins} - review.owned
+    text, trimmed = without_stubs(promotion.text, only_drafted, promotion.promoted)
+    sources = {trimmed.get(line.text, line.text): origin for line, origin in origins.items() if line.text not in gone}
+    sources = {line: origin for line, origin in sources.items() if origin} | promotion.promoted
     repairs = Repairs(
         tuple(mask(fact.text) for fact in review.dropped if fact.block.text not in gone),
         tuple(promotion.promoted),
         tuple((inputs.masked(block.text or NAMELESS[block.kind]), reason) for block, reason in taken_out.items()),
     )
-    only_drafted = {line.text for line in origins} - review.owned
     replaced = [*review.replaced, *(each for each in promotion.replaced if each.old not in only_drafted)]
-    return Guarded(promotion.text, repairs, replaced, sources, review.owned | {each.new for each in replaced})
+    return Guarded(text, repairs, replaced, sources, review.owned | {each.new for each in replaced})
 
 
 def dropped_by(memory: str, draft: str, replaced: Collection[Replacement]) -> list[Fact]:

@@ -113,6 +113,7 @@ class Sections:
             return self._by_kind["preferences"]
         kinds = (kind for kind, sign in SIGNS.items() if kind in self._by_kind and re.search(sign, text))
         is_rule = not entry.cues.isdisjoint((cues.RULE, cues.DECISION, cues.NEVER_DONE))
+        is_rule |= cues.CHANGE in entry.cues and entry.terms == words_of(entry.terms)
         return self._by_kind[next(kinds, "rules" if is_rule else "notes")]
 
     def _nearest(self, entry: Statement) -> Section | None:

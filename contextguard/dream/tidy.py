@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
 from contextguard.facts.markdown import Block, Outline
+from contextguard.facts.terms import terms_of
 from contextguard.facts.text import contains, insert_lines, split_lines
 
 
@@ -46,6 +47,18 @@ def without_empty_sections(memory: str, draft: str) -> str:
         if is_head and outline.lines[block.start] not in own and empty.issuperset(block.children):
             empty.add(block)
     return without(draft, empty)
+
+
+def without_stubs(draft: str, digests: Collection[str], added: Collection[str]) -> tuple[str, dict[str, str]]:
+    """Drops `b` from the digest `a=1; b`, once `b=2` is added. Also returns the new text of each trimmed digest."""
+    whole, outline = list(map(terms_of, added)), Outline(draft)
+    trimmed, lines = {}, {}
+    for block in outline.blocks:
+        if block.text in digests and len(pieces := block.text.split("; ")) > 2 and block.end == block.start + 1:
+            kept = [piece for piece in pieces if not any(terms_of(piece) < terms for terms in whole)] or pieces
+            trimmed[block.text] = "; ".join(kept)
+            lines[block.start] = [outline.lines[block.start].replace(block.text, trimmed[block.text])]
+    return insert_lines(draft.encode(), lines, lines).decode(), trimmed
 
 
 def with_markers(memory: str, draft: str) -> str:

@@ -1,6 +1,6 @@
 """Taking back a dream, or one fact of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from textwrap import dedent
 from typing import NamedTuple
 
@@ -10,11 +10,13 @@ from contextguard.dream.state import ARCHIVE, DreamState, fact_hash, is_log, sna
 from contextguard.errors import BadInput, UnknownRef
 from contextguard.facts.credentials import mask
 from contextguard.facts.markdown import BULLET, Block, Outline
+from contextguard.facts.terms import terms_of
 from contextguard.facts.text import contains, decode, insert_lines, key_of, split_lines
 from contextguard.history.records import Snapshot
 from contextguard.history.repository import Present, Repository
 from contextguard.history.rewrite import Applied, Edit, rewrite
 from contextguard.history.table import changes_between
+from contextguard.loss.trace import Source
 
 
 class Undone(NamedTuple):
@@ -86,10 +88,29 @@ def undo_fact(repository: Repository, text: str, *, dry_run: bool = False) -> Un
         raw = split_lines(dedent("\n".join(each.text for each in sources)))
         if block.kind == "bullet":
             raw = [line if BULLET.match(line) or line[:1].isspace() else f"- {line}" for line in raw]
+        raw = [*_merged_into(present, path, block, sources), *raw]
         new = insert_lines(old, {block.start: raw}, range(block.start, block.end))
         edits = (Edit(path, old, new),) if new != old else ()
         applied = rewrite(repository, edits, reason="dream-undo", tag="pre-undo") if edits and not dry_run else None
     return Undone(None, mask(block.text), (), edits, applied)
+
+
+def _merged_into(present: Present, path: str, line: Block, sources: Sequence[Source]) -> list[str]:
+    """The memory's own earlier lines that a dreamed line also carries, which the log alone would not bring back."""
+    snapshot = present.timeline.find(sources[0].snapshot)
+    if not (entry := snapshot and present.timeline.table(snapshot).get(path)):
+        return []
+    earlier = Outline(decode(present.read(path, entry.digest)) or "")
+    standing = set(split_lines(decode(present.read(path)) or ""))
+    terms = terms_of(line.text)
+    unlogged = terms - terms_of(" ".join(source.text for source in sources))
+    return [
+        text
+        for block in earlier.blocks
+        if (own := terms_of(block.text)) & unlogged and 2 * len(own & terms) > len(own)
+        if earlier.lines[block.start] not in standing
+        for text in earlier.lines[block.start : block.end]
+    ]
 
 
 def _promoted_blocks(

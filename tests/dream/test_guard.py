@@ -50,6 +50,11 @@ def test_facts_merged_into_one_line_stay_merged():
     assert guarded(draft, "- Checked the queue", memory).text == draft
 
 
+def test_a_digest_keeps_its_values_and_loses_the_keys_whose_values_are_added():
+    text = guarded("port=8421; retries; limit=20\n", "- port=8421\n- retries=3\n- limit=20", "").text
+    assert text == "port=8421; limit=20\n\n## Notes\n- retries=3\n"
+
+
 def test_a_log_fact_in_the_models_own_words_is_not_added_twice():
     draft = MEMORY + "- Payment sandbox: accepts requests only from the office VPN\n"
     assert guarded(draft).text == draft

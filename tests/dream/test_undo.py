@@ -72,6 +72,15 @@ def test_undoing_a_sentence_taken_from_a_paragraph_brings_the_paragraph(day):
     assert day.read("MEMORY.md").endswith(f"\n- {paragraph}\n")
 
 
+def test_undoing_a_line_that_also_carries_the_owners_text_brings_that_back(day):
+    own, entry = "- Shop runs on a VPS at 10.4.0.12, SSH port 2291\n", "- SSH port for the shop VPS moved to 2302\n"
+    day.write("MEMORY.md", own)
+    day.write(LOG_PATH, entry)
+    day.workspace.dream()
+    day.workspace.undo_dream("2302")
+    assert day.read("MEMORY.md") == own + entry
+
+
 @pytest.mark.parametrize(("text", "message"), [("Backups", "No promoted facts match"), ("only", "2 promoted facts")])
 def test_undoing_one_fact_needs_exactly_one_promoted_match(day, text, message):
     day.append(LOG_PATH, "- Invoices only go out on Mondays\n")
