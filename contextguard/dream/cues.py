@@ -78,7 +78,8 @@ STATE = Cue(
     是(?![^，。]*的\W*$), 叫, 位于, 放在, 存在, 存到, 住在, 负责, 属于, (?<![散开例等一待])会, 由, 按, 走, 不(?![了错到过知太大是少好])
     である, 担当, にある, です, は[^。]*[るうくすつむいだ]\W*$
     """,
-    pattern=r" — \w",
+    # A dash for "is", as in Russian, or an English verb in the third person right after the subject.
+    pattern=r" — \w|^(?:the )?[a-z]+(?<!ed) [a-z]{2,}[^\Wsu]s [a-z]",
 )
 NEVER_DONE = Cue(1.0, r"не [а-я]+(?:ем|им|ет|ит|ют|ут|[ая]т)(?:ся)?")
 REASON = Cue(

@@ -19,6 +19,7 @@ def test_it_meets_its_targets_on_the_labelled_cases():
         "Staging Redis listens on port 6391",
         "Redis port is 6391",
         "User prefers dark mode",
+        "Anna speaks German",
         "Decided to use Postgres for the ledger",
         "The spare key is in locker 19",
         "Dana's birthday is March 3",
