@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Mapping
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 
 from contextguard.facts.fact import Fact, parse
 from contextguard.facts.markdown import Block
@@ -10,16 +10,33 @@ from contextguard.facts.text import key_of
 from contextguard.history.align import differing_blocks
 
 
-@lru_cache(maxsize=1 << 10)
+# How many lines before an addition are read along with it.
+LEAD_IN = 30
+
+
 def _place_of(parent: Block | None) -> tuple[str, ...]:
     blocks = [*parent.ancestors(), parent] if parent else []
     return tuple(key_of(block.text) for block in blocks if block.text and block.kind != "table")
+
+
+def _without_settled_start(old: str, new: str) -> tuple[str, str]:
+    """Where text was only appended, blank the lines that have no bearing on it, so a long log is not read again."""
+    start, *lead_in = old.rsplit("\n", LEAD_IN)
+    if len(lead_in) < LEAD_IN or not new.startswith(old) or start.count("```") % 2 or start.count("~~~") % 2:
+        return old, new
+    above, mark, section = start.rpartition("\n#")
+    heading = mark + section.partition("\n")[0] if mark else ""
+    blanked = "\n" * above.count("\n") + heading + "\n" * section.count("\n")
+    return blanked + old[len(start) :], blanked + new[len(start) :]
 
 
 class Change:
     """`before` and `after` hold the text of the files that differ. A file missing from one side has no facts there."""
 
     def __init__(self, before: Mapping[str, str], after: Mapping[str, str]) -> None:
+        before, after, place_of = dict(before), dict(after), cache(_place_of)
+        for path in before.keys() & after.keys():
+            before[path], after[path] = _without_settled_start(before[path], after[path])
         old = {path: parse(path, text) for path, text in before.items()}
         new = {path: parse(path, text) for path, text in after.items()}
         self._outlines = {path: (old[path][0] if path in old else None, outline) for path, (outline, _) in new.items()}
@@ -28,9 +45,9 @@ class Change:
         self.removed = [fact for facts in self.old_facts.values() for fact in facts]
         self.fresh = [fact for facts in self.new_facts.values() for fact in facts]
         # Each new fact accounts for one old fact only: `Budget: 400` under two projects is two facts.
-        self._pair_off(lambda fact: (fact.path, fact.key, _place_of(fact.block.parent)))
+        self._pair_off(lambda fact: (fact.path, fact.key, place_of(fact.block.parent)))
         self.moved = self._pair_off(lambda fact: (fact.path, fact.key))
-        self.moved += self._pair_off(lambda fact: (fact.key, _place_of(fact.block.parent)))
+        self.moved += self._pair_off(lambda fact: (fact.key, place_of(fact.block.parent)))
         self.moved += self._pair_off(lambda fact: fact.key)
         # A line that still stands may be read another way now, as when a fence above it was closed.
         if self.removed:

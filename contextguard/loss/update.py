@@ -24,7 +24,10 @@ def find_successors(
     overwritten: Collection[str],
 ) -> dict[Fact, Fact]:
     """Each new fact succeeds one old fact at most: the one that it is most like."""
-    contexts = {path: {text for fact in facts for text in fact.context} for path, facts in change.new_facts.items()}
+    contexts = {
+        path: {fact.block.text for fact in change.new_facts.get(path, ()) if fact.block.children}
+        for path in {fact.path for fact in facts}
+    }
     by_label: defaultdict[tuple[str, frozenset[str]], list[Fact]] = defaultdict(list)
     for fact in change.fresh:
         by_label[fact.path, fact.label].append(fact)
@@ -37,7 +40,7 @@ def find_successors(
                 offers.append((3.0 - len(new.terms - old.terms), old, new))
             elif old.path in overwritten and not (old.label and words_of(old.terms) == words_of(new.terms)):
                 continue
-            elif _has_same_subject(old, new, contexts.get(old.path, set())) and (
+            elif _has_same_subject(old, new, contexts[old.path]) and (
                 score := likeness(old, new, search.weigh, in_place=new in nearby)
             ):
                 offers.append((score, old, new))

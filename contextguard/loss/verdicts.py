@@ -24,25 +24,31 @@ def pins_of(fact: Fact, pinned: Collection[str]) -> list[str]:
     return [pin for pin in pinned if any(contains(text, pin) for text in (fact.text, *fact.context))]
 
 
+def _under(fact: Fact) -> str:
+    return mask(fact.context[-1]) if fact.context else ""
+
+
 class Verdicts:
     def __init__(self, host: Host, pinned: Collection[str]) -> None:
         self._host, self._pinned = host, pinned
         self._repeats: Counter[tuple[object, ...]] = Counter()
 
-    def _finding(self, fact: Fact, verdict: Verdict) -> Finding:
-        text, under = mask(fact.text), mask(fact.context[-1]) if fact.context else ""
-        identity = (fact.path, key_of(under), key_of(text), verdict == "hidden")
+    def _next_id(self, fact: Fact, *, is_hidden: bool) -> str:
+        identity = (fact.path, key_of(_under(fact)), key_of(mask(fact.text)), is_hidden)
         self._repeats[identity] += 1
+        return finding_id(*identity, self._repeats[identity])
+
+    def _finding(self, id_: str, fact: Fact, verdict: Verdict) -> Finding:
         return Finding(
-            finding_id(*identity, self._repeats[identity]),
+            id_,
             verdict,
             fact.path,
             fact.line,
             fact.end_line,
-            text,
+            mask(fact.text),
             matters=matters(fact),
             pinned=bool(pins_of(fact, self._pinned)),
-            under=under,
+            under=_under(fact),
         )
 
     def on(self, change: Change, corpus: Corpus) -> Iterator[Finding]:
@@ -69,7 +75,7 @@ class Verdicts:
             verdict = "updated"
         else:
             verdict = "moved" if now and (now.path != fact.path or key_of(now.text) == fact.key) else "reworded"
-        finding = self._finding(fact, verdict)
+        finding = self._finding(self._next_id(fact, is_hidden=False), fact, verdict)
         alerts = (verdict == "lost" and finding.matters and judgement.is_clear) or (
             finding.pinned and verdict in ("lost", "demoted", "updated")
         )
@@ -88,9 +94,10 @@ class Verdicts:
             old_facts = {fact.key: fact for fact in parse_facts(path, before.get(path, ""))}
             for fact in parse_facts(path, after[path]):
                 if (fact.line in cut or fact.end_line in cut) and not is_structure(fact):
-                    finding, old = self._finding(fact, "hidden"), old_facts.get(fact.key)
-                    still_hidden.add(finding.id)
+                    still_hidden.add(id_ := self._next_id(fact, is_hidden=True))
+                    old = old_facts.get(fact.key)
                     if not old or not (old.line in was_cut or old.end_line in was_cut):
+                        finding = self._finding(id_, fact, "hidden")
                         now = Spot(path, fact.line, finding.text)
                         place = old or fact
                         findings.append(

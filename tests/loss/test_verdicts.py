@@ -197,3 +197,11 @@ def test_saving_a_file_another_way_is_no_change(folder, save):
 def test_a_loss_is_found_in_a_file_whose_lines_end_in_cr(folder):
     report = change(folder, CAFE.replace("\n", "\r"), CAFE_LATER.replace("\n", "\r"))
     assert "Zoé Lefèvre" in "".join(texts(report.findings))
+
+
+@pytest.mark.parametrize("heading", ["", "# Friday\n\n## Garden\n"])
+def test_a_line_appended_to_a_long_log_is_found_at_its_place(folder, heading):
+    line, log = "- Water the ferns on Fridays\n", heading + bullets(*(f"Weeded bed {number}" for number in range(90)))
+    path = "memory/2031-01-02.md"
+    (moved,) = change(folder, {"MEMORY.md": line + STEADY, path: log}, {"MEMORY.md": STEADY, path: log + line}).findings
+    assert (moved.verdict, moved.now.path, moved.now.line) == ("moved", path, log.count("\n") + 1)
