@@ -9,7 +9,7 @@ from contextguard.facts.text import split_lines
 Kind = Literal["heading", "bullet", "prose", "table", "row", "fence", "code", "front", "field", "divider", "marker"]
 
 HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\u3000]+(.*)|$)")
-BULLET = re.compile(r"([ \t\u3000>]*)(?:[-*+－][ \t\u3000]+|[•・]\s*|\d{1,3}(?:[.)）][ \t]+|[、．]\s*))(.*)")
+BULLET = re.compile(r"([ \t\u3000>]*)(?:[-*+－][ \t\xa0\u3000]+|[•・]\s*|\d{1,3}(?:[.)）][ \t\xa0]+|[、．]\s*))(.*)")
 LIST_NUMBER = re.compile(r"^\s*\d{1,3}[.)]\s")
 FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+$")

@@ -176,6 +176,7 @@ SAVED_AS = {
     "decomposed": lambda text: unicodedata.normalize("NFD", text),
     "full-width": lambda text: text.replace(": ", "：").replace(", ", "，"),
     "no final newline": str.rstrip,
+    "no-break space after bullets": lambda text: text.replace("- ", "-\xa0"),
 }
 CAFE = "# Café\n\n- Propriétaire: Zoé Lefèvre\n- Wi-Fi: channel 11, hidden\n- 供应商: 老王, 周二送货\n- Loyer: 900\n"
 CAFE_LATER = "# Café\n\n- Wi-Fi: channel 11, hidden\n- Loyer: 950\n"
