@@ -183,13 +183,15 @@ class Bench:
         one = report("detect-loss again, 1 snapshot behind", measure(ctxguard("detect-loss"), short))
         report("detect-loss, 500 snapshots, no caches", measure(ctxguard("detect-loss"), root, runs=1))
         report("detect-loss again, 500 behind", measure(ctxguard("detect-loss"), root), ("one", one))
-        words = max((root / "MEMORY.md").read_text().splitlines(), key=len).split()[3:7]
-        ours = report("trace, 500 snapshots", measure(ctxguard("trace", *words), root, runs=5))
+        longest = max((root / "MEMORY.md").read_text().splitlines(), key=len)
+        for name, words in {"one fact": " ".join(longest.split()[-6:]), "a common phrase": "listens on port"}.items():
+            ours = report(f"trace, {name}, 500 snapshots", measure(ctxguard("trace", words), root, runs=5))
+            if shutil.which("git"):
+                report("  git log -S", measure(["git", "log", "-S", words], root, runs=5), ("ours", ours))
         once(ctxguard("pack"), root)
         packed = usage(store)[0]
         print(f"store after 500 steps: {unaided / 1e6:.2f} MB of disk; {packed / 1e6:.2f} MB in bytes after `pack`")
         if shutil.which("git"):
-            report("  git log -S", measure(["git", "log", "-S", " ".join(words)], root, runs=5), ("ours", ours))
             loose = usage(root / ".git")[1]
             once("git gc -q", root)
             collected = usage(root / ".git")[0]

@@ -51,21 +51,25 @@ class Trace(NamedTuple):
 class _Tracer:
     def __init__(self, present: Present, query: str) -> None:
         self._present = present
-        self._words = sorted(WORDS.findall(fold(query)), key=len, reverse=True)
+        self._words = WORDS.findall(fold(query))
         if not self._words:
             raise BadInput("Give some words or a number to trace.")
         # Per file, the lines being followed. A line stays followed when an edit takes the words out of it.
         self.followed: dict[str, dict[str, Spot]] = {}
         self._texts: dict[str, str] = {}
+        # For each file, the word that its first version has least often, which leaves the fewest lines to look at.
+        self._rarest: dict[str, str] = {}
 
     def _has_words(self, key: str) -> bool:
         return all(word in key for word in self._words)
 
     def _matches(self, path: str, text: str, strays: dict[str, Spot]) -> dict[str, Spot]:
         folded, found = fold(text), dict[str, Spot]()
-        needles = [self._words[0], *(fold(spot.text) for spot in strays.values())]
+        if path not in self._rarest:
+            self._rarest[path] = min(self._words, key=lambda word: (folded.count(word), -len(word)))
+        needles = [self._rarest[path], *(fold(spot.text) for spot in strays.values())]
         numbers = sorted({number for needle in needles for number in _line_numbers(folded, needle)})
-        lines = split_lines(text) if numbers else []
+        lines = text.split("\n") if numbers else []
         for number in numbers:
             line = lines[number].strip()
             if (key := key_of(line)) in strays or self._has_words(key):
