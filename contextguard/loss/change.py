@@ -9,7 +9,6 @@ from contextguard.facts.markdown import Block
 from contextguard.facts.text import key_of
 from contextguard.history.align import differing_blocks
 
-
 # How many lines before an addition are read along with it.
 LEAD_IN = 30
 
