@@ -4,7 +4,7 @@ from heapq import nsmallest
 from typing import Any, NamedTuple
 
 from contextguard.dream.state import LAST_ATTEMPT, latest_state, logs_in, pending_logs
-from contextguard.facts.credentials import credential_lines, mask
+from contextguard.facts.credentials import credential_lines, mask, secrets_by_place
 from contextguard.facts.text import decode, split_lines
 from contextguard.history.records import Snapshot, seconds_since
 from contextguard.history.repository import Present, Repository
@@ -129,7 +129,7 @@ def _loads(repository: Repository, present: Present) -> list[Load]:
         lines, chars, cut = split_lines(texts[path].rstrip()), length_of(texts[path]), hidden_lines(texts[path], limit)
         percent = round(100 * max(chars / max(limit.chars, 1), len(lines) / limit.lines if limit.lines else 0), 1)
         hidden = [line for line in lines[cut.start - 1 : cut.stop - 1] if line.strip()] if cut else []
-        quote = tuple(mask(line)[:200] for line in hidden[:QUOTED_LINES])
+        quote = tuple(mask(line, secrets_by_place(texts[path]))[:200] for line in hidden[:QUOTED_LINES])
         span = (cut.start, cut.stop - 1) if cut else None
         loads.append(
             Load(path, chars, limit.chars, len(lines), limit.lines, percent, percent >= WARN_FROM, span, quote)

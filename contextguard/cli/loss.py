@@ -21,6 +21,7 @@ from contextguard.documents import of_restore, plain
 from contextguard.errors import BadInput
 
 if TYPE_CHECKING:
+    from contextguard.loss.report import LossReport
     from contextguard.loss.trace import Event
 
 since_option = ref_option("--since", "Start at this snapshot, not at the newest one tagged pre-compaction.")
@@ -114,9 +115,20 @@ def restore_command(
         say(f"\nDry run: would restore {summary}")
     elif not plan.skipped:
         say("Nothing to restore.")
+        if not ids:
+            _point_to_other_losses(session, workspace.detect_loss(since=since, all=everything))
     for way in dict.fromkeys(plan.skipped.values()):
         ui.warn(f"A file that is not UTF-8 text can only come back whole: {session.retarget(way)}", "Not restored: ")
     return ALERT if plan.skipped else 0
+
+
+def _point_to_other_losses(session: Session, report: "LossReport") -> None:
+    if changed := [each.id for each in report.findings if each.alerts and each.verdict == "updated"]:
+        way = session.command("restore", *changed)
+        ui.hint(f"A pinned fact was changed, not lost. `{way}` puts the old wording back beside the new")
+    if report.earlier_losses:
+        earlier = ui.count(report.earlier_losses, "loss", "losses")
+        ui.hint(f"`{session.command('restore', '--all')}` also covers {earlier} from before {report.since}")
 
 
 @command("trace", 'trace "redis port"')

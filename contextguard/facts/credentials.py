@@ -1,4 +1,4 @@
-"""Recognising passwords, tokens and keys by their shape or by the words before them."""
+"""Recognising passwords, tokens and keys by their shape, by the words before them, or by where they stand."""
 
 import re
 import string
@@ -17,19 +17,41 @@ _SHAPES = r"""
 """
 _KEY_BLOCK = r"-----BEGIN [A-Z ]*PRIVATE KEY-----\s*(?P<secret>[A-Za-z0-9+/=\s]*[A-Za-z0-9+/=])"
 _IN_URL = r"://[^\s/:@]{1,100}:(?P<secret>[^\s/@]{3,200})@"
+_IN_COMMAND = r"""(?x)
+    (?: \b(?:curl|wget)\b[^\n]{0,300}?[ ](?:-u[ ]?|--user[ =])["']?[^\s:]{1,100}:
+      | \b(?:mysql|mariadb)[^\n]{0,300}?[ ]-p | \bsshpass[ ]-p[ ]? | \bredis-cli[^\n]{0,300}?[ ]-a[ ]
+    )["']?(?P<secret>(?![$<{])[^\s"'`]{3,200})
+"""
+_AFTER_USER = r"(?i)\b(?:login|credentials)\b[^\n/]{0,60}\S / `?(?P<secret>(?=\S*\d)(?=\S*[a-z])[^\s`/,;]{6,200})"
 _PASSWORD = r"pass(?:word|wd|phrase|wort|code)|pwd|senha|contraseña|пароль|密码|密碼|口令|パスワード|(?<![a-z])pin"
 _TOKEN = r"token|secret|credentials?|(?:api|access|private|secret|auth|app)[ _-]?key|токен|ключ|密钥|令牌|トークン|キー"
 _AFTER_LABEL = rf"""
     (?:(?P<password>{_PASSWORD})|{_TOKEN}|bearer)(?![a-z])
     (?:[ ](?:for|to|of|для|от)[ ][^\n:=]{{1,40}}?(?=[:=]|[ ]is[ ]))?
-    [*_`"' ]{{0,4}} (?P<sign>[:=：|是为は—]|is[ ](?:now[ ])?|)
-    [*`"' ]{{0,5}} (?P<secret>[!#-&(-+\--:<-_a-~]{{4,}})(?P<ends>[`"'*| ]*\r?$)?
+    [*_`"' ]{{0,4}}
+    (?P<sign>[:=：|是为は—]|改[为成]|(?:is|ist|lautet|é|es|est|теперь)[ ](?:now[ ])?
+      | (?:(?:was|is|has[ ]been)[ ])?(?:changed|(?:re)?set|rotated|updated)[ ]to[ ]|)
+    [*`"' ]{{0,5}} (?P<secret>[!#-&(-+\--:<-_a-~]{{4,}})(?P<ends>[`"'*|. ]*\r?$)?
 """
 # A line of a key block, seen without its header.
 _BASE64_LINE = r"^[A-Za-z0-9+/]{60,}={0,2}(?=\r?$)"
 # Each pattern needs a hint: one of these words, or a long unbroken run. Finding one is many times quicker.
 _LABELS = "pass pwd senha contrase пароль 密 口令 パスワード pin token secret credential key токен ключ 令牌 トークン キー bearer"
-_HINTS = {"private key": _KEY_BLOCK, "://": _IN_URL} | dict.fromkeys(_LABELS.split(), f"(?xmi){_AFTER_LABEL}")
+_HINTS = (
+    {"private key": _KEY_BLOCK, "://": _IN_URL, " / ": _AFTER_USER}
+    | dict.fromkeys(("curl", "wget", "mysql", "mariadb", "sshpass", "redis-cli"), _IN_COMMAND)
+    | dict.fromkeys(_LABELS.split(), f"(?xmi){_AFTER_LABEL}")
+)
+# A table column or a section with such a title holds credentials that have no label of their own.
+_TITLE = rf"(?i)[\W_]*(?:[\w-]+ ){{0,2}}(?:{_PASSWORD}|{_TOKEN}|пароли|passwörter)s?[\W_]*"
+_LAST_VALUE = r"[:=：/—] ?[*`\"' ]{0,4}([!#-&(-+\--.0-9;-_a-~]{6,})[*`\"' ]*\r?$"
+_NOT_A_SECRET = r"[$<{\[(~/.]|https?:|[A-Z_]+$|[\d.,]+k$|\d{4}-\d\d-\d\d|[\w-]+(\.[\w-]+)*\.(md|json|env|txt)$"
+# What is said about a password, as in `the password is expired`.
+_STATE = (
+    r"(?i)\w+(?:ed|ing|ly|[ai]ble|ive|en|ert)$|(?:un|in)?(?:secure|safe|known|valid|correct|set)$"
+    r"|(?:weak|strong|wrong|right|empty|blank|lost|gone|good|fine|long|short|same|different|secret|private|optional"
+    r"|mandatory|temporary|elsewhere|there|here|above|below|stale|reset|falsch|sicher|leer)$"
+)
 # These also begin many harmless words.
 _WHOLE_WORDS = {"key": "key(?![a-z])", "pin": "pin(?![a-z])", "pass": "pass[wpc]"}
 _RUN_LETTERS = (string.ascii_letters + string.digits + "_-+/").encode()
@@ -44,11 +66,12 @@ def _runs(text: str) -> str:
 
 def _is_plausible(match: re.Match[str], value: str) -> bool:
     """Tells `token: 9f8a7b6c5d` from `token: expired`, `token: $API_TOKEN` and `secret: ~/.env`."""
-    if re.match(r"[$<{\[(~/.]|https?:|[A-Z_]+$|[\d.,]+k$|\d{4}-\d\d-\d\d|[\w-]+(\.[\w-]+)*\.(md|json|env|txt)$", value):
+    if re.match(_NOT_A_SECRET, value):
         return False
     is_wordlike = bool(re.fullmatch(r"[A-Za-z][a-z]*(?:[-/][a-z]+)*", value))
     if match["password"]:
-        is_bare_value = match["sign"] in (":", "=", "：") and match["ends"] is not None
+        is_said = len(match["sign"]) > 1 and not re.match(_STATE, value)
+        is_bare_value = (is_said or match["sign"] in (":", "=", "：")) and match["ends"] is not None
         return is_bare_value or (not is_wordlike and (bool(match["sign"]) or bool(re.search(r"\d", value))))
     is_random = bool(re.search(r"\d", value) and re.search("[A-Za-z]", value))
     return len(value) >= (8 if match["sign"] else 16) and (is_random or (len(value) >= 20 and not is_wordlike))
@@ -66,9 +89,39 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
                 yield start, start + len(value)
 
 
-def replace_credentials(text: str, stand_in: Callable[[str], str]) -> str:
+def _by_place(text: str) -> Iterator[tuple[int, str]]:
+    """The 0-based line and the value of each credential that only its column or section gives away."""
+    titles = [line for line in text.lower().split("\n") if "|" in line or line[:1] == "#"] if "\n" in text else []
+    if not any(map("\n".join(titles).__contains__, (*_LABELS.split(), "пароли"))):
+        return
+    columns: list[int] | None = None
+    section = 0
+    for number, line in enumerate(text.split("\n")):
+        if level := len(line) - len(line.lstrip("#")):
+            section = level if re.fullmatch(_TITLE, line[:80]) else section * (level > section)
+        cells = [cell.strip("`*\"' \r") for cell in line.strip().strip("|").split("|")]
+        if "|" not in line:
+            columns, values = None, re.findall(_LAST_VALUE, line[-200:]) if section else []
+        elif columns is None:
+            columns, values = [at for at, cell in enumerate(cells) if re.fullmatch(_TITLE, cell[:80])], []
+        else:
+            values = [cells[at] for at in columns if at < len(cells)]
+        for value in values:
+            is_harmless = re.match(rf"{_NOT_A_SECRET}|[^\W\d_]+$|[\d.,]+$|[\w.+-]+@[\w-]+\.|[-:]+$|.*\s", value)
+            if len(value) >= 6 and not is_harmless:
+                yield number, value
+
+
+def secrets_by_place(*texts: str) -> frozenset[str]:
+    """What `mask` has to be told, to mask a line that is cut out of these texts."""
+    return frozenset(value for text in texts for _, value in _by_place(text))
+
+
+def replace_credentials(text: str, stand_in: Callable[[str], str], known: frozenset[str] = frozenset()) -> str:
+    known = frozenset(filter(text.__contains__, known | secrets_by_place(text)))
+    spans = [*_spans(text), *(match.span() for value in known for match in re.finditer(re.escape(value), text))]
     pieces, position = [], 0
-    for start, end in sorted(_spans(text), key=lambda span: (span[0], -span[1])):
+    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
         if start >= position:
             pieces += [text[position:start], stand_in(text[start:end])]
         position = max(position, end)
@@ -76,8 +129,8 @@ def replace_credentials(text: str, stand_in: Callable[[str], str]) -> str:
 
 
 @lru_cache(maxsize=1 << 12)
-def mask(text: str) -> str:
-    return replace_credentials(text, lambda _: MASK)
+def mask(text: str, known: frozenset[str] = frozenset()) -> str:
+    return replace_credentials(text, lambda _: MASK, known)
 
 
 def credential_lines(text: str) -> list[int]:
@@ -85,7 +138,8 @@ def credential_lines(text: str) -> list[int]:
     for hint in _HINTS:
         suspects.update(_lines_with(_WHOLE_WORDS.get(hint, hint), lower) if hint in lower else ())
     lines = text.split("\n")
-    return [number + 1 for number in sorted(suspects) if _holds_credential(lines[number])]
+    found = {number for number in suspects if _holds_credential(lines[number])}
+    return [number + 1 for number in sorted(found.union(number for number, _ in _by_place(text)))]
 
 
 def _lines_with(pattern: str, text: str) -> Iterator[int]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from contextguard.facts.terms import NEGATION, terms_of, words_of
 from contextguard.facts.text import CJK, fold, normal
-from contextguard.facts.words import DECISION_CUES, MONTHS, RULE_CUES, WEEKDAYS
+from contextguard.facts.words import CURRENCIES, DECISION_CUES, MONTHS, RULE_CUES, WEEKDAYS
 
 _MONTH = f"(?i:{'|'.join(sorted({*MONTHS, 'may'}, key=len, reverse=True))})"
 _PART = "[A-Za-z0-9_]"
@@ -47,7 +47,7 @@ def details_of(text: str) -> tuple[Detail, ...]:
     """Values and names, in order and each once."""
     text, found = normal(text), {}
     for match in PATTERN.finditer(text):
-        if not (kind := match.lastgroup):
+        if not (kind := match.lastgroup) or match[0] in CURRENCIES:
             continue
         value = match[0].strip("`")
         if kind == "name":

@@ -3,6 +3,7 @@
 import re
 from functools import cached_property, lru_cache
 
+from contextguard.facts.credentials import mask, secrets_by_place
 from contextguard.facts.markdown import Block, Outline
 from contextguard.facts.terms import terms_of
 from contextguard.facts.text import key_of, normal
@@ -44,6 +45,17 @@ class Fact:
     @cached_property
     def context(self) -> tuple[str, ...]:
         return tuple(block.text for block in self.block.ancestors() if block.text and block.kind != "table")
+
+    @cached_property
+    def secrets(self) -> frozenset[str]:
+        """The credentials that only its column or heading gives away."""
+        titles = [block for block in self.block.ancestors() if block.kind in ("heading", "table")]
+        lines = ["#" * block.depth + block.text for block in titles]
+        return secrets_by_place("\n".join([*lines, self.text]))
+
+    @property
+    def masked(self) -> str:
+        return mask(self.text, self.secrets)
 
     @cached_property
     def terms(self) -> frozenset[str]:

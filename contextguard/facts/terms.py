@@ -7,7 +7,14 @@ from functools import lru_cache
 from itertools import pairwise
 
 from contextguard.facts.text import CJK, HAN, fold, normal
-from contextguard.facts.words import FUNCTION_CHARACTERS, FUNCTION_WORDS, NEGATION_CJK, NEGATION_WORDS, SPELLED
+from contextguard.facts.words import (
+    FUNCTION_CHARACTERS,
+    FUNCTION_WORDS,
+    NEGATION_CJK,
+    NEGATION_WORDS,
+    SPELLED,
+    WITHOUT_WORDS,
+)
 
 STEM_LENGTH = 5
 LETTER = rf"[^\W\d_{CJK}]"
@@ -24,6 +31,8 @@ TWELVE_HOUR = re.compile(r"\b([0-9]{1,2})(?::([0-5][0-9]))? ?([ap])\.?m\b", re.I
 ENDING = re.compile(r"(?<=...)(?:ing|ed|ies|es|en|ly|[sey]|[аяое]м[иу]?|[аяыи]х|[оыие]й|о[вг]о?|[аяуюыиеоь]{1,2})$")
 IDENTIFIER = re.compile(r"[A-Za-z0-9]{2}[./_@][A-Za-z0-9]{2}|^\W*(?:[A-HJ-Z]|NAS|OS|IT|US)\W*$")
 HAS_MERIDIEM = re.compile(r"[0-9] ?[aApP]\.?[mM]").search
+# Anywhere else, `may` is a verb.
+MONTH_OF_MAY = re.compile(r"\bMay(?=,? [0-9])|(?:(?<=[0-9] )|(?<=[0-9][snrt][tdh] ))May\b")
 GRAMMAR = re.compile(f"[{FUNCTION_CHARACTERS}]")
 NEGATION = re.compile(rf"\b(?:{'|'.join(sorted(NEGATION_WORDS))})\b|{NEGATION_CJK}")
 
@@ -77,7 +86,7 @@ def chunks_of(text: str) -> list[str]:
     text = normal(text)
     if HAS_MERIDIEM(text):
         text = TWELVE_HOUR.sub(_on_the_24_hour_clock, text)
-    return text.split()
+    return (MONTH_OF_MAY.sub("Mai", text) if "May" in text else text).split()
 
 
 def terms_in(chunks: Iterable[str]) -> frozenset[str]:
@@ -101,3 +110,10 @@ def words_of(terms: frozenset[str]) -> frozenset[str]:
 
 def is_negated(text: str) -> bool:
     return bool(NEGATION.search(fold(text)))
+
+
+def opposes(text: str, other: str) -> bool:
+    """Whether one text has a denial that the other lacks. A `without` that both have cancels out."""
+    sides = [set(NEGATION.findall(fold(each))) for each in (text, other)]
+    shared = sides[0] & sides[1] & WITHOUT_WORDS
+    return bool(sides[0] - shared) != bool(sides[1] - shared)

@@ -26,6 +26,7 @@ NEGATION_WORDS = _words("""
     shouldn't mustn't nicht nie niemals kein keine keinen keiner ohne não nunca nada sem nem jamais pas ningún
     не нет ни никогда нельзя без
 """)
+WITHOUT_WORDS = _words("without ohne sem без")
 NEGATION_CJK = "[不没沒别別勿禁无無]|ない|ません|せず"
 
 RULE_CUES = (
@@ -35,6 +36,8 @@ RULE_CUES = (
 )
 # Words that start a further item, an exception or a condition within a clause.
 JOINING_WORDS = "and but except unless until only und aber außer mas exceto salvo sauf pero и но кроме только"
+PREPOSITIONS = "to for in at from with on by near under gegen bei für em com para на в для с"
+CURRENCIES = _words("USD EUR GBP JPY CNY RMB")
 DECISION_CUES = (
     r"\b(?:decided?|decision|agreed|approved|chose|settled|entschieden|beschlossen|decidi\w*|решил\w*|решено"
     r"|договорил\w*)\b|决定|決定|确定|同意|決め"

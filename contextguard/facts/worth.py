@@ -13,6 +13,11 @@ PLACEHOLDER = re.compile(
     r"[\W_]*(?:[^:]{1,40}:[\W_]*)?(?:n/a|tb[dc]|todo|none yet|nothing(?: here)? yet|empty|not set|待补充|待定|暂无|未設定)[\W_]*"
     r"|[-\w* ]{0,40}:?[* ]*[_*]\([^)]*\)[_*]"
 )
+# What a lazy rewrite puts in place of a value.
+POINTER = re.compile(
+    r"[^:|]{1,60}[:|][\W_]*(?:(?:rest )?unchanged|(?:same )?as (?:before|above)|same|see [^:]{1,40}|omitted|truncated"
+    r"|\.\.\.|unverändert|siehe [^:]{1,40}|без изменений|см\. [^:]{1,40}|不变|同上|[见見][^:]{1,12}|略|省略)[\W_]*"
+)
 STAMP = re.compile(
     r"[\W_]*(?:last )?(?:updated?|modified|revised|reviewed|edited|synced|generated|compacted|stand|(?:última )?atualiza"
     r"|(?:последнее )?обновл|最[后後终終近]?(?:更新|同步)|更新[日时時于])\w*(?: on| at)?(?=.*\d)[\W_]+[\w\W]{4,28}"
@@ -42,6 +47,11 @@ def _says_nothing(text: str, heads_a_list: bool) -> bool:
 
 def _has_value(text: str) -> bool:
     return any(detail.kind in EXACT_KINDS for detail in details_of(text))
+
+
+def only_points(fact: Fact) -> bool:
+    """As `Budget: see notes` does."""
+    return bool(POINTER.fullmatch(fold(fact.text)))
 
 
 def is_passing(fact: Fact) -> bool:

@@ -29,6 +29,8 @@ class FileDiff(NamedTuple):
     hunks: tuple[Hunk, ...]
     old_mode: int | None = None
     new_mode: int | None = None
+    # Both versions in full, since a credential may be known only by a heading far above its hunk.
+    versions: tuple[bytes, ...] = ()
 
     def patch(self) -> bytes:
         old_name, new_name = _quoted(f"a/{self.path}"), _quoted(f"b/{self.path}")
@@ -84,6 +86,7 @@ def diff_file(path: str, old: bytes | None, new: bytes | None) -> FileDiff:
         sum(hunk.removed for hunk in hunks),
         sum(min(len(gone), len(come)) for gone, come in blocks),
         hunks,
+        versions=(old or b"", new or b""),
     )
 
 
@@ -135,10 +138,12 @@ def _hunk(blocks: Sequence[Block], old: Sequence[str], new: Sequence[str]) -> Hu
 
 def masked(files: Sequence[FileDiff]) -> Sequence[FileDiff]:
     """The diffs with their credentials masked, as in any report."""
-    from contextguard.facts.credentials import mask
+    from contextguard.facts.credentials import mask, secrets_by_place
 
-    for line in (line for file in files for hunk in file.hunks for line in hunk):
-        line.value = mask(line.value)
+    for file in files:
+        secrets = secrets_by_place(*(data.decode("utf-8-sig", "replace") for data in file.versions))
+        for line in (line for hunk in file.hunks for line in hunk):
+            line.value = mask(line.value, secrets)
     return files
 
 

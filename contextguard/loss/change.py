@@ -80,6 +80,10 @@ class Change:
             ]
         return facts
 
+    def rehoused(self) -> list[Fact]:
+        """What stayed in its file, but stands under another heading or parent now."""
+        return [new for old, new in self.moved if old.path == new.path]
+
     @cached_property
     def replacements(self) -> list[tuple[list[Fact], list[Fact]]]:
         """Each run of removed facts, with the new facts that stand where it stood."""

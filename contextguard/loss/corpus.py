@@ -108,6 +108,9 @@ class Corpus:
             self._postings[term] = found if len(found) <= 4 * MOST_POSTINGS else sorted(found)[: 4 * MOST_POSTINGS]
         return self._postings[term]
 
+    def secrets_in(self, path: str) -> frozenset[str]:
+        return self._files[path].secrets if path in self._files else frozenset()
+
     def statements_outside(self, paths: Collection[str]) -> int:
         return sum(file.statements for path, file in self._files.items() if path not in paths)
 

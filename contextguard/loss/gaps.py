@@ -1,11 +1,15 @@
 """The parts that are missing from a fact that mostly survives."""
 
+import re
 from collections.abc import Callable
 
-from contextguard.facts.credentials import MASK, mask
+from contextguard.facts.credentials import MASK
 from contextguard.facts.details import EXACT_KINDS, Detail, details_of, force_of
-from contextguard.facts.fact import ENTRY_TIME, Fact, clauses, phrases
+from contextguard.facts.fact import ENTRY_TIME, PHRASE_START, Fact, clauses, phrases
+from contextguard.facts.markdown import without_number
 from contextguard.facts.terms import is_number, terms_of, words_of
+from contextguard.facts.text import CJK, fold
+from contextguard.facts.words import PREPOSITIONS
 from contextguard.loss.evidence import Evidence, Searcher
 from contextguard.tracking import log_date
 
@@ -16,6 +20,7 @@ LIGHTEST_RULE, LIGHTEST_DETAIL, LIGHTEST_CLAUSE = 0.4, 0.7, 1.5
 # A clause was trimmed, not reworded, if the rest stands nearly as it was and few new words came.
 VERBATIM, FEW_NEW_WORDS = 0.75, 0.4
 MOST_CLAUSES = 40
+LAST_OBJECT = re.compile(rf" (?:{PREPOSITIONS.replace(' ', '|')})(?: \w+){{1,2}}\.?$")
 
 
 class Gaps:
@@ -113,6 +118,16 @@ class Gaps:
             if (weight := search.weigh(terms)) >= LIGHTEST_CLAUSE and search.weigh(new_words) < FEW_NEW_WORDS * weight
         ]
 
+    def cut_out(self, fact: Fact, text: str, found: frozenset[str]) -> list[str]:
+        """An item that was taken from the middle of a phrase, or an object that was taken from its end."""
+        if not self._search.new_words(terms_of(text)) and (end := LAST_OBJECT.search(fact.text)):
+            part = end[0].strip(" .")
+        elif not (part := _deleted_item(fact.text, text)):
+            return []
+        terms = terms_of(part)
+        is_gone = self._search.weigh(terms) >= LIGHTEST_DETAIL and terms.isdisjoint(found)
+        return [part] if is_gone and not self._is_said_elsewhere(part, fact) else []
+
     def dropped_rules(self, fact: Fact, evidence: Evidence, found: frozenset[str]) -> list[str]:
         """Clauses that were rules, where what stands now neither has their words nor lays down anything."""
         if force_of(evidence.around.text):
@@ -148,9 +163,20 @@ class Gaps:
         ]
 
 
+def _deleted_item(old: str, new: str) -> str:
+    """The `and ...` that `old` has and `new` lacks, if nothing else differs."""
+    before, after = (re.findall(rf"[{CJK}]|[^\W{CJK}]+", fold(text)) for text in (old, without_number(new)))
+    start = next((place for place, word in enumerate(after) if before[place : place + 1] != [word]), len(after))
+    end = start + len(before) - len(after)
+    if end <= start or before[end:] != after[start:]:
+        return ""
+    item = re.sub(rf" (?=[{CJK}])", "", " ".join(before[start:end]))
+    return item if PHRASE_START.match(item) or PHRASE_START.match(f" {item}") else ""
+
+
 def describe(fact: Fact, details: list[Detail], parts: list[str]) -> list[str]:
     """`kind: text` for each missing part. Any piece of a credential is only called that."""
-    masked = mask(fact.text)
+    masked = fact.masked
     named = [(detail.kind, detail.text) for detail in details[:8]]
     unnamed = (part for part in parts if force_of(part) or not any(each.text in part for each in details[:8]))
     named += [(force_of(part) or "statement", part) for part in unnamed]
@@ -161,7 +187,7 @@ def describe(fact: Fact, details: list[Detail], parts: list[str]) -> list[str]:
 
 
 def describe_whole(fact: Fact, surviving: frozenset[str]) -> list[str]:
-    masked = mask(fact.text)
+    masked = fact.masked
     said = masked.replace(MASK, " ")
     said = ENTRY_TIME.sub("", said) if log_date(fact.path) else said
     details = [each for each in details_of(said) if not each.terms <= surviving]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from contextguard.facts.fact import Fact, sentences
 from contextguard.facts.markdown import BULLET, Block, Outline
@@ -40,6 +41,7 @@ class _Grafter:
         self.sections: defaultdict[int, list[str]] = defaultdict(list)
         self.markers = {block.end: block for block in old.blocks if block.kind == "marker"}
         self.has_entries = any(block.text == SEPARATOR for block in (*old.blocks, *new.blocks))
+        self.old_headings = {key_of(block.text) for block in old.blocks if block.kind == "heading"}
         self.headings: defaultdict[str, list[Block]] = defaultdict(list)
         for block in new.blocks:
             if block.kind == "heading":
@@ -60,12 +62,22 @@ class _Grafter:
                     at = self._section_start(block, new_blocks, position)
                     self._add(self.sections, at, self._lines(block), is_spaced=True)
                 else:
-                    at = 0 if block.kind == "front" else min(position, body_end)
-                    self._add_loose(block, at, new_blocks)
+                    at = min(self._past_its_remainder(block, body, position), body_end)
+                    self._add_loose(block, 0 if block.kind == "front" else _between_sentences(body, at), new_blocks)
             elif twin and block in self.needed:
                 self.place(block.children, twin.children, twin.end)
             if twin in siblings and twin:
                 position = twin.reach
+
+    def _past_its_remainder(self, block: Block, body: Sequence[Block], position: int) -> int:
+        """A sentence follows the one that it followed, since its `he` or `it` may point there."""
+        said = sentences(block.text) if block.kind == "prose" and block in self.wanted else ()
+        first = self.wanted[block][0] if said else ""
+        if first not in said[1:]:
+            return position
+        previous = key_of(said[said.index(first, 1) - 1])
+        holders = (each for each in body if each.start >= position and previous in key_of(each.text))
+        return next((each.reach for each in holders if each.kind == "prose"), position)
 
     def _section_start(self, block: Block, siblings: Sequence[Block], position: int) -> int:
         """A heading goes where it captures none of the present text."""
@@ -90,10 +102,19 @@ class _Grafter:
                 candidates = self.headings.get(key_of(block.text), []) if block.kind == "heading" else []
                 twin = next((each for each in free if _identity(each) == _identity(block)), None)
                 twin = twin or (candidates[0] if len(candidates) == 1 and self._is_unique(block) else None)
-                if twin := twin or next((each for each in free if _is_successor(block, each)), None):
+                twin = twin or next((each for each in free if _is_successor(block, each)), None)
+                if twin := twin or next((each for each in free if self._is_renamed(block, each)), None):
                     twins[block] = twin
                     free.pop(twin, None)
         return twins
+
+    def _is_renamed(self, old: Block, new: Block) -> bool:
+        """Whether a new heading stands over what is left of an old section, and over little else."""
+        if not (old.kind == new.kind == "heading") or key_of(new.text) in self.old_headings:
+            return False
+        held = set(map(_identity, new.children))
+        is_cut_off = any(child in self.wanted and _identity(child) in held for child in old.children)
+        return not is_cut_off and len(held.intersection(map(_identity, old.children))) * 2 > len(held)
 
     def _is_unique(self, heading: Block) -> bool:
         return sum(block.kind == "heading" and block.text == heading.text for block in self.old.blocks) == 1
@@ -123,6 +144,14 @@ class _Grafter:
             is_last = not any(line.strip() for line in self.new.lines[at:])
             self.loose[at] += ([*lines, *[SEPARATOR] * (not is_last)]) if is_first else [SEPARATOR, *lines]
             return
+        name, colon, _ = lines[0].partition(":")
+        if (
+            block.kind == "field"
+            and colon
+            and name[:1].isalpha()
+            and any(self.new.lines[each.start].startswith(f"{name}:") for each in siblings)
+        ):
+            lines = [f"# {line}" for line in lines]  # YAML allows a key only once.
         sibling = next((each for each in siblings if each.kind == "bullet"), None)
         if block.kind == "bullet" and sibling and sibling.depth != block.depth and lines[0].lstrip() != lines[0]:
             indent = self.new.lines[sibling.start][: sibling.depth]
@@ -144,6 +173,21 @@ class _Grafter:
         return {at: self.loose[at] + self.sections[at] for at in self.loose.keys() | self.sections.keys()}
 
 
+def _between_sentences(body: Sequence[Block], at: int) -> int:
+    """The first position from `at` on that does not split a hard-wrapped sentence."""
+    for above, below in pairwise(body):
+        is_wrapped = (
+            above.kind == below.kind == "prose" and above.text[-1:] not in ".!?:。" and below.text[:1].islower()
+        )
+        if above.end == at == below.start and is_wrapped:
+            at = below.end
+    return at
+
+
+def _columns(table: Block) -> list[str]:
+    return list(map(key_of, table.text.strip("|").split("|")))
+
+
 def _is_successor(old: Block, new: Block) -> bool:
     if old.kind != new.kind:
         return False
@@ -151,8 +195,10 @@ def _is_successor(old: Block, new: Block) -> bool:
         return True
     if old.kind == "fence":
         return not {line.text for line in old.children}.isdisjoint(line.text for line in new.children)
-    if old.kind == "table" and old.text.count("|") != new.text.count("|"):
-        return False
+    if old.kind == "table":
+        was, now = _columns(old), _columns(new)
+        if len(was) != len(now) or any(name != other and name in now for name, other in zip(was, now, strict=True)):
+            return False  # A row's cells would land in the wrong columns.
     if old.kind == "heading" and old.depth == new.depth == 1 and all(each.kind == "heading" for each in old.children):
         return True  # A file's title, whatever it says now.
     before, after = terms_of(old.text), terms_of(new.text)

@@ -24,4 +24,10 @@ def last_copies(repository: Repository, ledger: Ledger) -> dict[str, str]:
     report = build_report(repository, ledger, Window(everything=True), None)
     demoted = (each for each in report.findings if each.verdict == "demoted" and not each.alerts)
     counts.update(each.snapshot for each in demoted if each.snapshot and each.path == report.gutted)
-    return {snapshot: f"the last copy of {count} open loss{'es' * (count > 1)}" for snapshot, count in counts.items()}
+    # A hidden fact is still on disk, but only the change that hid it keeps its alert open.
+    hiding = {each.change for each in report.findings if each.verdict == "hidden" and each.alerts}
+    around = (each for change in report.changes if change.id in hiding for each in (change.before, change.id) if each)
+    reasons = dict.fromkeys(around, "an open alert about a load limit")
+    return reasons | {
+        snapshot: f"the last copy of {count} open loss{'es' * (count > 1)}" for snapshot, count in counts.items()
+    }

@@ -136,9 +136,15 @@ class Ledger:
         steps = [step for step in self.steps if until is None or step.number <= until]
         # A later finding with the same id, or its return, settles an earlier one.
         settled_at: dict[str, int] = {}
+        found_at: dict[str, int] = {}
         for step in steps:
             settled_at.update(dict.fromkeys(step.closes, step.number))
-            settled_at.update((finding.id, step.number) for finding in step.findings if finding.can_be_open)
+            for finding in step.findings:
+                if finding.can_be_open:
+                    # When a fact's return is taken back, as by undoing a restore, its first loss stands again.
+                    if finding.id not in found_at or finding.id not in step.meant:
+                        found_at[finding.id] = step.number
+                    settled_at[finding.id] = found_at[finding.id]
         for step in steps:
             meant = set(step.meant)
             for finding in step.findings:

@@ -9,13 +9,13 @@ from typing import Literal, NamedTuple
 from contextguard.facts.details import force_of
 from contextguard.facts.fact import Fact
 from contextguard.facts.markdown import BULLET
-from contextguard.facts.terms import is_negated, is_number, terms_of
-from contextguard.facts.worth import is_structure
+from contextguard.facts.terms import is_negated, is_number, opposes, terms_of
+from contextguard.facts.worth import is_structure, only_points
 from contextguard.loss.change import Change
 from contextguard.loss.corpus import Corpus
 from contextguard.loss.evidence import NO_EVIDENCE, Evidence, Searcher
 from contextguard.loss.gaps import Gaps, describe, describe_whole, has_exact_detail
-from contextguard.loss.update import find_successors, settles
+from contextguard.loss.update import find_successors, settles, swaps_roles
 from contextguard.tracking import log_date
 
 # The coverage at which a place counts as saying the fact: (in a small workspace, in a crowded one).
@@ -62,7 +62,10 @@ class _Judge:
         self.gaps = Gaps(self.search)
         self._best_coverage, self._credit = cache(self._best_coverage_of), cache(self._credit_of)
         self.stand_ins = {
-            fact: come for gone, come in change.replacements if len(gone) <= 8 and len(come) <= 16 for fact in gone
+            fact: [new for new in come if not only_points(new) or only_points(fact)]
+            for gone, come in change.replacements
+            if len(gone) <= 8 and len(come) <= 16
+            for fact in gone
         }
         self.overwritten = {
             path
@@ -72,6 +75,12 @@ class _Judge:
             and count * 3 > sum(not is_structure(fact) for fact in change.old_facts[path])
         }
         self.successors = find_successors(change, facts, self.search, self.stand_ins, self.overwritten)
+        # In a small edit, a line that updates one labelled fact does not also stand for a look-alike beside it.
+        self.spoken_for = {
+            (new.path, new.line): old
+            for old, new in self.successors.items()
+            if len(facts) < SMALL_EDIT and old.label and old.label == new.label
+        }
 
     def judgements(self) -> list[Judgement]:
         by_file: defaultdict[str, list[Judgement]] = defaultdict(list)
@@ -83,13 +92,16 @@ class _Judge:
         if not (successor := self.successors.get(fact)):
             return None
         fresh = self.search.rewritten(fact)
-        is_reversed = is_negated(fact.text) != is_negated(successor.text) and fact.terms <= successor.terms
+        is_opposed = opposes(fact.text, successor.text)
+        is_reversed = is_opposed and fact.terms <= successor.terms
         if not is_reversed and (fact.terms <= successor.terms or fresh.coverage == 1):
             return None
         found = self.gaps.with_pieces(fact, successor.terms | fresh.found)
         details = [] if settles(successor.text, fact) else self.gaps.blurred(fact, successor, found)
-        missing = describe(fact, details, self.gaps.dropped_in_update(fact, successor, found))
-        if is_reversed and successor.terms <= fact.terms and is_negated(fact.text) and force_of(fact.text) == "rule":
+        parts = self.gaps.dropped_in_update(fact, successor, found) or self.gaps.cut_out(fact, successor.text, found)
+        missing = describe(fact, details, parts)
+        is_no_longer_a_rule = force_of(fact.text) == "rule" != force_of(successor.text)
+        if is_opposed and successor.terms <= fact.terms and is_negated(fact.text) and is_no_longer_a_rule:
             missing = describe(fact, [], [fact.text])  # Only the `never` went, which is how a summary garbles a rule.
         now = (successor.path, successor.line, successor.text)
         return Judgement(fact, "lost" if missing else "updated", now, True, missing)
@@ -97,11 +109,16 @@ class _Judge:
     def _bar(self, bars: tuple[float, float]) -> float:
         return bars[0] + (bars[1] - bars[0]) * self.search.crowding
 
+    def _is_anothers(self, path: str, line: int, fact: Fact) -> bool:
+        return bool(fact.label) and self.spoken_for.get((path, line), fact) is not fact
+
     def _by_coverage(self, fact: Fact, *, is_faithful: bool) -> Judgement:
         search, gaps = self.search, self.gaps
         fresh = search.rewritten(fact)
         if fresh.coverage == 1:
-            return _kept(fact, fresh)
+            return _kept(fact, fresh)._replace(fate="updated" if swaps_roles(fact, fresh.around.text) else "kept")
+        if self._is_anothers(fresh.place.path, fresh.place.line, fact) and not fact.label <= fresh.found:
+            fresh = NO_EVIDENCE
         old = next((each for each in search.in_old(fact.terms) if self._is_same_fact(fact, each)), NO_EVIDENCE)
         if old.coverage == 1:
             return _kept(fact, old)
@@ -115,20 +132,22 @@ class _Judge:
         support = [each for each, bar in ((fresh, fresh_bar), (old, old_bar)) if self._credit(fact, each) >= bar]
         best = max(support or [fresh], key=lambda each: each.coverage)
         found = gaps.with_pieces(fact, frozenset().union(*(each.found for each in support or [fresh])))
-        stand_in = frozenset().union(*(new.terms for new in self.stand_ins.get(fact, ()) if not is_overwritten))
+        stand_ins = (new for new in self.stand_ins.get(fact, ()) if not self._is_anothers(new.path, new.line, fact))
+        stand_in = frozenset().union(*(new.terms for new in stand_ins if not is_overwritten))
         new_words = frozenset() if is_overwritten else gaps.new_words_at(best)
         is_echoed = search.share(fact.terms, stand_in) >= ECHO_IN_PLACE and bool(search.new_words(stand_in))
         if not support and search.share(fact.terms, found) < max(IN_PIECES, fresh_bar + 0.1):
             is_clear = not is_echoed or has_exact_detail(gaps.details(fact, stand_in, new_words))
-            return Judgement(
-                fact, "lost", missing=describe_whole(fact, stand_in if is_echoed else frozenset()), is_clear=is_clear
-            )
+            is_remainder = is_echoed or stand_in < fact.terms
+            missing = describe_whole(fact, stand_in if is_remainder else frozenset())
+            return Judgement(fact, "lost", missing=missing, is_clear=is_clear)
         if best.is_fresh and best.place.path == fact.path and settles(best.around.text, fact):
             return _kept(fact, best)._replace(fate="updated")
         details = [each for each in gaps.details(fact, found, new_words) if best.is_fresh or each.kind != "name"]
         trimmed = gaps.trimmed(fact, found, new_words) if best.is_fresh else []
         if len(self.facts) < SMALL_EDIT and not is_faithful:
             trimmed += gaps.dropped_rules(fact, best, found)
+            trimmed = trimmed or (gaps.cut_out(fact, best.around.text, found) if best.is_fresh else [])
         if missing := describe(fact, details, trimmed):
             return _kept(fact, best)._replace(fate="lost", missing=missing)
         if any(map(is_number, fact.terms - found)) and any(map(is_number, new_words)):

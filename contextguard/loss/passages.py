@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from contextguard.facts.credentials import secrets_by_place
 from contextguard.facts.fact import LONGEST_FACT, sentences
 from contextguard.facts.markdown import BULLET, HEADING, MARKERS, TABLE_RULE, without_number
 from contextguard.facts.terms import chunks_of, terms_in
@@ -41,6 +42,11 @@ class Passages:
             self.texts = [piece for each in pieces for piece in each]
         self.statements = len(self.texts) - ("\n" + text).count("\n#")
         self._parents: dict[int, int | None] = {}
+        self._text = text
+
+    @cached_property
+    def secrets(self) -> frozenset[str]:
+        return secrets_by_place(self._text)
 
     def positions_of(self, passage: str, most: int) -> list[int]:
         positions: list[int] = []

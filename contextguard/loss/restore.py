@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from contextguard.errors import BadInput
-from contextguard.facts.credentials import mask
 from contextguard.facts.fact import Fact, parse
 from contextguard.facts.text import decode, newline_of
 from contextguard.history.repository import Repository
@@ -94,7 +93,7 @@ def _plan(repository: Repository, ledger: Ledger, findings: Sequence[Finding]) -
 def _facts_of(findings: Sequence[Finding], facts: Sequence[Fact]) -> list[Fact]:
     lines = {finding.line for finding in findings}
     wanted = {(finding.line, finding.text) for finding in findings}
-    return [fact for fact in facts if fact.line in lines and (fact.line, mask(fact.text)) in wanted]
+    return [fact for fact in facts if fact.line in lines and (fact.line, fact.masked) in wanted]
 
 
 def _rollback_command(snapshot: str, path: str) -> str:

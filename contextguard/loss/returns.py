@@ -7,9 +7,10 @@ from typing import NamedTuple
 from contextguard.facts.credentials import mask
 from contextguard.facts.fact import CHECKBOX, Fact
 from contextguard.facts.markdown import without_number
-from contextguard.facts.terms import is_negated, is_number, terms_of
+from contextguard.facts.terms import is_number, opposes, terms_of
 from contextguard.facts.text import key_of
 from contextguard.hosts import Host
+from contextguard.loss.change import Change
 from contextguard.loss.findings import Finding
 
 # A fact of this many terms means the same under any heading.
@@ -42,14 +43,19 @@ class Returns:
         for term in sorted(awaited.needed or terms, key=lambda term: (len(self._by_term[term]), term))[:2]:
             self._by_term[term][finding.id] = awaited
 
-    def closed_by(self, arrived: Iterable[Fact], still_open: dict[str, Finding], new: Iterable[Finding]) -> list[str]:
+    def closed_by(self, change: Change, still_open: dict[str, Finding], new: Iterable[Finding]) -> list[str]:
         """`new` holds the findings that have opened since the last call."""
         for finding in new:
             if finding.kind == "fact" and finding.verdict != "hidden" and finding not in self._known:
                 self._await(finding)
         closed: dict[str, None] = {}
-        for fact in arrived:
-            text = mask(fact.text)
+        for fact in change.rehoused():
+            for finding, _, _ in self._by_key.get(key_of(without_number(fact.masked)), {}).values():
+                is_at_home = fact.path == finding.path and key_of(finding.under) == _under(fact)
+                if is_at_home and still_open.get(finding.id) == finding:
+                    closed[finding.id] = None
+        for fact in change.arrivals():
+            text = fact.masked
 
             def could_close(awaited: _Awaited, fact: Fact = fact) -> bool:
                 finding = awaited.finding
@@ -60,8 +66,7 @@ class Returns:
             for gone in [each for each, awaited in same.items() if each not in still_open or each in closed]:
                 self._known.discard(same.pop(gone).finding)
             if twins := list(filter(could_close, same.values())):
-                under = key_of(mask(fact.context[-1])) if fact.context else ""
-                at_home = [each for each in twins if key_of(each.finding.under) == under]
+                at_home = [each for each in twins if key_of(each.finding.under) == _under(fact)]
                 is_self_standing = len(twins[0].terms) >= SELF_STANDING_TERMS
                 closed.update(
                     dict.fromkeys(each.finding.id for each in (twins if is_self_standing else at_home or twins[:1]))
@@ -75,10 +80,14 @@ class Returns:
         return list(closed)
 
 
+def _under(fact: Fact) -> str:
+    return key_of(mask(fact.context[-1])) if fact.context else ""
+
+
 def _is_restated(awaited: _Awaited, text: str, terms: frozenset[str], around: frozenset[str]) -> bool:
     if not awaited.needed <= around or len(awaited.terms & around) < IN_OTHER_WORDS * len(awaited.terms):
         return False
     subject = terms_of(awaited.finding.under)
     has_subject = len(awaited.terms) >= SELF_STANDING_TERMS or not subject or not subject.isdisjoint(around)
     is_substituted = bool(awaited.terms - around) and len(terms - awaited.terms) <= len(awaited.terms - around)
-    return has_subject and not is_substituted and is_negated(text) == is_negated(awaited.finding.text)
+    return has_subject and not is_substituted and not opposes(text, awaited.finding.text)

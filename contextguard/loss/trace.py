@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from contextguard.errors import BadInput
-from contextguard.facts.credentials import mask
+from contextguard.facts.credentials import mask, secrets_by_place
 from contextguard.facts.text import WORDS, decode, fold, key_of, split_lines
 from contextguard.history.records import Snapshot
 from contextguard.history.repository import Present
@@ -57,6 +57,7 @@ class _Tracer:
         # Per file, the lines being followed. A line stays followed when an edit takes the words out of it.
         self.followed: dict[str, dict[str, Spot]] = {}
         self._texts: dict[str, str] = {}
+        self.secrets = frozenset[str]()
         # For each file, the word that its first version has least often, which leaves the fewest lines to look at.
         self._rarest: dict[str, str] = {}
 
@@ -86,6 +87,8 @@ class _Tracer:
             text = (decode(self._present.read(path, table[path].digest)) or "") if path in table else ""
             old, new = self.followed.get(path, {}), self._matches(path, text, strays)
             gone.update({(path, key): spot for key, spot in old.items() if key not in new})
+            if not new.keys() <= old.keys():
+                self.secrets |= secrets_by_place(text)
             come += [spot for key, spot in new.items() if key not in old]
             texts[path] = self._texts.pop(path, ""), text
             self.followed[path] = new
@@ -94,22 +97,19 @@ class _Tracer:
 
         def event(kind: Kind, spot: Spot, was: Spot | None = None) -> Event:
             when = (snapshot.id, snapshot.timestamp, snapshot.reason) if snapshot else (None, None, "unsaved")
-            return Event(kind, when[0], when[1], when[2], spot.path, spot.line, mask(spot.text), was and _masked(was))
+            return Event(kind, when[0], when[1], when[2], spot.path, spot.line, spot.text, was)
 
         arrived = {key_of(spot.text): spot for spot in come}
         unexplained = dict.fromkeys(come)
         for (path, key), was in gone.items():
             if (spot := arrived.get(key)) or (spot := _successor(was, *texts[path])):
                 self.followed[spot.path][key_of(spot.text)] = spot
+                self.secrets |= secrets_by_place(texts[spot.path][1])
                 unexplained.pop(spot, None)
                 yield event("moved" if key in arrived else "changed", spot, was)
             else:
                 yield event("removed", was)
         yield from (event("added", spot) for spot in unexplained)
-
-
-def _masked(spot: Spot) -> Spot:
-    return spot._replace(text=mask(spot.text))
 
 
 def _line_numbers(text: str, needle: str) -> Iterator[int]:
@@ -140,5 +140,10 @@ def trace(present: Present, query: str) -> Trace:
     for snapshot, table, changes in timeline.steps(snapshots):
         events += tracer.events(snapshot, table, list(changes))
     events += tracer.events(None, present.table, list(changes_between(present.saved, present.table)))
-    spots = (_masked(spot) for path in sorted(tracer.followed) for spot in tracer.followed[path].values())
-    return Trace(mask(query), tuple(events), tuple(spots))
+
+    def masked(spot: Spot) -> Spot:
+        return spot._replace(text=mask(spot.text, tracer.secrets))
+
+    events = [each._replace(text=mask(each.text, tracer.secrets), was=each.was and masked(each.was)) for each in events]
+    spots = (masked(spot) for path in sorted(tracer.followed) for spot in tracer.followed[path].values())
+    return Trace(mask(query, tracer.secrets), tuple(events), tuple(spots))

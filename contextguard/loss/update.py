@@ -4,10 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-from contextguard.facts.fact import ENTRY_TIME, Fact, clauses
-from contextguard.facts.terms import NEGATION, is_negated, is_number, terms_of, words_of
-from contextguard.facts.text import CJK, fold
-from contextguard.facts.worth import is_passing
+from contextguard.facts.fact import ENTRY_TIME, Fact, clauses, phrases
+from contextguard.facts.markdown import without_number
+from contextguard.facts.terms import NEGATION, is_negated, is_number, opposes, terms_of, words_of
+from contextguard.facts.text import CJK, fold, key_of
+from contextguard.facts.worth import is_passing, only_points
 from contextguard.loss.change import Change
 from contextguard.loss.evidence import Searcher
 from contextguard.tracking import log_date
@@ -36,7 +37,7 @@ def find_successors(
         nearby = stand_ins.get(old, ())
         labelled = by_label[old.path, old.label][:20] if old.label else []
         for new in dict.fromkeys([*nearby, *labelled, *search.similar_fresh(old.terms, old.subject)]):
-            if new.terms >= old.terms and is_negated(new.text) == is_negated(old.text):
+            if new.terms >= old.terms and not opposes(old.text, new.text):
                 offers.append((3.0 - len(new.terms - old.terms), old, new))
             elif old.path in overwritten and not (old.label and words_of(old.terms) == words_of(new.terms)):
                 continue
@@ -69,7 +70,9 @@ def likeness(old: Fact, new: Fact, weigh: Callable[[Iterable[str]], float], *, i
     gone, come = old.terms - new.terms, new.terms - old.terms
     if is_passing(old):
         return float(is_passing(new))
-    if not (gone and come) and is_negated(old.text) == is_negated(new.text) and not settles(new.text, old):
+    if only_points(new) and not only_points(old):
+        return 0.0
+    if not (gone and come) and not opposes(old.text, new.text) and not settles(new.text, old):
         return 0.0
     old_words, new_words = words_of(old.terms), words_of(new.terms)
     shared = weigh(old_words & new_words)
@@ -92,6 +95,17 @@ def _differs_in_last_word(old: Fact, new: Fact) -> bool:
     """As `Lives in Porto` and `Lives in Lisbon` do, however common the word `lives` is."""
     start = old.key.rpartition(" ")[0]
     return " " in start and start == new.key.rpartition(" ")[0]
+
+
+def swaps_roles(fact: Fact, text: str) -> bool:
+    """Whether two words changed places and nothing else did, as in `prefers tea to coffee`. A list may be reordered."""
+    old, new = fact.key.split(), key_of(without_number(text)).split()
+    changed = [place for place, word in enumerate(old) if word != new[place]] if len(old) == len(new) else []
+    if len(changed) != 2 or old[changed[0]] != new[changed[1]] or old[changed[1]] != new[changed[0]]:
+        return False
+    between, swapped = old[changed[0] + 1 : changed[1]], {old[place] for place in changed}
+    is_one_phrase = any(swapped <= set(key_of(phrase).split()) for phrase in phrases(fact.text))
+    return bool(between) and is_one_phrase and "or" not in between
 
 
 def settles(text: str, fact: Fact) -> bool:

@@ -15,6 +15,7 @@ from contextguard.loss.change import Change
 from contextguard.loss.corpus import Corpus
 from contextguard.loss.findings import Finding, Spot, Verdict, finding_id
 from contextguard.loss.match import Judgement, judge
+from contextguard.loss.moves import judge_moves
 
 LINK = re.compile(r"\]\(([^)#]+)|\[\[([^\]|#]+)")
 
@@ -28,13 +29,20 @@ def _under(fact: Fact) -> str:
     return mask(fact.context[-1]) if fact.context else ""
 
 
+def _masked(judgement: Judgement, corpus: Corpus) -> Judgement:
+    if not judgement.now:
+        return judgement
+    path, line, text = judgement.now
+    return judgement._replace(now=(path, line, mask(text, corpus.secrets_in(path) | judgement.fact.secrets)))
+
+
 class Verdicts:
     def __init__(self, host: Host, pinned: Collection[str]) -> None:
         self._host, self._pinned = host, pinned
         self._repeats: Counter[tuple[object, ...]] = Counter()
 
     def _next_id(self, fact: Fact, *, is_hidden: bool) -> str:
-        identity = (fact.path, key_of(_under(fact)), key_of(mask(fact.text)), is_hidden)
+        identity = (fact.path, key_of(_under(fact)), key_of(fact.masked), is_hidden)
         self._repeats[identity] += 1
         return finding_id(*identity, self._repeats[identity])
 
@@ -45,25 +53,24 @@ class Verdicts:
             fact.path,
             fact.line,
             fact.end_line,
-            mask(fact.text),
+            fact.masked,
             matters=matters(fact),
             pinned=bool(pins_of(fact, self._pinned)),
             under=_under(fact),
         )
 
     def on(self, change: Change, corpus: Corpus) -> Iterator[Finding]:
-        moves = [
-            Judgement(old, "kept", (new.path, new.line, new.text), True)
-            for old, new in change.moved
-            if not is_structure(old)
-        ]
-        judgements = _follow_merged_files([*judge(change, corpus), *moves], change)
+        judged = (_masked(judgement, corpus) for judgement in judge(change, corpus))
+        judgements = _follow_merged_files([*judged, *judge_moves(change, corpus)], change)
+        unpinned = {old for old, new in change.moved if pins_of(old, self._pinned) and not pins_of(new, self._pinned)}
         for judgement in judgements:
+            if judgement.fate == "kept" and judgement.fact in unpinned:
+                judgement = judgement._replace(fate="updated", missing=[f"heading: {_under(judgement.fact)}"])
             if judgement.fate != "lost" or not is_passing(judgement.fact):
                 yield self._from_judgement(judgement)
 
     def _from_judgement(self, judgement: Judgement) -> Finding:
-        fact, now = judgement.fact, judgement.now and Spot(*judgement.now[:2], mask(judgement.now[2]))
+        fact, now = judgement.fact, judgement.now and Spot(*judgement.now)
         pins = pins_of(fact, self._pinned)
         is_unloaded = bool(now and self._host.loads(fact.path) and not self._host.loads(now.path))
         verdict: Verdict
@@ -74,7 +81,9 @@ class Verdicts:
         elif now and any(contains(fact.text, pin) and not terms_of(pin) <= terms_of(now.text) for pin in pins):
             verdict = "updated"
         else:
-            verdict = "moved" if now and (now.path != fact.path or key_of(now.text) == fact.key) else "reworded"
+            verdict = (
+                "moved" if now and (now.path != fact.path or key_of(now.text) == key_of(fact.masked)) else "reworded"
+            )
         finding = self._finding(self._next_id(fact, is_hidden=False), fact, verdict)
         alerts = (verdict == "lost" and finding.matters and judgement.is_clear) or (
             finding.pinned and verdict in ("lost", "demoted", "updated")

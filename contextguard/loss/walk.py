@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from contextguard.config import SETTINGS_FILE
-from contextguard.facts.credentials import mask
+from contextguard.facts.credentials import mask, secrets_by_place
 from contextguard.facts.text import decode, split_lines
 from contextguard.history.repository import Repository
 from contextguard.history.table import Table, changes_between
@@ -15,7 +15,7 @@ from contextguard.loss.findings import FileChange, Finding, Spot, Step, finding_
 from contextguard.tracking import INSTRUCTION_FILES, Tracker, is_generated
 
 if TYPE_CHECKING:
-    from contextguard.facts.fact import Fact
+    from contextguard.loss.change import Change
     from contextguard.loss.corpus import Corpus
     from contextguard.loss.returns import Returns
 
@@ -74,7 +74,7 @@ class Walker:
         if any(path in before for path in step.files):
             step = self._examine_facts(step, before, after, new, pinned)
         elif self.still_open and after:
-            step.closes.extend(self._closed_by(_arrivals(before, after)))
+            step.closes.extend(self._closed_by(_change(before, after)))
         if self._has_limits and any(map(self._host.loads, paths)):
             self._examine_limits(step, old, new, pinned)
         self._close_files(step, new, paths)
@@ -84,16 +84,15 @@ class Walker:
         self, step: Step, before: dict[str, str], after: dict[str, str], new: Table, pinned: set[str]
     ) -> Step:
         from contextguard.facts.worth import matters
-        from contextguard.loss.change import Change
         from contextguard.loss.verdicts import Verdicts
 
-        change = Change(before, after)
+        change = _change(before, after)
         if change.removed:
             self._index(new)
         findings = list(Verdicts(self._host, pinned).on(change, self._corpus))
         step.findings.extend(findings)
         if self.still_open:
-            step.closes.extend(self._closed_by(change.arrivals()))
+            step.closes.extend(self._closed_by(change))
         for path in {finding.path for finding in findings if finding.can_be_open} & step.files.keys():
             step.files[path] = step.files[path]._replace(facts=sum(map(matters, change.old_facts[path])))
         counted = {path: file.facts for path, file in step.files.items() if file.facts}
@@ -112,9 +111,9 @@ class Walker:
 
         return Returns(self._host)
 
-    def _closed_by(self, arrived: "list[Fact]") -> list[str]:
+    def _closed_by(self, change: "Change") -> list[str]:
         newly_open, self._newly_open = self._newly_open, []
-        return self._returns.closed_by(arrived, self.still_open, newly_open)
+        return self._returns.closed_by(change, self.still_open, newly_open)
 
     def _index(self, table: Table) -> None:
         for path, entry in changes_between(self._indexed, table).items():
@@ -177,11 +176,12 @@ def _only_adds(old: list[str], new: list[str]) -> bool:
 
 
 def _added_lines(path: str, old: list[str], new: list[str]) -> Iterator[Spot]:
-    known = set(map(str.strip, old)) | {""}
-    return (Spot(path, number, mask(line.strip())) for number, line in enumerate(new, 1) if line.strip() not in known)
+    known, secrets = set(map(str.strip, old)) | {""}, secrets_by_place("\n".join(new))
+    added = ((number, line.strip()) for number, line in enumerate(new, 1) if line.strip() not in known)
+    return (Spot(path, number, mask(line, secrets)) for number, line in added)
 
 
-def _arrivals(before: dict[str, str], after: dict[str, str]) -> "list[Fact]":
+def _change(before: dict[str, str], after: dict[str, str]) -> "Change":
     from contextguard.loss.change import Change
 
-    return Change(before, after).arrivals()
+    return Change(before, after)

@@ -56,3 +56,14 @@ def test_hermes_entries_are_facts_and_its_separators_survive(folder):
     assert texts(report.findings) == entries[1:]
     folder.run("restore")
     assert folder.read(path) == "\n§\n".join(entries)
+
+
+def test_pruning_keeps_an_open_alert_about_a_load_limit(folder):
+    folder.write("ctxguard.toml", 'host = "openclaw"')
+    notes = "".join(f"- Plot {number} was weeded and watered this week\n" for number in range(200))
+    assert change(folder, {"USER.md": "- Likes tea\n"}, {"USER.md": notes}).alert
+    for number in range(3):
+        folder.write("MEMORY.md", "- Mowed\n" * (number + 1))
+        folder.workspace.snapshot()
+    assert folder.workspace.prune(keep=1, include_tagged=True).removed
+    assert folder.workspace.detect_loss().alert

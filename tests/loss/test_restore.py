@@ -29,6 +29,27 @@ PLACES = {
     "with its table": (f"- {A}\n\n| Who | Phone |\n|---|---|\n| Vet | 0142 |\n", f"- {A}\n", None),
     "into its code block": ("```sh\ncd /srv\nssh -p 2201 vault\n```\n", "```sh\ncd /srv\n```\n", None),
     "into front matter": (f"---\nname: x\nowner: Ingrid 4471\n---\n- {A}\n", f"---\nname: x\n---\n- {A}\n", None),
+    "after the sentence that it followed": (
+        f"{E}.\n{D}. It cost 4471 crowns.\n",
+        f"{E}.\n{D}.\n",
+        f"{E}.\n{D}.\nIt cost 4471 crowns.\n",
+    ),
+    "not into a wrapped sentence": (
+        f"The plough is kept in\nthe barn, oiled.\n{B}.\n",
+        "The plough is kept in\nthe barn and is\noiled.\n",
+        f"The plough is kept in\nthe barn and is\noiled.\n{B}.\n",
+    ),
+    "under its renamed heading": (f"## House\n- {A}\n- {B}\n", f"## Home\n- {A}\n", f"## Home\n- {A}\n- {B}\n"),
+    "not under reordered columns": (
+        "| Who | Phone |\n|---|---|\n| Vet | 0142 |\n| Farrier | 0977 |\n",
+        "| Phone | Who |\n|---|---|\n| 0142 | Vet |\n",
+        "| Who | Phone |\n|---|---|\n| Farrier | 0977 |\n\n| Phone | Who |\n|---|---|\n| 0142 | Vet |\n",
+    ),
+    "as a comment beside its YAML key": (
+        f"---\nowner: Ingrid, room 4471\n---\n- {A}\n",
+        f"---\nowner: Ingrid\n---\n- {A}\n",
+        f"---\n# owner: Ingrid, room 4471\nowner: Ingrid\n---\n- {A}\n",
+    ),
     "between separators": (f"{A}\n§\n{B}\n§\n{C}", f"{A}\n§\n{C}", None),
     "with CRLF": (bullets(A, B), bullets(A, D).replace("\n", "\r\n"), bullets(A, B, D).replace("\n", "\r\n")),
     "after a BOM": (bullets(B, A), "\ufeff" + bullets(A), "\ufeff" + bullets(B, A)),
@@ -50,6 +71,25 @@ def test_a_log_overwritten_by_a_longer_one_gets_its_entries_back(folder):
     assert (report.alert, texts(report.findings), report.files[0].shrink) == (True, [A, B, C], 0)
     folder.run("restore")
     assert folder.read(LOG) == "# Sunday\n" + bullets(A, B, C, D, E)
+
+
+def test_undoing_a_restore_opens_the_loss_again_and_prune_spares_its_last_copy(folder):
+    change(folder, bullets(A, B), bullets(A))
+    folder.run(*folder.workspace.restore().applied.undo_command.split()[1:])
+    for _ in range(2):
+        assert texts(folder.workspace.detect_loss().findings) == [B]
+        folder.workspace.prune(keep=1, include_tagged=True)
+    folder.run("restore")
+    assert folder.read("MEMORY.md") == bullets(A, B)
+
+
+def test_with_nothing_to_restore_the_other_open_losses_are_pointed_to(folder):
+    folder.write("ctxguard.toml", 'pinned = ["Hives"]')
+    change(folder, bullets(A, B), bullets(A))
+    (updated,) = change(folder, bullets(A, "Hives: 14"), bullets(A, "Hives: 16")).findings
+    result = folder.run("restore")
+    assert f"restore {updated.id}" in result.stdout + result.stderr
+    assert "restore --all" in result.stdout + result.stderr
 
 
 def test_a_stale_writer_loses_one_line_and_restore_keeps_both(folder):

@@ -32,6 +32,10 @@ HARMLESS = {
     ),
     "extended": ("- Allergies: walnuts, kiwi", "- Allergies: walnuts, sesame, kiwi"),
     "date respelled": ("- Passport expires 2031-09-14", "- Passport expires 14 September 2031"),
+    "date in May": ("- Passport expires 2031-05-14", "- Passport expires May 14, 2031"),
+    "currency sign": ("- Deposit: 2500 USD", "- Deposit: $2,500"),
+    "list reordered": ("- Keeps goats and bees", "- Keeps bees and goats"),
+    "heading renamed": ("### Don'ts\n- Mow before nine", "### Forbidden\n- Mow before nine"),
     "clock respelled": ("- No calls before 2pm", "- No calls before 14:00"),
     "thousands": ("- The roof budget is €12,000", "- Roof budget: 12k €"),
     "task ticked": ("- [ ] order the oak planks", "- [x] order the oak planks"),
@@ -59,6 +63,7 @@ UPDATED = {
     "schedule": ("- Invoices go out monthly", "- Invoices go out weekly"),
     "cell": ("| Pump | State |\n|---|---|\n| North | idle |", "| Pump | State |\n|---|---|\n| North | running |"),
     "reversal": ("- The ferry takes bikes", "- The ferry does not take bikes"),
+    "roles swapped": ("- Prefers oak to ash", "- Prefers ash to oak"),
     "withdrawn": ("- The ferry takes bikes for €2", "- The ferry does not take bikes"),
     "Chinese": ("- 房租：每月4200元", "- 房租：每月4500元"),
     "Russian": ("- Цена аренды: 42 000 рублей", "- Цена аренды: 45 000 рублей"),
@@ -87,6 +92,27 @@ LOST = {
     "second item": ("- Allergic to walnuts and penicillin", "- Allergic to walnuts", "penicillin"),
     "exception": ("- No email after 6pm unless the shop floods", "- No email after 6pm", "floods"),
     "never": ("- Never ship on Sundays", "- Ship on Sundays", "rule"),
+    "never, beside without": ("- Never sail without a radio", "- Sail without a radio", "rule"),
+    "never, and its condition": ("- Never lend tools without a receipt", "- Lend tools", "rule"),
+    "forbidding heading": (
+        "### Never\n- Mow before nine\n### Daily\n- Feed the hens",
+        "### Daily\n- Mow before nine\n- Feed the hens",
+        "rule: Never",
+    ),
+    "naming heading": (
+        "### Barn\n- Budget: 400\n### Dock\n- Budget: 900",
+        "### Barn\n- Budget: 400\n- Budget: 900",
+        "name: Dock",
+    ),
+    "number in a heading": ("### Dock (permit 5520)\n- Tarred yearly", "### Dock\n- Tarred yearly", "5520"),
+    "value for a placeholder": ("- Crops: leeks, kale, beets", "- Crops: [unchanged]", "kale"),
+    "object": ("- The mare Juniper is sensitive to clover", "- The mare Juniper has a sensitivity", "clover"),
+    "Chinese item": ("- 奶奶对芒果和菠萝过敏", "- 奶奶对芒果过敏", "菠萝"),
+    "beside an edited look-alike": (
+        "- Hive A: blue queen, calm\n- Hive B: blue queen, nervous",
+        "- Hive B: blue queen, calm",
+        "Hive A",
+    ),
     "value for a pointer": ("- Email: pip@example.org", "- Email: on file", "pip@example.org"),
     "template": ("- **Nickname:** Pip", "- **Nickname:**", "Pip"),
     "summary": (
@@ -133,6 +159,23 @@ def test_a_loss_alerts_and_names_what_is_missing(folder, before, after, part):
     report = edit(folder, before, after)
     assert report.alert
     assert part in "\n".join(missing for finding in report.lost for missing in finding.missing)
+
+
+PINNED_CHANGES = {
+    "values exchanged": "## Barn\n- Budget: 900\n## Dock\n- Budget: 400\n## Vows\n- Lock the gate\n",
+    "pinned heading renamed": "## Barn\n- Budget: 400\n## Dock\n- Budget: 900\n## Ideas\n- Lock the gate\n",
+}
+
+
+@pytest.mark.parametrize("after", PINNED_CHANGES.values(), ids=PINNED_CHANGES)
+def test_a_pinned_fact_that_keeps_its_words_but_not_its_heading_alerts_until_it_is_back(folder, after):
+    before = "## Barn\n- Budget: 400\n## Dock\n- Budget: 900\n## Vows\n- Lock the gate\n"
+    folder.write("ctxguard.toml", 'pinned = ["Budget", "Vows"]')
+    report = change(folder, before, after)
+    assert {each.verdict for each in report.findings if each.alerts} == {"updated"}
+    folder.workspace.snapshot()
+    folder.write("MEMORY.md", before)
+    assert not [each for each in folder.workspace.detect_loss().findings if each.alerts and each.change]
 
 
 def test_a_line_that_went_to_another_file_is_moved(folder):
