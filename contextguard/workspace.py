@@ -194,6 +194,7 @@ class Workspace:
         """Remove old snapshots. The last copy of each open loss stays, unless `force`."""
         from contextguard.dream.state import needed_for_undo
         from contextguard.history.prune import Retention, apply_prune, plan_prune
+        from contextguard.history.saved_settings import needed_for_settings
         from contextguard.loss.last_copies import last_copies, open_lines
         from contextguard.loss.ledger import Ledger
 
@@ -204,6 +205,7 @@ class Workspace:
             snapshots = [*present.timeline.newest_first()]
             present.timeline.require_whole()
             needed = {} if force or include_tagged else needed_for_undo(present.timeline)
+            needed |= {} if force else needed_for_settings(present.timeline)
             ledger = Ledger(repository, present) if plan_prune(snapshots, retention, needed).removed else None
             if ledger and not force:
                 needed |= last_copies(repository, ledger)
@@ -376,12 +378,18 @@ class Workspace:
 
         return (find_secret if dry_run else redact)(self.repository, secret)
 
-    def export(self, ref: str = "latest") -> dict[str, Any]:
+    def export(self, ref: str = "latest", *, output: Path | None = None) -> dict[str, Any]:
+        """With `output`, the document is also written there. A memory file or a path in a store is refused."""
         from contextguard.history.document import export_document
+        from contextguard.history.export import write_export
         from contextguard.history.refs import resolve
 
-        timeline = self.repository.timeline()
-        return export_document(timeline, resolve(timeline, ref))
+        repository = self.repository
+        timeline = repository.timeline()
+        document = export_document(timeline, resolve(timeline, ref))
+        if output is not None:
+            write_export(repository, document, os.fspath(output))
+        return document
 
     def import_snapshots(self, path: Path) -> Absorbed:
         """Take in an export, a Context Guardian snapshot, a folder of either, or another store or mirror."""

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -21,7 +20,7 @@ from contextguard.cli.common import (
 )
 from contextguard.cli.ui import say
 from contextguard.documents import plain
-from contextguard.errors import BadInput, StoreDamaged, disk_errors
+from contextguard.errors import BadInput, StoreDamaged
 
 if TYPE_CHECKING:
     from contextguard.history.absorb import Absorbed
@@ -174,17 +173,14 @@ def _print_sighting(sighting: "Sighting") -> None:
 @command("export", "export pre-compaction > memory.json")
 @click.argument("ref", default="latest", shell_complete=complete_ref)
 @click.option("-o", "--output", type=click.Path(dir_okay=False), metavar="FILE", help="Write to a file, not stdout.")
-@click.option("--json", is_flag=True, expose_value=False, help="The output is JSON in any case.")
-def export_command(session: Session, ref: str, output: str | None) -> None:
+@click.option("--json", "as_json", is_flag=True, help="With --output, say in JSON what was written.")
+def export_command(session: Session, ref: str, output: str | None, as_json: bool) -> None:
     """Print a snapshot as one JSON document, with contents."""
-    document = session.open().export(ref)
+    document = session.open().export(ref, output=output or None)
     if not output:
         return ui.print_json(document)
-    from contextguard.store.codec import to_json
-
-    # No rename over the path, which may be a pipe or a device. A new file is as private as the store.
-    with disk_errors(f"write {output}"), open(output, "wb", opener=partial(os.open, mode=0o600)) as file:
-        file.write(to_json(document) + b"\n")
+    if as_json:
+        return ui.print_json({"id": document["id"], "output": output})
     return ui.warn(f"Exported {document['id']} to {output}")
 
 

@@ -83,9 +83,14 @@ class Repository:
         except BadSetting as error:
             if not self._unattended:
                 raise
-            self.notify(f"{error} Going on with the default settings.")
-            self.settings = config.Settings()
-            also += self._newest_readable(Timeline(self.store.view()))[1]
+            from contextguard.history.saved_settings import last_valid_settings
+
+            # The defaults would save the files that the user has excluded.
+            saved = last_valid_settings(timeline := Timeline(self.store.view(), self._tables))
+            self.settings = saved.settings if saved else config.Settings()
+            which = f"settings of snapshot {saved.snapshot.id}" if saved else "default settings"
+            self.notify(f"{str(error).rstrip('.')}. Going on with the {which}")
+            also += self._newest_readable(timeline)[1]
         name = self._named_host or self.settings.host or remembered.get("host")
         self.host = hosts.HOSTS.get(name or "") or hosts.infer_host(self.root)
         include = [*self.settings.include, *self.host.include]

@@ -9,6 +9,7 @@ from contextguard.errors import BadSetting
 from contextguard.facts.credentials import mask
 from contextguard.facts.text import insert_lines, split_lines
 from contextguard.loss.findings import Finding, finding_id
+from contextguard.tracking import Tracker
 
 
 def settings_in(data: bytes | None) -> Settings:
@@ -40,7 +41,7 @@ def narrowings(old: bytes | None, new: bytes | None, dropped_paths: Iterable[str
         for value in values
         if value not in _entries(after)[key] and (key != "include" or dropped)
     ]
-    changes += [("exclude", glob) for glob in after.exclude if glob not in before.exclude and dropped]
+    changes += [("exclude", glob) for glob in after.exclude if glob not in before.exclude and _hits(glob, dropped)]
     lines = split_lines((old or b"").decode("utf-8-sig", "replace"))
     for key, value in changes:
         line = next((number for number, text in enumerate(lines, 1) if value in text), 1)
@@ -48,6 +49,11 @@ def narrowings(old: bytes | None, new: bytes | None, dropped_paths: Iterable[str
         text = _text(key, value)
         missing = tuple(files or [f"setting: no longer in `{key}`"])
         yield Finding(finding_id(text), "lost", SETTINGS_FILE, line, line, text, missing, alerts=True, kind="setting")
+
+
+def _hits(glob: str, paths: Iterable[str]) -> bool:
+    tracker = Tracker(["**"], [glob])
+    return not all(map(tracker.wants, paths))
 
 
 def is_undone(finding: Finding, settings: Settings) -> bool:

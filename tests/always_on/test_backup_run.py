@@ -1,5 +1,7 @@
 import shutil
 
+import pytest
+
 from contextguard.integrations.backup import run_backup
 from tests.always_on.scene import ALLERGY, MEMORY, PORT, lose, tree
 from tests.folder import Folder
@@ -175,3 +177,31 @@ def test_a_loss_that_was_put_right_meanwhile_is_not_shown(memory):
     run(memory)
     memory.write("MEMORY.md", MEMORY)
     assert "went missing" not in on_terminal(memory, "list")[1]
+
+
+@pytest.fixture
+def mistyped(memory):
+    """Settings that exclude a folder, and have had a typo since the last snapshot."""
+    memory.write("ctxguard.toml", 'exclude = ["memory/private"]\n')
+    memory.write("memory/private/pin.md", "- The PIN is 7731.\n")
+    memory.write("memory/boat.md", "- The boat lies in bay 12.\n")
+    run(memory)
+    memory.append("ctxguard.toml", "pinned = [\n")
+    return memory
+
+
+def test_the_last_valid_settings_outlast_a_typo_and_retention(mistyped):
+    for number in range(3):
+        mistyped.append("MEMORY.md", f"- Visitor {number} signed in.\n")
+        assert "Going on with the settings of snapshot" in run(mistyped, "--keep", "1").stderr
+    mistyped.write("ctxguard.toml", 'exclude = ["memory/private"]\n')
+    workspace = mistyped.workspace
+    assert not any("memory/private/pin.md" in workspace.show(each.id).files for each in workspace.list())
+    assert not workspace.detect_loss().findings
+
+
+def test_an_exclusion_that_comes_with_the_correction_is_the_only_one_reported(mistyped):
+    run(mistyped)
+    mistyped.write("ctxguard.toml", 'exclude = ["memory/private", "memory/boat.md"]\n')
+    mistyped.run("restore")
+    assert mistyped.read("ctxguard.toml") == 'exclude = ["memory/private"]\n'

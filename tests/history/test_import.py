@@ -204,3 +204,26 @@ def test_a_compression_bomb_is_refused_by_name(folder, tmp_path, monkeypatch):
     with pytest.raises(BadInput, match=r"bomb\.json\.gz.*limit of 2 MB"):
         folder.workspace.import_snapshots(tmp_path / "bomb.json.gz")
     assert not folder.store.exists()
+
+
+@pytest.mark.parametrize(
+    "output", ["MEMORY.md", "memory/new.md", "link.json", "hard.json", "../vault.txt", "USER.md", "store/x", "mirror/x"]
+)
+def test_an_export_never_takes_the_place_of_memory_or_history(folder, tmp_path, output):
+    save_versions(folder, 1)
+    folder.append("MEMORY.md", "- Not saved yet\n")
+    (tmp_path / "vault.txt").write_text("- Name: Dana\n")
+    links = {"link.json": "MEMORY.md", "USER.md": "../vault.txt", "store": folder.store, "mirror": mirror_of(folder)}
+    for name, target in links.items():
+        (folder / name).symlink_to(target)
+    (folder / "hard.json").hardlink_to(folder / "MEMORY.md")
+    before = files_under(tmp_path)
+    assert "no export may go there" in folder.run("export", "-o", output, code=2).stderr
+    assert files_under(tmp_path) == before
+
+
+def test_an_export_to_a_file_says_so_in_json(folder):
+    (saved,) = save_versions(folder, 1)
+    for _ in range(2):
+        assert folder.json("export", "--output", "out.json") == {"id": saved, "output": "out.json"}
+    assert json.loads(folder.read("out.json")) == folder.json("export")

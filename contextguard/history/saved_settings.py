@@ -1,0 +1,38 @@
+"""The settings as the history has them, for when the present file has a mistake."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from contextguard.config import SETTINGS_FILE, Settings, parse_settings
+from contextguard.errors import BadSetting, StoreDamaged
+from contextguard.history.records import Snapshot
+from contextguard.history.table import Table
+from contextguard.history.timeline import Timeline
+
+
+class SavedSettings(NamedTuple):
+    snapshot: Snapshot
+    settings: Settings
+
+
+def settings_of(timeline: Timeline, table: Table) -> Settings | None:
+    """None if the file has a mistake or cannot be read. No file stands for the defaults."""
+    entry = table.get(SETTINGS_FILE)
+    try:
+        return parse_settings(timeline.view.read(entry.digest) if entry else b"")
+    except (BadSetting, StoreDamaged):
+        return None
+
+
+def last_valid_settings(timeline: Timeline) -> SavedSettings | None:
+    for snapshot in timeline.newest_first():
+        with suppress(StoreDamaged):
+            if settings := settings_of(timeline, timeline.table(snapshot)):
+                return SavedSettings(snapshot, settings)
+    return None
+
+
+def needed_for_settings(timeline: Timeline) -> dict[str, str]:
+    """The snapshot that pruning must spare while the later ones have a mistake in their settings."""
+    saved = last_valid_settings(timeline)
+    return {saved.snapshot.id: f"the last valid {SETTINGS_FILE}"} if saved and saved.snapshot != timeline.head else {}
