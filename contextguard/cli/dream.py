@@ -1,9 +1,11 @@
 """dream, record, context, benchmark."""
 
 import json
+import os
 import sys
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
     from contextguard.dream.simulation import Simulation
 
 MOST_LINES = 12
+# A bare `--undo`. No argument can hold this character.
+WHOLE_DREAM = "\0"
 
 
 @command("dream", "dream --dry-run\ndream --llm --provider ollama --model llama3.2\ndream --undo")
@@ -30,7 +34,9 @@ MOST_LINES = 12
 @click.option("--command", "shell_command", metavar="CMD", help="A command: prompt on stdin, new memory on stdout.")
 @click.option("--consolidator", type=click.Path(), metavar="FILE", help="A Python or JavaScript file.")
 @click.option("--check", metavar="CMD", help="Gets the result on stdin. If it fails, the dream is refused.")
-@click.option("--undo", is_flag=False, flag_value="", metavar="[TEXT]", help="Take back the last dream, or one fact.")
+@click.option(
+    "--undo", is_flag=False, flag_value=WHOLE_DREAM, metavar="[TEXT]", help="Take back the last dream, or one fact."
+)
 @click.option("--memory", type=click.Path(), metavar="FILE", help="The memory file, as for agent-dream.")
 @click.option("--logs", type=click.Path(), metavar="DIR", help="The folder of daily logs, as for agent-dream.")
 @click.option("--state", type=click.Path(), metavar="FILE", help="An agent-dream state file to read and update.")
@@ -61,16 +67,15 @@ def dream_command(
 
         session.folder = workspace_of_file(memory)
     if undo is not None:
-        return _undo(session, undo, state, dry_run=dry_run, as_json=as_json)
+        return _undo(session, undo, memory, state, dry_run=dry_run, as_json=as_json)
     llm = llm or bool(provider or model or base_url)
     if llm + bool(shell_command) + bool(consolidator) > 1:
         raise click.UsageError("Choose one of --llm, --command and --consolidator.")
     workspace = session.open()
-    chosen = _llm(provider, base_url, model) if llm else _own(shell_command, consolidator)
     on_phase = _print_phase if memory and state and not as_json else None
-    with ui.working("Dreaming"):
+    with _reserved_stdout() if as_json and consolidator else nullcontext() as stdout, ui.working("Dreaming"):
         result = workspace.dream(
-            chosen,
+            _llm(provider, base_url, model) if llm else _own(shell_command, consolidator),
             dry_run=dry_run,
             budget=budget,
             check=check,
@@ -79,7 +84,9 @@ def dream_command(
             state_file=state,
             on_phase=on_phase,
         )
-    if as_json:
+    if stdout:
+        print(json.dumps(documents.of_dream(result), indent=2 if stdout.isatty() else None), file=stdout, flush=True)
+    elif as_json:
         ui.print_json(documents.of_dream(result))
     elif not result.refused:
         print_dream(result, session)
@@ -90,6 +97,19 @@ def dream_command(
             say(f"The draft is kept in {result.draft_file}", stream=sys.stderr)
         ui.hint(result.hint or "", sys.stderr)
     return ALERT if result.refused else 0
+
+
+@contextmanager
+def _reserved_stdout() -> Iterator[TextIO]:
+    """The only way to stdout from now on. A consolidator's threads and exit handlers may print after it returns."""
+    reserved = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    try:
+        yield reserved
+    except BaseException:
+        sys.stdout.flush()
+        os.dup2(reserved.fileno(), 1)  # For the report of the error.
+        raise
 
 
 def _llm(provider: str | None, url: str | None, model: str | None) -> "Consolidator":
@@ -147,12 +167,19 @@ def print_dream(result: "DreamResult", session: Session) -> None:
     return None
 
 
-def _undo(session: Session, fact: str, state_file: str | None, *, dry_run: bool, as_json: bool) -> int:
-    undone = session.open().undo_dream(fact, dry_run=dry_run)
-    if state_file and undone.applied:
-        from contextguard.dream.foreign import forget
+def _undo(
+    session: Session, fact: str, memory: str | None, state_file: str | None, *, dry_run: bool, as_json: bool
+) -> int:
+    from contextguard.dream import foreign
 
-        forget(state_file, undone.pending_again)
+    if not fact.strip():
+        raise click.UsageError("The text after --undo is empty. To take back the whole dream, give no text.")
+    workspace = session.open()
+    if state_file:
+        foreign.require_own_file(state_file, memory or "", workspace.repository)
+    undone = workspace.undo_dream(None if fact == WHOLE_DREAM else fact, dry_run=dry_run)
+    if state_file and undone.applied:
+        foreign.forget(state_file, undone.pending_again)
     if as_json:
         ui.print_json(documents.of_undone(undone))
         return 0
@@ -161,7 +188,7 @@ def _undo(session: Session, fact: str, state_file: str | None, *, dry_run: bool,
         say("Dry run: nothing was changed.")
     elif undone.fact:
         say(
-            "Put the raw log lines in the place of that fact."
+            "Put the raw log lines in the place of that fact, with any line that it had replaced."
             if undone.edits
             else "That fact already stands in its log's own words."
         )

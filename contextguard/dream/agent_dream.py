@@ -131,6 +131,7 @@ def prune(
 ) -> dict[str, Any]:
     """Snapshot, write the memory and then the state file, and return the new state. Deletes nothing."""
     repository = _repository_for(memory_file)
+    foreign.require_own_file(os.fspath(state_file), os.fspath(memory_file), repository)
     repository.track(path := repository.relative(os.path.abspath(memory_file)))
     with repository.locked():
         if (old := repository.present().get(path)) != updated_memory.encode():

@@ -7,35 +7,62 @@ from datetime import UTC, datetime
 from typing import Any
 
 from contextguard import disk
-from contextguard.errors import disk_errors
+from contextguard.errors import BadInput, disk_errors
+from contextguard.history.repository import Repository
+from contextguard.store.codec import digest_of
 from contextguard.tracking import log_date
 
 # Once this key is in the state file, ctxguard's own record by content decides what is pending.
 ADOPTED = "ctxguard"
+OWN_FILE = "Give the state a file of its own, such as dream-state.json"
 
 
 def now_in_milliseconds() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def read_state_file(path: str) -> dict[str, Any]:
-    """A missing or unparsable file is a fresh start. Keys that are not ours are kept."""
-    fresh: dict[str, Any] = {"lastDream": None, "dailyFilesProcessed": [], "version": 1}
-    try:
-        state = json.loads(disk.read_bytes(path))
-    except (OSError, ValueError):
-        return fresh
-    return (
-        fresh | state if isinstance(state, dict) and isinstance(state.get("dailyFilesProcessed", []), list) else fresh
+def require_own_file(path: str, memory_file: str, repository: Repository) -> None:
+    """The state file is rewritten with no snapshot, so it must not be part of the memory."""
+    real = os.path.realpath(path)
+    is_tracked = any(
+        repository.tracker.tracks(os.path.relpath(each, repository.root)) for each in (real, os.path.abspath(path))
     )
+    if is_tracked or real == os.path.realpath(memory_file) or log_date(os.path.basename(real)):
+        raise BadInput(f"{path} is a memory file or a log, not a state file. Nothing was changed.", hint=OWN_FILE)
+    read_state_file(path)
+
+
+def _load(path: str) -> dict[str, Any] | None:
+    """None for a damaged state file. A file that never was one is an error."""
+    with disk_errors(f"read {path}"):
+        data = disk.read_bytes(path).strip() if os.path.exists(path) else b""
+    try:
+        state = json.loads(data or b"{}")
+    except ValueError:
+        state = None
+    if isinstance(state, dict):
+        if "lastDream" in state or "dailyFilesProcessed" in state or state.keys() <= {"version"}:
+            return state if isinstance(state.get("dailyFilesProcessed", []), list) else None
+    elif path.lower().endswith(".json") or data.startswith(b"{"):
+        return None
+    raise BadInput(f"{path} is not an agent-dream state file. Nothing was changed.", hint=OWN_FILE)
+
+
+def read_state_file(path: str) -> dict[str, Any]:
+    """A missing or damaged file is a fresh start. Keys that are not ours are kept."""
+    return {"lastDream": None, "dailyFilesProcessed": [], "version": 1} | (_load(path) or {})
 
 
 def write_state_file(path: str, state: dict[str, Any], processed: Iterable[str]) -> dict[str, Any]:
+    """A damaged file is first copied to `NAME.damaged-HASH`."""
     names = list(dict.fromkeys([*map(str, state["dailyFilesProcessed"]), *processed]))
     state = state | {"lastDream": now_in_milliseconds(), "dailyFilesProcessed": names}
-    path = os.path.realpath(path)
+    is_damaged, path = _load(path) is None, os.path.realpath(path)
     with disk_errors(f"write {path}", "The dream itself is done."):
         disk.make_folder(os.path.dirname(path))
+        if is_damaged:
+            old = disk.read_bytes(path)
+            disk.write_durably(f"{path}.damaged-{digest_of(old)[:8]}", old, 0o600)
         disk.write_durably(path, (json.dumps(state, indent=2, ensure_ascii=False) + "\n").encode(), 0o644)
     return state
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from contextguard.dream.candidates import LONGEST, TIME_OF_DAY, topic_of
 from contextguard.dream.claims import LIGHT, claim_of, content_of, split_label
+from contextguard.dream.durability import ASSIGNMENT
 from contextguard.dream.known import Statement
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.promote import Origin
@@ -142,6 +143,8 @@ class Inputs:
 
 def covers(line: Block, entry: Block) -> bool:
     """Whether a line of the draft says what a log entry does, if in fewer words."""
+    if ASSIGNMENT.fullmatch(entry.text) and not set(key_of(entry.text).split()) <= set(key_of(line.text).split()):
+        return False
     said = terms_of(" ".join(each.text for each in (line, *line.ancestors())))
     own, details = content_of(entry.text), details_of(TIME_OF_DAY.sub("", entry.text))
     has_details = all(detail.terms <= said for detail in details) and is_negated(entry.text) <= is_negated(line.text)

@@ -8,7 +8,7 @@ from itertools import chain, takewhile
 
 from contextguard.dream import cues
 from contextguard.dream.claims import split_label
-from contextguard.dream.durability import THRESHOLD, cues_in, durability
+from contextguard.dream.durability import ASSIGNMENT, THRESHOLD, cues_in, durability
 from contextguard.dream.lexicon import Cue
 from contextguard.facts.details import details_of
 from contextguard.facts.fact import CHECKBOX, clauses
@@ -83,6 +83,8 @@ class Known:
 def restates(entry: Statement, known: Statement) -> bool:
     """Whether an entry adds nothing to a known statement."""
     new, shared = entry.terms - known.terms - known.topic - NEWNESS, entry.terms & known.terms
+    if ASSIGNMENT.fullmatch(entry.text) and not set(entry.key.split()) <= set(known.key.split()):
+        return False  # A key or value such as `a` has no terms, and counts all the same.
     if not new:
         is_elsewhere = size(entry.terms) < 4 and entry.topic and known.topic and entry.topic.isdisjoint(known.topic)
         return is_negated(entry.text) <= is_negated(known.text) and not (is_elsewhere and entry.parts[0])

@@ -7,7 +7,7 @@ from contextguard.facts.credentials import mask
 from contextguard.facts.fact import parse_facts
 from contextguard.facts.markdown import FENCE
 from contextguard.facts.terms import terms_of
-from contextguard.facts.text import BOM, fold, split_lines
+from contextguard.facts.text import BOM, fold, key_of, split_lines
 from contextguard.facts.worth import is_structure
 
 _SAME = (
@@ -48,9 +48,12 @@ def reason_to_refuse(draft: str, memory: str, logs: Sequence[str]) -> str | None
     if lines[0].startswith("<think") or _is_cut_off(lines, known, memory):
         return f"the draft is cut off at {mask(lines[-1])[-60:]!r}"
     if any(not is_structure(fact) for fact in parse_facts("", memory)) or len(lines) < 4:
-        vocabulary = terms_of("\n".join([memory, *logs]))
+        inputs = "\n".join([memory, *logs])
+        vocabulary = terms_of(inputs)
         facts = [fact for fact in parse_facts("", draft) if not is_structure(fact)]
         is_grounded = any(2 * len(fact.terms & vocabulary) > len(fact.terms) for fact in facts)
+        # A digest of bare keys may have no terms at all.
+        is_grounded |= bool(keys := set(key_of(draft).split())) and keys <= set(re.findall(r"(\w+) ?=", fold(inputs)))
         if not is_grounded and draft.strip() != memory.strip():
             return f"the draft holds nothing from the memory or the logs: {mask(lines[0])[:80]!r}"
     return None

@@ -76,6 +76,7 @@ class _Dream:
             size=length_of(sources.memory),
         )
         if logs and not options.dry_run:
+            self.adopt()
             self.saved_as = self.repository.snapshot(tag=TAG, reason="safety").id
         try:
             with self.phase("consolidate"):
@@ -89,6 +90,22 @@ class _Dream:
         except ConsolidatorFailed as failure:
             return self.refuse(failure)
         return self.result
+
+    def adopt(self) -> None:
+        """What agent-dream has processed is recorded ahead of the dream, so that going back leaves it processed."""
+        sources = self.sources
+        if marks := {log.path: log.mark for log in self.gathered if log.path in sources.done_elsewhere}:
+            state = sources.state._replace(logs=sources.state.logs | marks)
+            with self.repository.locked():
+                self.require_same_state()
+                rewrite(self.repository, [], reason="dream", tag=None, state=lambda _: state.encode())
+                timeline = self.repository.timeline()
+                sources.state = state_of(timeline, timeline.head)
+
+    def require_same_state(self) -> None:
+        timeline = self.repository.timeline()
+        if state_of(timeline, timeline.head) != self.sources.state:
+            raise _Overtaken
 
     def consolidate(self, logs: Sequence[DailyLog]) -> Promotion | str:
         sources, consolidator = self.sources, self.options.consolidator
@@ -164,7 +181,10 @@ class _Dream:
         fitted = fit(text, budget, ranks, self.sources.protected)
         self.result = replace(self.result, budget=budget.chars)
         if not fitted.fits:
-            kind = "pinned facts" if budget.is_explicit else "your own text, which only `--budget CHARS` archives"
+            kind = "your own text, which only `--budget CHARS` archives"
+            if budget.is_explicit:
+                is_pinned = any(contains(fitted.text, pin) for pin in self.sources.protected)
+                kind = "pinned facts" if is_pinned else "headings, a host's entries or the pointer to the archive"
             self.repository.notify(f"{self.sources.path} is still over its budget: the rest is {kind}.")
         return fitted
 
@@ -207,7 +227,7 @@ class _Dream:
             return
         for attempts_left in reversed(range(WRITE_ATTEMPTS if edits or self.gathered else 0)):
             try:
-                self.commit(edits)
+                self.commit(edits, guarded.replaced)
                 break
             except FileChanged:
                 if not attempts_left:
@@ -217,8 +237,11 @@ class _Dream:
             adopted = {foreign.ADOPTED: True} if self.gathered else {}
             foreign.write_state_file(self.options.state_file, state | adopted, (log.filename for log in self.gathered))
 
-    def commit(self, edits: list[Edit]) -> None:
+    def commit(self, edits: list[Edit], replaced: Sequence[Replacement]) -> None:
         repository, sources = self.repository, self.sources
+        displaced: dict[str, list[str]] = {}
+        for old, new in replaced:
+            displaced.setdefault(fact_hash(key_of(new)), []).append(fact_hash(key_of(old)))
 
         def next_state(before: Snapshot) -> bytes:
             logs = dict(sources.state.logs)
@@ -228,12 +251,11 @@ class _Dream:
                     logs[path] = logs.pop(moved.pop(entry.digest))
             logs |= {log.path: log.mark for log in self.gathered}
             dreams = [*sources.state.dreams, before.id] if edits else sources.state.dreams
-            return DreamState(logs, self.provenance, dreams, utc_now()).encode()
+            links = {**sources.state.displaced, **displaced}
+            return DreamState(logs, self.provenance, dreams, utc_now(), links, sources.state.stand_ins).encode()
 
         with repository.locked():
-            timeline = repository.timeline()
-            if state_of(timeline, timeline.head) != sources.state:
-                raise _Overtaken
+            self.require_same_state()
             applied = rewrite(repository, edits, reason="dream", tag=TAG if edits else None, state=next_state)
             repository.store.local.remove(LAST_ATTEMPT)
         self.result = replace(self.result, applied=applied)

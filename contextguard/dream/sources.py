@@ -38,6 +38,8 @@ class Sources:
             raise BadInput(f"{self.path} is excluded in the settings, so a dream could not be undone.")
         self.memory = main_text(repository, self.present, self.path)
         self.state = state_of(self.present.timeline, self.present.timeline.head)
+        if options.state_file:
+            foreign.require_own_file(options.state_file, os.path.join(repository.root, self.path), repository)
         self.foreign_state = foreign.read_state_file(options.state_file) if options.state_file else None
         self.protected = [*repository.settings.pinned, *(canary.expect for canary in repository.settings.canaries)]
         self._outside: dict[str, bytes] = {}
@@ -47,6 +49,8 @@ class Sources:
         self.pending = [path for path in waiting if path not in self.done_elsewhere]
 
     def _logs_in(self, folder: str) -> Table:
+        if not os.path.isdir(folder):
+            self._repository.notify(f"There is no logs folder {folder}")
         table, folder = {}, os.path.realpath(folder)
         for name in foreign.log_names(folder):
             path = os.path.join(folder, name).removeprefix(self._repository.root + "/")

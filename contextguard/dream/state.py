@@ -1,5 +1,6 @@
 """What has been dreamed. It is an object of the snapshot, so it goes back and forth with the memory itself."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from contextguard.errors import StoreDamaged
@@ -27,6 +28,10 @@ class DreamState(NamedTuple):
     # For each dream that changed a file and is not undone: the snapshot taken before it.
     dreams: list[str]
     last_success: str | None
+    # By the hash of a promoted fact: the hashes of the facts that gave way to it.
+    displaced: Mapping[str, list[str]] = {}
+    # By the hash of a fact that was undone alone: the hashes of the lines that were put in its place.
+    stand_ins: Mapping[str, list[str]] = {}
 
     def encode(self) -> bytes:
         return to_json(self._asdict())
@@ -38,7 +43,12 @@ def state_of(timeline: Timeline, snapshot: Snapshot | None) -> DreamState:
     try:
         fields = from_json(timeline.view.read(snapshot.state))
         return DreamState(
-            dict(fields["logs"]), dict(fields["provenance"]), list(fields["dreams"]), fields["last_success"]
+            dict(fields["logs"]),
+            dict(fields["provenance"]),
+            list(fields["dreams"]),
+            fields["last_success"],
+            dict(fields.get("displaced", {})),
+            dict(fields.get("stand_ins", {})),
         )
     except MALFORMED:
         raise StoreDamaged(f"The dream state of snapshot {snapshot.id} is malformed.") from None

@@ -1,6 +1,7 @@
 """Taking back a dream, or one fact of it."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from textwrap import dedent
 from typing import NamedTuple
 
@@ -9,9 +10,11 @@ from contextguard.dream.replay import replay
 from contextguard.dream.state import ARCHIVE, DreamState, fact_hash, is_log, snapshots_around, state_of
 from contextguard.errors import BadInput, UnknownRef
 from contextguard.facts.credentials import mask
+from contextguard.facts.fact import sentences
 from contextguard.facts.markdown import BULLET, Block, Outline
 from contextguard.facts.terms import terms_of
 from contextguard.facts.text import contains, decode, insert_lines, key_of, split_lines
+from contextguard.history.align import differing_blocks
 from contextguard.history.records import Snapshot
 from contextguard.history.repository import Present, Repository
 from contextguard.history.rewrite import Applied, Edit, rewrite
@@ -41,21 +44,29 @@ def undo_dream(repository: Repository, before_id: str | None = None, *, dry_run:
         before_id = before_id or state.dreams[-1]
         if not (pair := snapshots_around(timeline, before_id)):
             raise UnknownRef(f"The dream after snapshot {before_id} cannot be undone: its snapshots were pruned.")
-        edits = tuple(_reversals(present, *pair))
         earlier, later = (state_of(timeline, snapshot) for snapshot in pair)
+        facts = {key for key, value in later.provenance.items() if earlier.provenance.get(key) != value}
+        edits = tuple(_reversals(present, *pair, [line for key in facts for line in state.stand_ins.get(key, ())]))
         reread = [path for path, mark in later.logs.items() if earlier.logs.get(path) != mark]
         logs = {path: mark for path, mark in state.logs.items() if path not in reread}
         logs |= {path: earlier.logs[path] for path in reread if path in earlier.logs}
         promoted = later.provenance.keys() - earlier.provenance.keys()
         provenance = {key: value for key, value in state.provenance.items() if key not in promoted}
-        new = DreamState(logs, provenance, [each for each in state.dreams if each != before_id], state.last_success)
+        new = DreamState(
+            logs,
+            provenance,
+            [each for each in state.dreams if each != before_id],
+            state.last_success,
+            {key: value for key, value in state.displaced.items() if key not in promoted},
+            {key: value for key, value in state.stand_ins.items() if key not in facts},
+        )
         applied = None
         if not dry_run:
             applied = rewrite(repository, edits, reason="dream-undo", tag="pre-undo", state=lambda _: new.encode())
     return Undone(before_id, None, tuple(reread), edits, applied)
 
 
-def _reversals(present: Present, before: Snapshot, after: Snapshot) -> Iterator[Edit]:
+def _reversals(present: Present, before: Snapshot, after: Snapshot, stand_ins: Sequence[str]) -> Iterator[Edit]:
     old, new = present.timeline.table(before), present.timeline.table(after)
     # The archive goes last, so a crash can leave a fact in two places but never in none.
     for path in sorted(changes_between(old, new), key=lambda path: path.startswith(ARCHIVE)):
@@ -64,13 +75,31 @@ def _reversals(present: Present, before: Snapshot, after: Snapshot) -> Iterator[
             continue
         if decode(now) is None:
             raise BadInput(f"{path} is not UTF-8 text any more. Nothing was changed.", hint="Use `ctxguard rollback`.")
-        result = replay(present.read(path, new[path].digest), now, target or b"")
+        dreamed = present.read(path, new[path].digest)
+        result = replay(dreamed, _without_stand_ins(now, dreamed, stand_ins), target or b"")
         if result != now:
             yield Edit(path, now, result if result or target is not None else None)
 
 
+def _line_hashes(data: bytes) -> list[str]:
+    return list(map(fact_hash, split_lines(decode(data) or "")))
+
+
+def _without_stand_ins(now: bytes, dreamed: bytes, stand_ins: Sequence[str]) -> bytes:
+    """What undoing one fact wrote is no edit of the owner's, so it goes with the dream."""
+    if not stand_ins:
+        return now
+    lines, original = _line_hashes(now), _line_hashes(dreamed)
+    left, gone = Counter(stand_ins), []
+    for at in (at for _, come in differing_blocks(original, lines) for at in come):
+        if left[lines[at]] > 0:
+            left[lines[at]] -= 1
+            gone.append(at)
+    return insert_lines(now, {}, gone)
+
+
 def undo_fact(repository: Repository, text: str, *, dry_run: bool = False) -> Undone:
-    """Put the raw log lines in the place of one promoted fact."""
+    """Put the raw log lines in the place of one promoted fact, and bring back the lines that it replaced."""
     repository.require_memory()
     with repository.locked():
         present = repository.present()
@@ -88,29 +117,38 @@ def undo_fact(repository: Repository, text: str, *, dry_run: bool = False) -> Un
         raw = split_lines(dedent("\n".join(each.text for each in sources)))
         if block.kind == "bullet":
             raw = [line if BULLET.match(line) or line[:1].isspace() else f"- {line}" for line in raw]
-        raw = [*_merged_into(present, path, block, sources), *raw]
+        key = fact_hash(key_of(block.text))
+        main_file = repository.host.main_file(present.table)
+        raw = [*_given_up_for(present, path, main_file, block, sources, state.displaced.get(key, ())), *raw]
         new = insert_lines(old, {block.start: raw}, range(block.start, block.end))
         edits = (Edit(path, old, new),) if new != old else ()
-        applied = rewrite(repository, edits, reason="dream-undo", tag="pre-undo") if edits and not dry_run else None
+        written = Counter(_line_hashes(new)) - Counter(_line_hashes(old))
+        state, applied = state._replace(stand_ins={**state.stand_ins, key: list(written.elements())}), None
+        if edits and not dry_run:
+            applied = rewrite(repository, edits, reason="dream-undo", tag="pre-undo", state=lambda _: state.encode())
     return Undone(None, mask(block.text), (), edits, applied)
 
 
-def _merged_into(present: Present, path: str, line: Block, sources: Sequence[Source]) -> list[str]:
-    """The memory's own earlier lines that a dreamed line also carries, which the log alone would not bring back."""
+def _given_up_for(
+    present: Present, path: str, main_file: str, line: Block, sources: Sequence[Source], displaced: Collection[str]
+) -> list[str]:
+    """The memory's earlier lines that a dreamed line replaced or also carries, which the log would not bring back."""
     snapshot = present.timeline.find(sources[0].snapshot)
-    if not (entry := snapshot and present.timeline.table(snapshot).get(path)):
-        return []
-    earlier = Outline(decode(present.read(path, entry.digest)) or "")
-    standing = set(split_lines(decode(present.read(path)) or ""))
-    terms = terms_of(line.text)
+    home = present.timeline.table(snapshot) if snapshot else {}
+    terms, lines = terms_of(line.text), []
     unlogged = terms - terms_of(" ".join(source.text for source in sources))
-    return [
-        text
-        for block in earlier.blocks
-        if (own := terms_of(block.text)) & unlogged and 2 * len(own & terms) > len(own)
-        if earlier.lines[block.start] not in standing
-        for text in earlier.lines[block.start : block.end]
-    ]
+    # The budget may have moved the line to the archive since.
+    for each in sorted(home.keys() & {path, main_file}):
+        earlier = Outline(decode(present.read(each, home[each].digest)) or "")
+        gone = Counter(earlier.lines)
+        gone.subtract(text for at in {path, each} for text in split_lines(decode(present.get(at) or b"") or ""))
+        for block in (block for block in earlier.blocks if gone[earlier.lines[block.start]] > 0):
+            own = terms_of(block.text)
+            is_replaced = any(fact_hash(key_of(text)) in displaced for text in (block.text, *sentences(block.text)))
+            if is_replaced or (own & unlogged and 2 * len(own & terms) > len(own)):
+                gone[earlier.lines[block.start]] -= 1
+                lines += earlier.lines[block.start : block.end]
+    return lines
 
 
 def _promoted_blocks(

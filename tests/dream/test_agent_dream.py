@@ -61,9 +61,10 @@ def test_a_log_written_to_after_the_last_dream_is_read_again(folder, paths):
     assert dream(**paths).new_memory == DRAFT
 
 
-def test_an_unparsable_state_is_a_fresh_start(folder, paths):
+def test_an_unparsable_state_is_a_fresh_start_and_its_bytes_are_kept(folder, paths):
     folder.write("state/dream.json", "{not json")
     assert dream(**paths).processed == 1
+    assert [path.read_text() for path in (folder / "state").glob("dream.json.damaged-*")] == ["{not json"]
 
 
 def test_the_printed_undo_command_works_and_the_log_is_dreamed_again(folder, paths):
@@ -148,3 +149,41 @@ def test_the_phases_work_one_by_one(folder, paths):
 def test_gather_takes_only_names_in_the_logs_folder(paths):
     with pytest.raises(BadInput):
         gather(logs_dir=paths["logs_dir"], unprocessed_files=["../brain/long-term.md"])
+
+
+@pytest.mark.parametrize("undo", [(), ("--undo",)])
+@pytest.mark.parametrize(
+    "state",
+    ["brain/long-term.md", "daily/2031-05-03.md", "brain/memory/new.md", "notes.txt", "package.json", "link.json"],
+)
+def test_a_file_that_is_no_state_file_is_refused_and_left_alone(folder, paths, state, undo):
+    folder.write("notes.txt", "Buy milk\n")
+    folder.write("package.json", '{"name": "shop", "version": "1.0.0"}')
+    (folder / "link.json").symlink_to(paths["memory_file"])
+    folder.run("dream", *FLAGS)
+    before = {path: folder.read(path) for path in (*FLAGS[1::4], "daily/2031-05-03.md", "notes.txt", "package.json")}
+    assert "state file" in folder.run("dream", *FLAGS[:5], state, *undo, code=2).stderr
+    assert {path: folder.read(path) for path in before} == before and not (folder / "brain/memory/new.md").exists()
+
+
+def test_prune_does_not_write_the_state_over_the_memory(folder, paths):
+    memory = paths["memory_file"]
+    with pytest.raises(BadInput):
+        prune(memory_file=memory, state_file=memory, updated_memory=DRAFT, state={}, processed_files=[])
+    assert memory.read_text() == MEMORY
+
+
+@pytest.mark.parametrize(
+    "back", [("dream", *FLAGS, "--undo"), ("--workspace", "brain", "rollback", "--snapshot", "pre-dream")]
+)
+def test_going_back_leaves_processed_what_agent_dream_had_processed(folder, paths, back):
+    write_state(folder)
+    folder.write("daily/2031-05-04.md", "- Invoices must have an order number\n")
+    folder.run("dream", *FLAGS)
+    folder.run(*back)
+    assert orient(**paths).unprocessed_files == ["2031-05-04.md"]
+    assert NEW_FACT not in dream(**paths).new_memory
+
+
+def test_a_missing_logs_folder_is_named(day):
+    assert "no logs folder dialy" in day.run("dream", "--logs", "dialy").stderr

@@ -75,3 +75,8 @@ def test_claude_codes_index_stays_within_its_200_lines(folder):
     folder.workspace.dream()
     memory = folder.read("memory/MEMORY.md")
     assert memory.count("\n") <= 200 and all(rule in memory + archive_of(folder) for rule in RULES)
+
+
+def test_a_budget_too_small_for_the_pointer_does_not_blame_pins(day):
+    notice = day.run("dream", "--budget", 5).stderr
+    assert "pointer" in notice and "pinned" not in notice

@@ -96,3 +96,14 @@ def test_a_module_that_fails_changes_nothing(day, tmp_path, source, message):
 
 def test_a_missing_file_is_named(day):
     assert "nowhere.py" in day.run("dream", "--consolidator", "nowhere.py", code=2).stderr
+
+
+def test_nothing_that_a_python_file_prints_gets_into_the_json(day, tmp_path):
+    (path := tmp_path / "mine.py").write_text(
+        "import atexit, os, sys\n"
+        "atexit.register(print, 'bye')\n"
+        "def consolidate(memory, logs):\n"
+        "    os.system('echo child'); print('direct', file=sys.__stdout__)\n"
+        "    return memory\n"
+    )
+    assert day.json("dream", "--consolidator", path)["processed"] == [LOG_PATH]

@@ -126,3 +126,13 @@ def test_guarded_recall_is_whole_at_every_turn(seed):
             if turn % 10 == 0:
                 assert "; " in engine.dream(), "the compressor's own digest must be kept"
             assert engine.evaluate(truth) == 1
+
+
+@pytest.mark.parametrize("retention", [0, 0.5, 1])
+@pytest.mark.parametrize("truth", [{"a": 1}, {"b": 1, "a": 1, "i": 1}, {"on": 2, "x": "y"}])
+def test_keys_that_look_like_small_words_survive(truth, retention):
+    with MemoryEngine(HeuristicCompressor(retention)) as engine:
+        for turn, (key, value) in enumerate(truth.items()):
+            engine.record(turn, f"{key}={value}")
+            engine.dream()
+        assert engine.evaluate(truth) == 1

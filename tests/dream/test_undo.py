@@ -87,3 +87,36 @@ def test_undoing_one_fact_needs_exactly_one_promoted_match(day, text, message):
     day.workspace.dream()
     before = day.files()
     assert message in day.run("dream", "--undo", text, code=2).stderr and day.files() == before
+
+
+@pytest.mark.parametrize("text", ["", " "])
+def test_an_empty_text_undoes_nothing(day, text):
+    day.workspace.dream()
+    before = day.files()
+    assert "empty" in day.run("dream", "--undo", text, code=2).stderr and day.files() == before
+
+
+@pytest.mark.parametrize(
+    ("own", "entry"),
+    [
+        ("- Redis listens on port 6391\n", "- Redis listens on port 6400\n"),
+        ("- Backups run at 02:30 and are kept for 14 days\n", "- Backups are now kept for 6400 days\n"),
+    ],
+)
+def test_undoing_a_replacement_brings_the_old_line_back_once(day, own, entry):
+    day.write("MEMORY.md", own)
+    day.write(LOG_PATH, entry)
+    before = day.files()
+    day.workspace.dream()
+    day.workspace.undo_dream("6400")
+    assert day.read("MEMORY.md") == own + entry
+    day.workspace.undo_dream()
+    assert day.files() == before
+
+
+def test_undo_after_undoing_one_fact_keeps_the_owners_edits(day):
+    day.workspace.dream(lambda memory, _: f"{memory}- {DIGEST}\n")
+    day.workspace.undo_dream("office vpn")
+    day.append("MEMORY.md", "- Ines is away in August\n")
+    day.workspace.undo_dream()
+    assert day.read("MEMORY.md") == MEMORY + "- Ines is away in August\n"
