@@ -99,7 +99,12 @@ def _of_write(edits: Iterable[Edit], applied: Applied | None, *, words: bool) ->
 
 def of_rollback(rollback: Rollback, *, words: bool = False) -> Document:
     plan = rollback.plan
-    lists = {"kept": plan.kept, "untracked": plan.untracked, "dropped": rollback.dropped}
+    lists = {
+        "kept": plan.kept,
+        "untracked": plan.untracked,
+        "unlinked": dict(plan.unlinked),
+        "dropped": rollback.dropped,
+    }
     return {"snapshot": plan.snapshot.id, **_of_write(plan.edits, rollback.applied, words=words), **plain(lists)}
 
 

@@ -34,6 +34,13 @@ class Tracker:
         self._globs = tuple(include)
         self._include, self._exclude = _compile(self._globs), _compile(exclude)
         self._also = frozenset(also)
+        self._never_excluded = frozenset([SETTINGS_FILE])
+
+    def plus(self, paths: Iterable[str]) -> "Tracker":
+        """A tracker that also takes these files, even if they are excluded."""
+        wider = Tracker(self._globs, (), self._also | (more := frozenset(paths)))
+        wider._exclude, wider._never_excluded = self._exclude, self._never_excluded | more
+        return wider
 
     def tracks(self, path: str) -> bool:
         return is_plain_path(path) and self.wants(path)
@@ -41,7 +48,7 @@ class Tracker:
     def wants(self, path: str) -> bool:
         """`tracks` for a path that is known to be plain."""
         if self._exclude and self._exclude.fullmatch(path):
-            return path == SETTINGS_FILE
+            return path in self._never_excluded
         lower = path.lower()
         return (
             (lower.endswith(".md") and lower.startswith("memory/"))

@@ -158,16 +158,16 @@ class Workspace:
         return Diff(start.id, end and end.id, diff_tables(old, new, present.read if present else timeline.read))
 
     def rollback(
-        self, snapshot: str, *, files: Sequence[str] = (), clean: bool = False, dry_run: bool = False
+        self, snapshot: str, *, files: Sequence[str] | None = None, clean: bool = False, dry_run: bool = False
     ) -> Rollback:
         """Put whole files back, after saving the present ones under the tag `pre-rollback`."""
         from contextguard.history.rollback import plan_rollback
         from contextguard.loss.preview import dropped_by
 
         repository = self.repository
-        present = repository.present()
-        plan = plan_rollback(repository, present, snapshot, files, clean=clean)
-        planned = Rollback(plan, dropped_by(repository, present, plan.edits))
+        plan, present = plan_rollback(repository, snapshot, files, clean=clean)
+        with repository.tracking(plan.retracked):
+            planned = Rollback(plan, dropped_by(repository, present, plan.edits))
         return planned if dry_run else self.apply_rollback(planned)
 
     def apply_rollback(self, planned: Rollback) -> Rollback:

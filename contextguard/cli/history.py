@@ -1,5 +1,6 @@
 """snapshot, list, show, diff, rollback, tag, prune."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -19,12 +20,12 @@ from contextguard.cli.common import (
     yes_option,
 )
 from contextguard.cli.ui import Span, say
-from contextguard.config import SETTINGS_FILE
+from contextguard.errors import BadSetting
 
 if TYPE_CHECKING:
     from contextguard.history.records import Snapshot
     from contextguard.history.table import ChangeSummary
-    from contextguard.workspace import Rollback
+    from contextguard.workspace import Rollback, Workspace
 
 MOST_NAMES = 8
 
@@ -172,7 +173,7 @@ def rollback_command(
 
     workspace = session.open()
     with ui.working("Comparing"):
-        result = workspace.rollback(snapshot, files=chosen_files(files, more_files), clean=clean, dry_run=True)
+        result = workspace.rollback(snapshot, files=chosen_files(files, more_files) or None, clean=clean, dry_run=True)
     if not as_json:
         _preview_rollback(result, dry_run=dry_run)
     if not dry_run:
@@ -191,13 +192,21 @@ def rollback_command(
         say("Dry run: nothing was changed.")
     else:
         say(f"The files already match snapshot {result.plan.snapshot.id}")
-    if applied and result.plan.untracked and SETTINGS_FILE in applied.paths:
-        ui.hint(f"{SETTINGS_FILE} is back. Run the same command again for the files that it tracks.")
+    if applied:
+        _hint_at_the_rest(session, workspace, result)
     if result.dropped:
         ids = [finding.id for finding in result.dropped[:MOST_NAMES]]
         advice = f"`{session.command('restore', *ids)}`" if applied else f"`{session.command('restore')}` instead"
         ui.hint(f"To keep both the old facts and the newer ones, run {advice}")
     return None
+
+
+def _hint_at_the_rest(session: Session, workspace: "Workspace", rollback: "Rollback") -> None:
+    """By id, since a ref such as `latest~1` has come to mean another snapshot."""
+    with suppress(BadSetting):  # The settings that came back may have a mistake.
+        if rest := list(filter(workspace.repository.tracker.tracks, rollback.plan.untracked)):
+            again = session.command("rollback", "--snapshot", rollback.plan.snapshot.id, "--files", *rest)
+            ui.hint(f"More files are tracked now. To bring them back too, run `{again}`")
 
 
 def _preview_rollback(rollback: "Rollback", *, dry_run: bool) -> None:
@@ -215,6 +224,8 @@ def _preview_rollback(rollback: "Rollback", *, dry_run: bool) -> None:
             say((f"  ... and {len(rollback.dropped) - MOST_NAMES:,} more", "dim"))
     for paths, label in (
         (plan.kept, "Created since, and kept (--clean deletes them)"),
+        ([f"{edit.path} -> {edit.link}" for edit in plan.edits if edit.link], "Comes back as a link"),
+        ([f"{path} -> {link}" for path, link in plan.unlinked], "Was a link, and comes back as a plain file"),
         (plan.untracked, "Not tracked by the present settings, so not written"),
     ):
         if paths:

@@ -93,11 +93,23 @@ class Repository:
             also += self._newest_readable(timeline)[1]
         name = self._named_host or self.settings.host or remembered.get("host")
         self.host = hosts.HOSTS.get(name or "") or hosts.infer_host(self.root)
-        include = [*self.settings.include, *self.host.include]
+        self._host_globs = self.host.include
         if self._is_flat_auto_memory():
             self.host = hosts.HOSTS["claude-code"]
-            include.append("*.md")
-        self.tracker = Tracker(include, self.settings.exclude, also)
+            self._host_globs += ("*.md",)
+        self.tracker = self.tracker_for(self.settings, also)
+
+    def tracker_for(self, settings: config.Settings, also: Iterable[str] = ()) -> Tracker:
+        return Tracker([*settings.include, *self._host_globs], settings.exclude, also)
+
+    @contextmanager
+    def tracking(self, paths: Iterable[str]) -> Iterator[None]:
+        """Track more files for a while."""
+        usual, self.tracker = self.tracker, self.tracker.plus(paths)
+        try:
+            yield
+        finally:
+            self.tracker = usual
 
     def _is_flat_auto_memory(self) -> bool:
         """Claude Code's index and topic files, in a folder that is not called `memory`."""

@@ -25,6 +25,8 @@ class Edit(NamedTuple):
     old: bytes | None
     new: bytes | None
     mode: int | None = None
+    # For a new file only: the tracked file that has its content, and to which it is to be a symlink.
+    link: str | None = None
 
 
 class Applied(NamedTuple):
@@ -64,9 +66,9 @@ def rewrite(
     repository: Repository, edits: Sequence[Edit], *, reason: str, tag: str | None, state: NextState | None = None
 ) -> Applied:
     """Snapshot, replace the files, and record the result. Text appended since the plan was made is kept."""
-    for edit in edits:
-        if not repository.tracker.tracks(edit.path):
-            raise UnsafeWrite(f"Refusing to write {edit.path!r}: it is not a tracked memory file. Nothing was changed.")
+    for path in (path for edit in edits for path in (edit.path, edit.link or edit.path)):
+        if not repository.tracker.tracks(path):
+            raise UnsafeWrite(f"Refusing to write {path!r}: it is not a tracked memory file. Nothing was changed.")
     with repository.locked():
         before = repository.snapshot(tag=tag, reason="safety")
         edits = _rebase(repository, before, edits)
@@ -90,7 +92,8 @@ def rewrite(
 
 
 def _target(root: str, edit: Edit) -> str:
-    return os.path.realpath(os.path.join(root, edit.path))
+    path = os.path.join(root, edit.path)
+    return path if edit.link else os.path.realpath(path)
 
 
 def is_dangling(root: str, path: str) -> bool:
@@ -168,15 +171,20 @@ def _prepare(
             continue
         target, mode, digest = _target(root, edit), edit.mode or 0o600, digest_of(edit.new)
         disk.make_folder(os.path.dirname(target))
+        contents[digest] = edit.new
+        if edit.link:
+            disk.remove(staged := disk.temporary_for(target))
+            os.symlink(os.path.relpath(f"{root}/{edit.link}", os.path.dirname(target)), staged)
+            table[edit.path] = Entry(digest, len(edit.new), mode, edit.link)
+            continue
         staged = disk.stage(target, edit.new, mode)
         if disk.read_bytes(staged) != edit.new:
             raise DiskError(f"The new {edit.path} did not read back as written. No memory file was changed.")
         with suppress(OSError):
             owner = os.stat(target if edit.old is not None else os.path.dirname(target))
             os.chown(staged, owner.st_uid, owner.st_gid)
-        contents[digest] = edit.new
         real = target.removeprefix(root + "/")
-        for path in {edit.path, *(path for path, link in links.items() if link == real), *({real} & table.keys())}:
+        for path in {edit.path} | ({real, *(path for path, link in links.items() if link == real)} & table.keys()):
             table[path] = Entry(digest, len(edit.new), mode, link_target(root, path))
     _sync_folders(root, edits)
     after = timeline.next_snapshot(reason)._replace(undo=before.id)

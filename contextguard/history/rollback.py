@@ -1,14 +1,17 @@
 """Putting whole files back."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence, Set
 from typing import NamedTuple
 
-from contextguard.errors import UnsafeWrite
+from contextguard.config import SETTINGS_FILE
+from contextguard.errors import BadInput, UnsafeWrite
 from contextguard.history.records import Snapshot
 from contextguard.history.refs import resolve
 from contextguard.history.repository import Present, Repository
 from contextguard.history.rewrite import Applied, Edit, check_link, is_dangling, rewrite, unreadable_error
-from contextguard.history.scan import unreadable_at
+from contextguard.history.saved_settings import settings_of
+from contextguard.history.scan import link_target, unreadable_at
+from contextguard.history.table import Table, apply_changes
 from contextguard.tracking import is_plain_path
 
 
@@ -21,18 +24,48 @@ class RollbackPlan(NamedTuple):
     untracked: tuple[str, ...]
     # The dream state goes back with the main memory file, so that logs dreamed since are pending again.
     resets_dreams: bool
+    # Files that are tracked again once the snapshot's settings are back.
+    retracked: tuple[str, ...] = ()
+    # Files that were symlinks and come back as plain files, with where each led.
+    unlinked: tuple[tuple[str, str], ...] = ()
 
 
 def plan_rollback(
-    repository: Repository, present: Present, ref: str, files: Sequence[str], *, clean: bool
-) -> RollbackPlan:
-    timeline = present.timeline
-    snapshot = resolve(timeline, ref)
-    target = timeline.table(snapshot)
+    repository: Repository, ref: str, files: Sequence[str] | None, *, clean: bool
+) -> tuple[RollbackPlan, Present]:
+    """The plan, and the files that it was made from. None for `files` stands for all."""
+    if files is not None and not files:
+        raise BadInput("The list of files is empty. Nothing was changed.", hint="Leave it out to roll back all files.")
+    present = repository.present()
+    snapshot = resolve(present.timeline, ref)
+    target = present.timeline.table(snapshot)
     if escaping := [path for path in target if not is_plain_path(path)]:
         raise UnsafeWrite(f"Snapshot {snapshot.id} names {escaping[0]!r}, outside the memory. Nothing was changed.")
     known = target.keys() | present.table.keys()
     chosen = repository.select(files, known) if files else known
+    resets_settings = SETTINGS_FILE in chosen and (clean or SETTINGS_FILE in target)
+    retracked = _retracked(repository, present, target, chosen) if resets_settings else ()
+    with repository.tracking(retracked):
+        present = repository.present() if retracked else present
+        plan = _plan(repository, present, snapshot, chosen, clean=clean, is_whole=not files)
+    return _with_links(repository, plan._replace(retracked=retracked), target, present.table), present
+
+
+def _retracked(repository: Repository, present: Present, target: Table, chosen: Collection[str]) -> tuple[str, ...]:
+    """A snapshot may come from anywhere, so its own settings vouch only for markdown, neither hidden nor linked."""
+    untracked = [path for path in sorted(chosen) if path in target and not repository.tracker.tracks(path)]
+    if not (settings := untracked and settings_of(present.timeline, target)):
+        return ()
+    markdown = (path for path in untracked if path.lower().endswith(".md") and "/." not in f"/{path}")
+    tracked = filter(repository.tracker_for(settings).tracks, markdown)
+    return tuple(path for path in tracked if not link_target(repository.root, path))
+
+
+def _plan(
+    repository: Repository, present: Present, snapshot: Snapshot, chosen: Set[str], *, clean: bool, is_whole: bool
+) -> RollbackPlan:
+    timeline = present.timeline
+    target = timeline.table(snapshot)
     edits, kept, untracked, unreadable = [], [], [], []
     for path in sorted(chosen):
         saved, now = target.get(path), present.table.get(path)
@@ -54,11 +87,30 @@ def plan_rollback(
         elif blocked:
             unreadable.append(blocked)
     # It last looked as it should, so it does not hold up the others. Alone, it may be the very file that is meant.
-    if unreadable and (files or not edits):
+    if unreadable and not (is_whole and edits):
         raise unreadable_error(unreadable[0])
-    covers_main = not files or repository.host.main_file(known) in chosen
+    covers_main = is_whole or repository.host.main_file(target.keys() | present.table.keys()) in chosen
     resets = covers_main and timeline.head is not None and timeline.head.state != snapshot.state
     return RollbackPlan(snapshot, tuple(edits), tuple(kept), tuple(untracked), resets)
+
+
+def _with_links(repository: Repository, plan: RollbackPlan, target: Table, present: Table) -> RollbackPlan:
+    """A deleted link is made again only if it leads to a tracked, plain file that will have the saved content."""
+    root, after = repository.root, dict(present)
+    apply_changes(after, {edit.path: target.get(edit.path) for edit in plan.edits})
+    edits, unlinked = [], []
+    for edit in plan.edits:
+        saved = target.get(edit.path)
+        if saved and saved.link and not link_target(root, edit.path):
+            other = after.get(saved.link)
+            is_twin = other and other.digest == saved.digest and not (other.link or link_target(root, saved.link))
+            if other and is_twin and edit.old is None:
+                edit = edit._replace(mode=other.mode, link=saved.link)
+            else:
+                unlinked.append((edit.path, saved.link))
+        edits.append(edit)
+    # Links go last, so that an interruption leaves none that leads nowhere.
+    return plan._replace(edits=tuple(sorted(edits, key=lambda edit: bool(edit.link))), unlinked=tuple(unlinked))
 
 
 def apply_rollback(repository: Repository, plan: RollbackPlan) -> Applied | None:
@@ -70,4 +122,5 @@ def apply_rollback(repository: Repository, plan: RollbackPlan) -> Applied | None
         return repository.store.view().read(plan.snapshot.state) if plan.snapshot.state else None
 
     state = saved_state if plan.resets_dreams else None
-    return rewrite(repository, plan.edits, reason="rollback", tag="pre-rollback", state=state)
+    with repository.tracking(plan.retracked):
+        return rewrite(repository, plan.edits, reason="rollback", tag="pre-rollback", state=state)

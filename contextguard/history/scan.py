@@ -70,6 +70,8 @@ class Scan:
                     self._take(path, item, linked)
             elif os.path.isdir(item.path) and path not in self._previous:
                 subfolders.append(item)
+            elif item.name.endswith(disk.TEMPORARY):
+                self.leftovers.append(item.path)
             elif wants(path):
                 self._take(path, item, True)
             elif self._tracker.enters(path) and any(old.startswith(path + "/") for old in self._previous):

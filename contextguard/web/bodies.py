@@ -34,7 +34,7 @@ class Findings(Action):
 
 class Rollback(Action):
     snapshot: Text
-    files: list[Text] = Field(default=[], max_length=1000)
+    files: list[Text] | None = Field(default=None, min_length=1, max_length=1000, description="All, if left out.")
     clean: bool = False
 
 

@@ -19,7 +19,9 @@ def dreamguard_routes(open_workspace: Callable[[], Workspace], host: str | None)
     turn, counting = 0, threading.Lock()
 
     def engine() -> MemoryEngine:
-        return MemoryEngine(db_path=open_workspace().root, host=host)
+        repository = open_workspace().repository
+        repository.require_folder()  # The engine would create it.
+        return MemoryEngine(db_path=repository.root, host=host)
 
     @router.post("/record")
     def record(body: bodies.Episode) -> Response:

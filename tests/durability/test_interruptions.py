@@ -198,3 +198,12 @@ def test_interrupted_recovery_keeps_both_histories(folder, fault):
         assert saved_files(folder.workspace, "new") == memory_files(folder)
         assert folder.workspace.check().ok
         assert not folder.workspace.take_notices()
+
+
+def test_interrupted_rollback_of_a_link_leaves_it_whole_or_absent(folder, fault):
+    (folder / "CLAUDE.md").symlink_to("MEMORY.md")
+    folder.workspace.snapshot("good")
+    good = memory_files(folder)
+    (folder / "CLAUDE.md").unlink()
+    for _ in survive(folder, fault, lambda workspace: workspace.rollback("good"), good):
+        assert (folder / "CLAUDE.md").is_symlink() == (folder / "CLAUDE.md").exists()

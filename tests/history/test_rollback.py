@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from contextguard.errors import UnsafeWrite
+from contextguard.errors import BadInput, UnsafeWrite
 from contextguard.history.rewrite import Edit, rewrite
 from tests.history.tools import MEMORY, files_under, mode_of, saved_files
 
@@ -154,13 +154,81 @@ def test_a_new_file_is_as_private_as_the_main_one(folder, good):
     assert mode_of(folder / "memory/archive/old.md") == 0o600
 
 
-def test_files_tracked_by_deleted_settings_come_back_after_the_settings(folder):
-    folder.write("ctxguard.toml", 'include = ["notes/*.txt"]\n')
+def test_files_that_are_not_plain_markdown_come_back_after_the_settings_that_track_them(folder):
+    folder.write("ctxguard.toml", 'include = ["notes", ".claude"]\n')
     folder.write("notes/a.txt", "note")
+    folder.write(".claude/commands/go.md", "command")
     folder.workspace.snapshot("good")
     good = folder.files()
     for path in good:
         (folder / path).unlink()
-    assert "same command again" in folder.run("rollback", "--snapshot", "good").stdout
-    folder.run("rollback", "--snapshot", "good")
+    folder.workspace.snapshot()
+    hint = folder.run("rollback", "--snapshot", "latest~1").stdout.split("too, run `")[1].split("`")[0]
+    assert list(folder.files()) == ["ctxguard.toml"]
+    folder.run(*shlex.split(hint)[1:])
     assert folder.files() == good
+
+
+@pytest.mark.parametrize("settings", [None, 'exclude = ["notes", "memory/b.md"]\n'])
+def test_one_rollback_brings_back_the_settings_and_the_markdown_that_they_track(folder, settings):
+    folder.write("ctxguard.toml", 'include = ["notes/*.md"]\n')
+    for path in ("MEMORY.md", "notes/gone.md", "notes/changed.md", "memory/b.md"):
+        folder.write(path, f"- Bob wrote {path}\n")
+    folder.workspace.snapshot()
+    good = folder.files()
+    for path in ("ctxguard.toml", "notes/gone.md", "memory/b.md"):
+        (folder / path).unlink()
+    if settings:
+        folder.write("ctxguard.toml", settings)
+    folder.write("notes/changed.md", NEWER)
+    folder.workspace.snapshot()
+    before = folder.files()
+    result = folder.json("rollback", "--snapshot", "latest~1")
+    assert folder.files() == good and not folder.workspace.snapshot().created
+    assert [each["path"] for each in result["dropped"]] == ["notes/changed.md"]
+    folder.run(*shlex.split(result["undo"])[1:])
+    assert folder.files() == before
+
+
+def test_a_snapshots_own_settings_lead_no_write_through_a_link(folder, tmp_path):
+    (outside := tmp_path / "outside.md").write_text("old")
+    folder.write("ctxguard.toml", 'include = ["link.md"]\n')
+    (folder / "link.md").symlink_to(outside)
+    folder.workspace.snapshot("good")
+    folder.write("ctxguard.toml", "")
+    outside.write_text("precious")
+    assert folder.workspace.rollback("good").plan.untracked == ("link.md",)
+    assert outside.read_text() == "precious"
+
+
+def test_an_empty_list_of_files_does_not_stand_for_all(folder, good):
+    with pytest.raises(BadInput, match="empty"):
+        folder.workspace.rollback("good", files=[])
+
+
+@pytest.mark.parametrize(("link", "target"), [("AGENTS.md", "CLAUDE.md"), ("memory/rules.md", "../CLAUDE.md")])
+@pytest.mark.parametrize("spoil", [os.utime, os.unlink, lambda path: path.write_text(NEWER)])
+def test_a_deleted_link_to_a_tracked_file_comes_back_as_a_link(folder, link, target, spoil):
+    folder.write("CLAUDE.md", MEMORY)
+    (folder / "memory").mkdir()
+    (folder / link).symlink_to(target)
+    folder.workspace.snapshot("good")
+    (folder / link).unlink()
+    spoil(folder / "CLAUDE.md")
+    before = folder.files()
+    undo = folder.json("rollback", "--snapshot", "good")["undo"]
+    assert os.readlink(folder / link) == target and folder.read(link) == MEMORY
+    assert not folder.workspace.snapshot().created
+    folder.run(*shlex.split(undo)[1:])
+    assert folder.files() == before and not folder.workspace.snapshot().created
+
+
+@pytest.mark.parametrize("target", ["AGENTS.md", "untracked.txt", "../outside.md"])
+def test_a_link_that_comes_back_as_a_plain_file_is_named(folder, target):
+    folder.write(target, MEMORY)
+    (folder / "CLAUDE.md").symlink_to(target)
+    folder.workspace.snapshot("good")
+    (folder / "CLAUDE.md").unlink()
+    folder.write("AGENTS.md", NEWER)
+    assert "as a plain file: CLAUDE.md" in folder.run("rollback", "--snapshot", "good", "--files", "CLAUDE.md").stdout
+    assert not (folder / "CLAUDE.md").is_symlink() and folder.read("CLAUDE.md") == MEMORY

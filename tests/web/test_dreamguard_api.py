@@ -55,3 +55,10 @@ def test_the_benchmark_gives_dreamguards_figures_and_leaves_the_workspace_alone(
 def test_the_benchmark_takes_its_settings_from_the_query(api):
     config = api.get("/api/benchmark?seed=7&retention=0.5&auto_rollback=true").json()["config"]
     assert [config[key] for key in ("seed", "retention", "auto_rollback", "rollback_at")] == [7, 0.5, True, None]
+
+
+def test_a_workspace_that_was_moved_away_is_not_made_again(api, folder, tmp_path):
+    folder.root.rename(tmp_path / "moved")
+    answers = api.post("/api/record", json={"content": REDIS}), api.post("/api/dream"), api.get("/api/memory")
+    assert [answer.status_code for answer in answers] == [404] * 3
+    assert not folder.root.exists()

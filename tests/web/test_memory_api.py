@@ -130,3 +130,9 @@ def test_a_busy_store_is_a_503(api, lossy, monkeypatch):
     with lossy.workspace.repository.locked():
         assert api.post("/api/snapshots", json={"tag": "later"}).status_code == 503
         assert api.get("/api/overview").status_code == 200
+
+
+def test_an_empty_list_of_files_rolls_nothing_back(api, lossy):
+    before = lossy.files()
+    assert api.post("/api/snapshots/rollback", json={"snapshot": "whole", "files": []}).status_code == 422
+    assert lossy.files() == before

@@ -87,12 +87,13 @@ export function rollBack(snapshot) {
   return previewAndApply({
     route: "snapshots/rollback",
     body: { snapshot },
-    preview: ({ files, dropped, kept }) => ({
+    preview: ({ files, dropped, kept, unlinked }) => ({
       title: `Roll back to ${snapshot}`,
       verb: files.length > 0 && "Roll back",
       content: [
         note(files.length > 0 ? "Whole files go back. The present ones are saved first." : "The files already match."),
         kept.length > 0 && note(`Created since, and kept: ${kept.join(", ")}`),
+        Object.keys(unlinked).map((path) => note(`${path} was a link, and comes back as a plain file.`)),
         dropped.length > 0 && [
           banner("warning", `This drops ${count(dropped.length, "newer fact")}. Restore keeps both old and new.`),
           findingList(dropped),
