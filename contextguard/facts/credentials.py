@@ -92,7 +92,7 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
 def _by_place(text: str) -> Iterator[tuple[int, str]]:
     """The 0-based line and the value of each credential that only its column or section gives away."""
     titles = [line for line in text.lower().split("\n") if "|" in line or line[:1] == "#"] if "\n" in text else []
-    if not any(map("\n".join(titles).__contains__, (*_LABELS.split(), "пароли"))):
+    if not titles or not any(map("\n".join(titles).__contains__, (*_LABELS.split(), "пароли"))):
         return
     columns: list[int] | None = None
     section = 0

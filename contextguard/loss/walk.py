@@ -95,6 +95,8 @@ class Walker:
             step.closes.extend(self._closed_by(change))
         for path in {finding.path for finding in findings if finding.can_be_open} & step.files.keys():
             step.files[path] = step.files[path]._replace(facts=sum(map(matters, change.old_facts[path])))
+        if not change.removed:
+            return step  # The index was not brought up to date.
         counted = {path: file.facts for path, file in step.files.items() if file.facts}
         others = self._corpus.statements_outside(counted.keys() | (after.keys() - before.keys()))
         return step._replace(workspace_facts=sum(counted.values()) + others)

@@ -2,7 +2,7 @@ import tempfile
 from collections import Counter
 from contextlib import contextmanager
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.folder import Folder
@@ -59,6 +59,7 @@ def test_restore_closes_every_loss_keeps_every_newer_line_and_is_then_done(files
         assert folder.files() == restored
 
 
+@example([{"MEMORY.md": ["- ferry"]}, {"MEMORY.md": [""], "USER.md": ["- kiln", "- oak"]}, {"MEMORY.md": []}])
 @given(st.lists(workspaces, min_size=2, max_size=5))
 def test_the_findings_do_not_depend_on_what_is_cached(versions):
     with scratch() as folder:
