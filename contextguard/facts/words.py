@@ -10,7 +10,7 @@ FUNCTION_WORDS = _words("""
     that these those there here he she they we you i me my our your his her hers their them him us who whom which what
     when where while than then so if do does did has have had having will would can could shall may might also
     just very really about up out over per via each every any some s t d ll re ve m get gets got etc eg ie w because too
-    actually basically simply
+    actually basically simply others various several
     der die das den dem des ein eine einer einen einem eines und oder aber ist sind war wird werden im am an auf aus
     bei mit von vom zu zum zur für über um es er sie wir ich sich hat haben dass als auch wie wenn
     o os um uma uns umas de da das dos na nas nos em e ou é são foi ser que com por para pelo pela ao à às se ele ela

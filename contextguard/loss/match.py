@@ -137,7 +137,9 @@ class _Judge:
         new_words = frozenset() if is_overwritten else gaps.new_words_at(best)
         is_echoed = search.share(fact.terms, stand_in) >= ECHO_IN_PLACE and bool(search.new_words(stand_in))
         if not support and search.share(fact.terms, found) < max(IN_PIECES, fresh_bar + 0.1):
-            is_clear = not is_echoed or has_exact_detail(gaps.details(fact, stand_in, new_words))
+            # A new line about the same person or thing is no echo of a lone fact, unless it shares more than that.
+            only_subject = len(self.facts) < FAITHFUL_COUNT and fact.terms & stand_in <= terms_of(fact.key.split()[0])
+            is_clear = not is_echoed or only_subject or has_exact_detail(gaps.details(fact, stand_in, new_words))
             is_remainder = is_echoed or stand_in < fact.terms
             missing = describe_whole(fact, stand_in if is_remainder else frozenset())
             return Judgement(fact, "lost", missing=missing, is_clear=is_clear)

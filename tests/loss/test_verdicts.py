@@ -113,6 +113,7 @@ LOST = {
         "- Hive B: blue queen, calm",
         "Hive A",
     ),
+    "vague list": ("- Crew: Ingrid, Pip, Amsel", "- Crew: Ingrid and others", "Amsel"),
     "value for a pointer": ("- Email: pip@example.org", "- Email: on file", "pip@example.org"),
     "template": ("- **Nickname:** Pip", "- **Nickname:**", "Pip"),
     "summary": (
@@ -176,6 +177,11 @@ def test_a_pinned_fact_that_keeps_its_words_but_not_its_heading_alerts_until_it_
     folder.workspace.snapshot()
     folder.write("MEMORY.md", before)
     assert not [each for each in folder.workspace.detect_loss().findings if each.alerts and each.change]
+
+
+def test_a_new_line_about_the_same_person_casts_no_doubt_on_a_loss(folder):
+    (finding,) = edit(folder, "- Pip is afraid of geese", "- Pip collects stamps").findings
+    assert (finding.verdict, finding.alerts) == ("lost", True)
 
 
 def test_a_line_that_went_to_another_file_is_moved(folder):
