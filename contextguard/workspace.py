@@ -74,6 +74,8 @@ class Workspace:
             if not Repository(root := os.getcwd()).lost_history_hint():
                 raise
         self._repository = Repository(root, host, unattended=unattended)
+        if not (path or host or os.environ.get("CTXGUARD_WORKSPACE")):
+            self._repository.options = []
         self._is_fresh = True
 
     def __repr__(self) -> str:

@@ -109,17 +109,17 @@ def watch_command(session: Session, as_json: bool) -> None:
     for number, change in enumerate(watch(workspace, stop)):
         if as_json:
             sys.stdout.write(json.dumps(documents.plain(change)) + "\n")
-        elif not change.snapshot:
-            ui.warn(change.problem or "", "Problem: ")
-        elif not number:
+        elif change.snapshot and not number:
             say(f"Watching {workspace.root} from snapshot ", (change.snapshot.id, "cyan"), ("  Ctrl-C stops", "dim"))
-        else:
+        elif change.snapshot:
             clock, summary = time.strftime("%H:%M:%S  "), what_changed(change.snapshot.changed)
             say((clock, "dim"), (change.snapshot.id, "cyan"), f"  {summary}")
+        if change.problem and not as_json:
+            ui.warn(change.problem, "Problem: ")
         if change.losses and not as_json:
             _print_watched_losses(session, change.losses)
         sys.stdout.flush()
-        session.print_notices()
+        session.print_notices(unless=change.problem)
 
 
 def _print_watched_losses(session: Session, losses: "tuple[Finding, ...]") -> None:

@@ -20,11 +20,12 @@ from contextguard.cli.common import (
 )
 from contextguard.cli.ui import say
 from contextguard.documents import plain
-from contextguard.errors import BadInput, StoreDamaged
+from contextguard.errors import BadInput, StoreDamaged, WorkspaceNotFound
 
 if TYPE_CHECKING:
     from contextguard.history.absorb import Absorbed
     from contextguard.history.redact import Sighting
+    from contextguard.store.mirror import Stranded
 
 MOST_LINES = 10
 
@@ -77,6 +78,8 @@ def _report_absorbed(result: "Absorbed", verb: str, as_json: bool) -> None:
     else:
         known = f"; {result.already_here:,} already here" if result.already_here else ""
         say(f"{verb} {ui.count(len(result.added), 'snapshot')}{known}. No memory file was changed.")
+        if result.tags:
+            say(f"  Tags added to those already here: {ui.some(result.tags)}")
         for old, new in list(result.renamed.items())[:MOST_LINES]:
             say(f"  Two snapshots were called {old}; one is now {new}")
     if result.damaged:
@@ -90,25 +93,49 @@ def _report_absorbed(result: "Absorbed", verb: str, as_json: bool) -> None:
 @yes_option
 @json_option
 def recover_command(session: Session, discard: bool, yes: bool, as_json: bool) -> None:
-    """Bring a lost history back from the mirror."""
-    workspace = session.open()
+    """Bring a lost history back from the mirror.
+
+    If this workspace has none, the mirrors of workspaces that were moved or deleted are listed.
+    """
+    from contextguard.config import choose_mirror
+    from contextguard.store.mirror import stranded_mirrors
+
     if discard:
-        if workspace.repository.lost_history_hint() and not yes:
-            confirm("Erase the earlier history for good?")
-        erased = workspace.discard_lost_history()
-        return (
-            ui.print_json({"erased": erased})
-            if as_json
-            else say(f"Erased {ui.some(erased)}" if erased else "There is no lost history.")
-        )
-    with ui.working("Recovering"):
-        result = workspace.recover()
-    if not (result.added or result.already_here or result.damaged or as_json):
-        return say("There is no lost history to recover.")
+        return _discard(session, yes=yes, as_json=as_json)
+    try:
+        with ui.working("Recovering"):
+            result = session.open().recover()
+    except WorkspaceNotFound as error:
+        if stranded := stranded_mirrors(choose_mirror()):
+            error.hint = _how_to_take(stranded, session.folder or ".")
+        raise
+    if not (result.added or result.already_here or result.damaged):
+        stranded = stranded_mirrors(choose_mirror())
+        if as_json:
+            return ui.print_json(plain(result) | {"stranded": plain(stranded)})
+        say("There is no lost history to recover" + (" under this workspace's path." if stranded else "."))
+        return ui.hint(_how_to_take(stranded, session.open().root)) if stranded else None
     _report_absorbed(result, "Recovered", as_json)
     if result.added and not as_json:
         ui.hint(f"To put the files back too, run `{session.command('rollback', '--snapshot', result.added[-1])}`")
     return None
+
+
+def _discard(session: Session, *, yes: bool, as_json: bool) -> None:
+    workspace = session.open()
+    if workspace.repository.lost_history_hint() and not yes:
+        confirm("Erase the earlier history for good?")
+    erased = workspace.discard_lost_history()
+    if as_json:
+        return ui.print_json({"erased": erased})
+    return say(f"Erased {ui.some(erased)}" if erased else "There is no lost history.")
+
+
+def _how_to_take(stranded: "list[Stranded]", folder: str) -> str:
+    from shlex import join
+
+    lines = [f"  {root}: `{join(['ctxguard', '-C', folder, 'import', mirror])}`" for root, mirror in stranded]
+    return "\n".join(["These workspaces were moved or deleted, and left a mirror. To take one's history:", *lines])
 
 
 @command("redact", "redact\nredact --yes < token.txt")

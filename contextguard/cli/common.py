@@ -50,7 +50,7 @@ class Session:
 
         for notice in self._workspace.take_notices() if self._workspace else ():
             is_routine = notice.startswith(MIRROR_ANNOUNCEMENT)
-            if notice != unless and not (is_routine and self.is_quiet):
+            if notice not in (unless or "") and not (is_routine and self.is_quiet):
                 ui.warn(notice, "" if is_routine else "Note: ")
 
     def finish(self, unless: str | None = None) -> None:

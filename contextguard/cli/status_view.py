@@ -1,5 +1,6 @@
 """`status`, for people."""
 
+import os
 from collections.abc import Callable
 
 from contextguard.cli import ui
@@ -37,8 +38,10 @@ def print_status(status: Status, command: Callable[..., str]) -> None:
         _more(f"`{command('redact')}` removes one from the files and the whole history")
     _dream(status)
     _backup(status, command)
-    if status.latest:
-        _row("Mirror", (status.mirror, "dim") if status.mirror else ("off", "yellow"))
+    if status.latest and status.mirror:
+        _row("Mirror", (status.mirror, "dim"), ("" if os.path.isdir(status.mirror) else "  not written yet", "yellow"))
+    elif status.latest:
+        _row("Mirror", ("off", "yellow"))
 
 
 def _losses(status: Status, command: Callable[..., str]) -> None:

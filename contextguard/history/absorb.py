@@ -2,7 +2,7 @@
 
 import heapq
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, compress, islice, takewhile
 from typing import NamedTuple
@@ -23,6 +23,8 @@ class Absorbed(NamedTuple):
     renamed: dict[str, str]
     # Snapshots left out because the source is damaged.
     damaged: tuple[str, ...]
+    # Tags that came for snapshots that were already here.
+    tags: tuple[str, ...] = ()
 
 
 def import_snapshots(repository: Repository, path: str) -> Absorbed:
@@ -72,8 +74,8 @@ def _erase(folder: str) -> None:
         shutil.rmtree(folder)
 
 
-def _identities(versions: Iterable[Version], *, is_import: bool) -> list[tuple[str, int]]:
-    """Each snapshot's id, and a hash that is equal for two copies of one snapshot.
+def _identities(versions: Iterable[Version], *, is_import: bool) -> list[tuple[Snapshot, int]]:
+    """Each snapshot, and a hash that is equal for two copies of one snapshot.
 
     An import may have been given a new id before. What is recovered keeps its id, and must not lose a tag.
     """
@@ -81,8 +83,20 @@ def _identities(versions: Iterable[Version], *, is_import: bool) -> list[tuple[s
     for snapshot, table in versions:
         contents = frozenset((path, entry.digest) for path, entry in table.items())
         names = None if is_import else (snapshot.id, snapshot.tags)
-        identities.append((snapshot.id, hash((snapshot.timestamp, contents, names))))
+        identities.append((snapshot, hash((snapshot.timestamp, contents, names))))
     return identities
+
+
+def _missing_tags(own: list[tuple[Snapshot, int]], known: Iterable[tuple[Snapshot, int]]) -> dict[str, list[str]]:
+    """By our own ids, the tags that only the other copies of our snapshots have."""
+    twins, missing = defaultdict[int, list[Snapshot]](list), defaultdict[str, list[str]](list)
+    for snapshot, content in own:
+        twins[content].append(snapshot)
+    for snapshot, content in known:
+        twin = next((each for each in twins[content] if each.id == snapshot.id), twins[content][-1])
+        held = {tag for each in twins[content] for tag in (*each.tags, *missing[each.id])}
+        missing[twin.id] += [tag for tag in snapshot.tags if tag not in held]
+    return missing
 
 
 def _as_imported(snapshot: Snapshot) -> Snapshot:
@@ -100,10 +114,13 @@ def _absorb(repository: Repository, source: Source, *, is_import: bool) -> Absor
         for _, content in foreign:
             unmatched[content] -= 1
             is_new.append(unmatched[content] < 0)
-        own_ids = [snapshot_id for snapshot_id, _ in own]
-        new_ids = [snapshot_id for snapshot_id, _ in compress(foreign, is_new)]
+        own_ids = [snapshot.id for snapshot, _ in own]
+        new_ids = [snapshot.id for snapshot, _ in compress(foreign, is_new)]
+        missing = _missing_tags(own, compress(foreign, (not each for each in is_new)))
+        tags = tuple(dict.fromkeys(chain(*missing.values())))
         renamed = _make_unique(own_ids, new_ids) if is_import else _make_unique(new_ids, own_ids)
-        ours = _with_ids(versions_of(timeline), own_ids)
+        tagged = ((it._replace(tags=(*it.tags, *missing.get(it.id, ()))), table) for it, table in versions_of(timeline))
+        ours = _with_ids(tagged, own_ids)
         theirs = _with_ids(compress(source.versions(), is_new), new_ids)
         if is_import:
             earlier = len(list(takewhile(lambda snapshot: snapshot == _as_imported(snapshot), timeline.oldest_first())))
@@ -116,11 +133,11 @@ def _absorb(repository: Repository, source: Source, *, is_import: bool) -> Absor
             except StoreDamaged:
                 return source.read(digest)
 
-        if new_ids:
+        if new_ids or tags:
             rebuild(repository, "import" if is_import else "recover", chain(theirs, ours), read)
         else:
             repository.store.sync()
-    return Absorbed(tuple(new_ids), len(foreign) - len(new_ids), renamed, source.damaged)
+    return Absorbed(tuple(new_ids), len(foreign) - len(new_ids), renamed, source.damaged, tags)
 
 
 def _make_unique(first: list[str], second: list[str]) -> dict[str, str]:

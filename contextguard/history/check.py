@@ -123,7 +123,8 @@ def check(repository: Repository, *, repair: bool) -> CheckReport:
         copies = timeline.view.copies
         if is_ok := not problems and not unreadable:
             repository.store.sync()
-            copies = list(filter(repository.store.view().is_complete, copies))
+            view = repository.store.view()
+            copies = list(filter(view.is_complete, view.copies))
     return CheckReport(is_ok, len(timeline.oldest_first()), tuple(copies), tuple(problems), unreadable, tuple(repaired))
 
 

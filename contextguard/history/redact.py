@@ -205,7 +205,8 @@ def _require_clean(repository: Repository, scrubber: Scrubber, unreadable: list[
     if any(scrubber.is_in(View([orphan])) for orphan in store.mirror.orphans(store.identify())):
         raise UnsafeWrite(
             "The store is clean, but the secret is still in the mirror of an earlier store.",
-            hint="Run `ctxguard recover` and then `redact` again, or `ctxguard recover --discard`.",
+            hint=f"Run `{repository.command('recover')}` and then `redact` again, "
+            f"or `{repository.command('recover', '--discard')}`.",
         )
     if unreadable:
         raise UnsafeWrite(

@@ -66,6 +66,8 @@ class Repository:
         self.store = Store(root, choice if mirror else choice._replace(base=None), patience, self.notify)
         self._named_host = hosts.host_named(host).name if host else None
         self._unattended = unattended
+        # What a command in a hint needs, to reach this same workspace.
+        self.options = ["-C", root, *(["--host", host] if host else [])]
         self._also: list[str] = []
         self._tables: dict[str, Table] = {}
         self.reload()
@@ -171,12 +173,17 @@ class Repository:
         if not os.path.isdir(self.root):
             raise WorkspaceNotFound(f"There is no folder {self.root}", hint=self.lost_history_hint() or where_to_look())
 
+    def command(self, *words: str) -> str:
+        import shlex
+
+        return shlex.join(["ctxguard", *self.options, *words])
+
     def lost_history_hint(self) -> str | None:
         if not (orphans := self.store.mirror.orphans(self.store.identify())):
             return None
         return (
             f"This workspace has lost an earlier history, and its mirror still has it: {orphans[-1]}\n"
-            "`ctxguard recover` brings it back; `ctxguard recover --discard` erases it."
+            f"`{self.command('recover')}` brings it back; `{self.command('recover', '--discard')}` erases it."
         )
 
     @contextmanager

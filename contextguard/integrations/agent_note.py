@@ -24,15 +24,20 @@ CAUGHT_UP = "agent-caught-up"
 MOST_QUICK_STEPS = 4
 
 
+def take_lost_history_note(workspace: Workspace) -> str | None:
+    """Told once. It needs no folder, and makes none."""
+    if not (history := LostHistory(workspace)).is_news_to("agent"):
+        return None
+    history.mark_told("agent")
+    return (
+        "ctxguard: this workspace lost its snapshots, so memory may have been reset. A second copy survives. "
+        f"Tell the user that this brings the history back: {_command(workspace, 'recover')}"
+    )
+
+
 def take_note(workspace: Workspace) -> str | None:
     """The losses up to the latest snapshot that the agent has not been told of. Each is told once."""
-    parts = []
-    if (history := LostHistory(workspace)).is_news_to("agent"):
-        history.mark_told("agent")
-        parts.append(
-            "ctxguard: this workspace lost its snapshots, so memory may have been reset. A second copy survives. "
-            f"Tell the user that this brings the history back: {_command(workspace, 'recover')}"
-        )
+    parts = [take_lost_history_note(workspace)]
     repository = workspace.repository
     timeline = repository.timeline()
     caught_up = repository.store.cache.read(CAUGHT_UP).get("id")
@@ -40,7 +45,7 @@ def take_note(workspace: Workspace) -> str | None:
         parts.append(_loss_note(workspace, news))
     if timeline.head and timeline.head.id != caught_up:
         repository.store.write_cache(timeline.view, CAUGHT_UP, {"id": timeline.head.id})
-    return "\n\n".join(parts) or None
+    return "\n\n".join(filter(None, parts)) or None
 
 
 def _is_quiet_since(snapshot_id: str | None, repository: Repository, timeline: Timeline) -> bool:

@@ -12,7 +12,8 @@ from contextguard.history.repository import Saved
 from contextguard.integrations.alerts import Alerts, LostHistory
 from contextguard.loss.findings import Finding
 from contextguard.programs import run_program
-from contextguard.status import BACKUP_NOTE, SCHEDULE_NOTE
+from contextguard.status import BACKUP_NOTE
+from contextguard.store.store import SCHEDULE_NOTE
 from contextguard.workspace import Workspace
 
 DEFAULT_KEEP = 30

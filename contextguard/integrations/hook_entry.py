@@ -11,7 +11,7 @@ from contextlib import suppress
 
 INPUT_SECONDS, WORK_SECONDS, LOCK_SECONDS = 3, 10, 3
 # A shell command that has none of these words is taken to leave memory alone.
-MEMORY_WORDS = ("memory", "claude.", ".claude/rules", "agents.md")
+MEMORY_WORDS = ("memory", "claude.", ".claude/rules", ".claude/projects", "agents.md")
 
 
 def run_hook(host: str | None, folder: str | None) -> None:

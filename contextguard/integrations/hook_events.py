@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from contextguard.config import choose_mirror
 from contextguard.discovery import (
     claude_folder,
     claude_memory_folder,
@@ -49,11 +50,19 @@ def _protect(place: Place, tag: str | None = None) -> "Workspace | None":
     return workspace
 
 
-def _note(workspace: "Workspace") -> str | None:
-    from contextguard.integrations.agent_note import take_note
+def _note(place: Place, saved: "Workspace | None") -> str | None:
+    """Where nothing could be saved, the memory may have been deleted with its store."""
+    from contextguard.store.place import place_of
 
     try:
-        return take_note(workspace)
+        if not saved and not os.path.isdir(place_of(place.root, choose_mirror())):
+            return None
+        from contextguard.integrations.agent_note import take_lost_history_note, take_note
+        from contextguard.workspace import Workspace
+
+        if saved:
+            return take_note(saved)
+        return take_lost_history_note(Workspace(place.root, host=place.host, unattended=True))
     except CtxguardError as error:
         complain(error)
         return None
@@ -67,8 +76,9 @@ def on_claude_code_event(event: dict[str, Any], folder: str | None) -> object:
     else:
         places = [Place(workspace_root(claude_memory_folder(project)), "claude-code"), Place(workspace_root(project))]
     tag = COMPACTION_TAG if name == "PreCompact" else None
-    workspaces = [workspace for place in places if place and (workspace := _protect(place, tag))]
-    if name in CLAUDE_EVENTS_WITH_NOTE and (note := "\n\n".join(filter(None, map(_note, workspaces)))):
+    outcomes = [(place, _protect(place, tag)) for place in places if place]
+    notes = (_note(place, saved) for place, saved in outcomes)
+    if name in CLAUDE_EVENTS_WITH_NOTE and (note := "\n\n".join(filter(None, notes))):
         return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": note}}
     return None
 
@@ -104,14 +114,13 @@ def on_openclaw_event(event: dict[str, Any], folder: str | None) -> object:
     agent, _, conversation = key.removeprefix("agent:").partition(":")
     if not (root := context.get("workspaceDir") or folder or openclaw_workspaces().get(agent)):
         raise WorkspaceNotFound(f"OpenClaw's config has no agent named {agent!r}")
-    if not (workspace := _protect(Place(workspace_root(root), "openclaw"))):
-        return None
-    if name == "session:compact:before":
+    workspace = _protect(place := Place(workspace_root(root), "openclaw"))
+    if workspace and name == "session:compact:before":
         _tag_start_of_compaction(workspace)
     # The note quotes memory, which OpenClaw keeps out of group chats.
     is_private = conversation == "main" or context.get("loadsMemory")
     is_heard = name == "agent:bootstrap" and not conversation.startswith(OPENCLAW_HIDDEN_CONVERSATION)
-    return {"note": note} if is_private and is_heard and (note := _note(workspace)) else None
+    return {"note": note} if is_private and is_heard and (note := _note(place, workspace)) else None
 
 
 def _tag_start_of_compaction(workspace: "Workspace") -> None:

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from contextguard.errors import IntegrationError
@@ -12,8 +13,8 @@ from contextguard.history.records import utc_now
 from contextguard.integrations import cron
 from contextguard.integrations.launcher import carried_environment, own_command
 from contextguard.integrations.openclaw_cli import openclaw
-from contextguard.status import SCHEDULE_NOTE
 from contextguard.store.codec import digest_of
+from contextguard.store.store import SCHEDULE_NOTE
 from contextguard.workspace import Workspace
 
 Scheduler = Literal["cron", "openclaw"]
@@ -55,7 +56,7 @@ def install(workspace: Workspace, schedule: Schedule, *, dry_run: bool = False) 
     entries = tuple(_cron_line(job) if is_cron else shlex.join(["openclaw", *_openclaw_call(job)]) for job in jobs)
     if dry_run:
         return Installed(schedule, entries, None)
-    earlier = repository.store.local.read(SCHEDULE_NOTE).get("scheduler")
+    earlier = _installed_scheduler(workspace)
     # A scheduler that cannot be reached fails here, before anything is written.
     found = _remove_entries(schedule.scheduler, keys, dry_run=True)
     saved = workspace.snapshot(reason="scheduled")
@@ -69,6 +70,9 @@ def install(workspace: Workspace, schedule: Schedule, *, dry_run: bool = False) 
     note = {key: getattr(schedule, key) for key in ("scheduler", "interval_hours", "keep", "dream")}
     with repository.locked():
         repository.store.local.write(SCHEDULE_NOTE, note | {"installed": utc_now()})
+        # Without the time, or a new store, which knows of no run yet, would take the schedule to be overdue.
+        with suppress(OSError):
+            repository.store.mirror.lasting.write(SCHEDULE_NOTE, note)
     if earlier and earlier != schedule.scheduler:
         try:
             _remove_entries(earlier, keys)
@@ -80,12 +84,18 @@ def install(workspace: Workspace, schedule: Schedule, *, dry_run: bool = False) 
 
 def remove(workspace: Workspace, scheduler: Scheduler | None = None, *, dry_run: bool = False) -> int:
     """Returns how many entries there were. The snapshots stay."""
-    local = workspace.repository.store.local
-    installed = local.read(SCHEDULE_NOTE).get("scheduler", "cron")
+    store, installed = workspace.repository.store, _installed_scheduler(workspace) or "cron"
     count = _remove_entries(scheduler or installed, _keys(workspace), dry_run=dry_run)
     if not dry_run and scheduler in (None, installed):
-        local.remove(SCHEDULE_NOTE)
+        store.local.remove(SCHEDULE_NOTE)
+        with suppress(OSError):
+            store.mirror.lasting.remove(SCHEDULE_NOTE)
     return count
+
+
+def _installed_scheduler(workspace: Workspace) -> str | None:
+    store = workspace.repository.store
+    return (store.local.read(SCHEDULE_NOTE) or store.mirror.lasting.read(SCHEDULE_NOTE)).get("scheduler")
 
 
 def _keys(workspace: Workspace) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from contextguard.disk import TEMPORARY
-from contextguard.errors import CtxguardError, StoreDamaged, missing_extra
+from contextguard.errors import CtxguardError, StoreDamaged, WorkspaceNotFound, missing_extra
 from contextguard.history.records import Snapshot
 from contextguard.integrations.alerts import Alerts, key_of
 from contextguard.loss.findings import Finding
@@ -19,10 +19,14 @@ from contextguard.workspace import Workspace
 SETTLE_MS, LONGEST_BURST_MS = 300, 3_000
 # A look every so often catches what no event reports, as on a network disk or after the folder was replaced.
 LOOK_ANYWAY_SECONDS = 30
+NO_MIRROR = "The store was deleted, and no mirror has its history. A new one was started."
 
 
 class Change(NamedTuple):
-    """A snapshot with the losses that it shows, or the reason why none could be taken."""
+    """A snapshot with the losses that it shows, or the reason why none could be taken.
+
+    Beside a snapshot, `problem` says that the earlier history is gone.
+    """
 
     snapshot: Snapshot | None
     losses: tuple[Finding, ...] = ()
@@ -37,17 +41,23 @@ def watch(workspace: Workspace, stop: threading.Event) -> Iterator[Change]:
     known: set[str] = set()
     with suppress(StoreDamaged):  # Damage in the past must not keep new snapshots from being taken.
         known = {key_of(each) for each in _open_losses(workspace) if each.change}
-    yield Change(head)
+    repository = workspace.repository
+    store_id = repository.store.identify()
+    yield Change(head, problem=repository.lost_history_hint())
     for _ in _wakeups(workspace, stop):
         try:
-            if (snapshot := workspace.snapshot(reason="watch").snapshot).id != head.id:
+            snapshot, new_id = workspace.snapshot(reason="watch").snapshot, repository.store.identify()
+            if (snapshot.id, new_id) != (head.id, store_id):
                 losses = _open_losses(workspace)
-                yield Change(snapshot, tuple(each for each in losses if key_of(each) not in known))
-                head, known = snapshot, set(map(key_of, losses))
+                problem = None if new_id == store_id else repository.lost_history_hint() or NO_MIRROR
+                yield Change(snapshot, tuple(each for each in losses if key_of(each) not in known), problem)
+                head, store_id, known = snapshot, new_id, set(map(key_of, losses))
             last_problem = None
         except CtxguardError as error:
             if str(error) != last_problem:
-                yield Change(None, problem=(last_problem := str(error)))
+                last_problem = str(error)
+                way_back = isinstance(error, WorkspaceNotFound) and repository.lost_history_hint()
+                yield Change(None, problem=f"{error}\n{way_back}" if way_back else last_problem)
 
 
 def _open_losses(workspace: Workspace) -> list[Finding]:

@@ -2,20 +2,45 @@
 
 import os
 from contextlib import suppress
+from typing import NamedTuple
 
 from contextguard import disk
 from contextguard.config import MirrorChoice
-from contextguard.store.codec import digest_of
 from contextguard.store.copies import STORE_ID
 from contextguard.store.notes import Notes
+from contextguard.store.place import place_of, workspace_key
 from contextguard.store.view import View, packs_in
 
-MIRRORS_NOTE = "mirrors"
+MIRRORS_NOTE, WORKSPACE_NOTE = "mirrors", "workspace"
 
 
-def workspace_key(root: str) -> str:
-    label = "".join(letter if letter.isalnum() else "_" for letter in os.path.basename(root)[:32])
-    return f"{label}-{digest_of(os.fsencode(root))[:12]}"
+class Stranded(NamedTuple):
+    """A mirror whose workspace was moved or deleted."""
+
+    workspace: str
+    mirror: str
+
+
+def stranded_mirrors(choice: MirrorChoice) -> list[Stranded]:
+    base, found = choice.base or choice.default_base, list[Stranded]()
+    with suppress(OSError):
+        for key in sorted(disk.list_folder(base)):
+            root = _notes_at(f"{base}/{key}").read(WORKSPACE_NOTE).get("path")
+            if isinstance(root, str) and not os.path.exists(root):
+                found += [Stranded(root, mirror) for mirror in _mirrors_at(f"{base}/{key}")]
+    return found
+
+
+def _notes_at(place: str) -> Notes:
+    return Notes(f"{place}/local")
+
+
+def _mirrors_at(place: str, but: str | None = None) -> list[str]:
+    try:
+        names = [name for name in disk.list_folder(place) if name != but and STORE_ID.fullmatch(name)]
+        return sorted((f"{place}/{name}" for name in names if packs_in(f"{place}/{name}")), key=os.path.getmtime)
+    except OSError:
+        return []
 
 
 class Mirror:
@@ -23,7 +48,9 @@ class Mirror:
 
     def __init__(self, root: str, choice: MirrorChoice, notes: Notes) -> None:
         self._root, self._choice, self._notes = root, choice, notes
-        self._key = workspace_key(root)
+        self._key, self._place = workspace_key(root), place_of(root, choice)
+        # What holds for the workspace's path, whichever store is there.
+        self.lasting = _notes_at(self._place)
 
     def _used(self) -> list[tuple[str, str]]:
         """(base, workspace path) of each mirror so far, the current one last."""
@@ -50,31 +77,28 @@ class Mirror:
         names = packs_in(store)
         return next((os.path.basename(folder) for folder in self.orphans(None) if names & packs_in(folder)), None)
 
+    def left_behind(self, store: str, folder: str) -> str | None:
+        """Where the mirror that belongs in `folder` still is, if the workspace was moved since the last write."""
+        for base, root in reversed(self._used()):
+            former = f"{base}/{workspace_key(root)}/{os.path.basename(folder)}"
+            # If it knows more than this store, this is a copy, and the original has been lost since.
+            if not os.path.exists(root) and os.path.isdir(former) and View([store, former]).is_complete(store):
+                return former
+        return None
+
     def follow_move(self, store: str, folder: str) -> None:
         """Bring the mirror along when its workspace was moved, so that no stale copy stays behind."""
-        store_id = os.path.basename(folder)
-        for base, root in self._used():
-            former = f"{base}/{workspace_key(root)}/{store_id}"
-            if os.path.exists(root) or not os.path.isdir(former):
-                continue
-            # If it knows more than this store, this is a copy, and the original has been lost since.
-            view = View([store, former])
-            if view.is_complete(store):
-                with suppress(OSError):
-                    disk.make_folder(os.path.dirname(folder), 0o700)
-                    os.rename(former, folder)
+        if former := self.left_behind(store, folder):
+            with suppress(OSError):
+                disk.make_folder(os.path.dirname(folder), 0o700)
+                os.rename(former, folder)
 
     def remember(self, folder: str) -> None:
         place = (os.path.dirname(os.path.dirname(folder)), self._root)
         if (used := self._used())[-1:] != [place]:
+            _notes_at(os.path.dirname(folder)).write(WORKSPACE_NOTE, {"path": self._root})
             self._notes.write(MIRRORS_NOTE, {"used": [*(other for other in used if other != place), place]})
 
     def orphans(self, store_id: str | None) -> list[str]:
         """Mirrors of stores that this workspace once had, oldest first."""
-        parent = f"{self._choice.base or self._choice.default_base}/{self._key}"
-        try:
-            names = [name for name in disk.list_folder(parent) if name != store_id and STORE_ID.fullmatch(name)]
-            folders = [f"{parent}/{name}" for name in names if packs_in(f"{parent}/{name}")]
-            return sorted(folders, key=os.path.getmtime)
-        except OSError:
-            return []
+        return _mirrors_at(self._place, but=store_id)

@@ -21,6 +21,7 @@ MERGE_FAN = 16
 KEPT_DRAFTS = 5
 MIRROR_ANNOUNCEMENT = "A second copy of this history is kept in"
 PENDING = ".pending"
+SCHEDULE_NOTE = "schedule"
 
 
 class Store:
@@ -48,7 +49,10 @@ class Store:
 
     def view(self) -> View:
         with disk_errors("read the store"):
-            return View(self.copies())
+            view = View(self.copies())
+            mirror = view.copies[-1]
+            former = not view.held[mirror] and mirror != self.folder and self.mirror.left_behind(self.folder, mirror)
+            return View([self.folder, former]) if former else view
 
     @contextmanager
     def locked(self, *, prepare: bool = True) -> Iterator[None]:
@@ -61,7 +65,9 @@ class Store:
             disk.make_folder(self.folder, 0o700)
             with self.lock.hold(self._patience):
                 if prepare:
-                    copies.prepare(self.folder, self.identify() or os.urandom(8).hex())
+                    copies.prepare(self.folder, (store_id := self.identify()) or os.urandom(8).hex())
+                    if not store_id and (schedule := self.mirror.lasting.read(SCHEDULE_NOTE)):
+                        self.local.write(SCHEDULE_NOTE, schedule)  # The schedule has outlived an earlier store.
                 yield
 
     def write_cache(self, view: View, name: str, content: dict[str, Any]) -> None:

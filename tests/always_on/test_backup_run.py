@@ -97,7 +97,7 @@ def test_a_deleted_workspace_notifies_once_and_its_mirror_stays_as_it_was(memory
     assert tree(home / ".local/share") == mirror
     run(memory, "--notify", inbox.command)
     (report,) = inbox.reports
-    assert report["alert"] and "ctxguard recover" in report["reasons"][0]
+    assert report["alert"] and f"ctxguard -C {memory.root} recover" in report["reasons"][0]
 
 
 def test_the_snapshot_before_a_wipe_outlives_a_hundred_runs(memory):

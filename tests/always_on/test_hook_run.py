@@ -236,3 +236,14 @@ def test_an_addition_to_the_settings_that_narrows_them_is_reported(memory):
     memory.write("memory/2031-01-05.md", "- Paid invoice 7100.\n")
     note_after(memory, "ctxguard.toml", "threshold = 90\n")
     assert "ctxguard.toml" in note_after(memory, "ctxguard.toml", 'threshold = 90\nexclude = ["memory/2031*"]\n')
+
+
+@pytest.mark.parametrize("event", ["PostToolUse", "SessionStart"])
+@pytest.mark.parametrize("gone", ["memory", "."])
+def test_the_agent_is_told_at_once_that_its_whole_auto_memory_is_gone(folder, auto_memory, event, gone):
+    command = {"command": f"rm -rf {auto_memory / gone}"}
+    fire(folder, "PreToolUse", **command)
+    shutil.rmtree(auto_memory / gone)
+    assert f"-C {auto_memory.root} recover" in fire(folder, event, **(command if event == "PostToolUse" else {}))
+    assert fire(folder, "SessionStart") is None
+    assert not (auto_memory / gone).exists()

@@ -161,3 +161,20 @@ def test_cron_can_take_over_while_the_gateway_is_down(memory, crontab, fake_open
     assert "gateway closed" in memory.run("auto-backup", "--scheduler", "openclaw", code=2).stderr
     assert "--remove --scheduler openclaw" in memory.run("auto-backup").stderr
     assert memory.workspace.status().backup.scheduler == "cron"
+
+
+def test_the_schedule_is_still_known_after_the_store_was_lost(memory, crontab):
+    memory.run("auto-backup", "--interval", "1h")
+    shutil.rmtree(memory / "memory")
+    memory.run("recover")
+    memory.run("auto-backup", "--run")
+    backup = memory.workspace.status().backup
+    assert (backup.scheduler, backup.interval_hours, backup.overdue) == ("cron", 1, False)
+
+
+def test_a_schedule_that_was_removed_while_the_store_was_lost_stays_removed(memory, fake_openclaw):
+    memory.run("auto-backup", "--scheduler", "openclaw")
+    shutil.rmtree(memory / "memory")
+    memory.run("auto-backup", "--remove")
+    memory.run("recover")
+    assert fake_openclaw.jobs == [] and memory.workspace.status().backup is None

@@ -17,9 +17,9 @@ def start(memory):
     """Starts `ctxguard watch`, and waits for its first line."""
     children = []
 
-    def start(*options):
+    def start(*options, mirror="off"):
         command = [*CTXGUARD, "watch", *options]
-        environment = os.environ | {"NO_COLOR": "1", "CTXGUARD_MIRROR": "off"}
+        environment = os.environ | {"NO_COLOR": "1", "CTXGUARD_MIRROR": mirror}
         child = pexpect.spawn(command[0], command[1:], cwd=str(memory.root), env=environment, encoding="utf-8")
         children.append(child)
         child.timeout = 25  # Under the time after which it looks without an event.
@@ -96,3 +96,12 @@ def test_a_missing_extra_is_named(memory, command, package):
     result = subprocess.run([sys.executable, "-c", script, command], cwd=memory.root, capture_output=True, text=True)
     assert result.returncode == 2 and f"pip install '.[{command}]'" in result.stderr
     assert not memory.store.exists()
+
+
+@pytest.mark.parametrize(("mirror", "words"), [("off", "no mirror has"), ("~/mirror", "ctxguard recover")])
+def test_a_store_that_was_deleted_is_a_problem(memory, start, tmp_path, mirror, words):
+    child = start("--json", mirror=mirror)
+    (memory / "memory").rename(tmp_path / "bin")
+    while not (line := child.readline()).startswith("{"):
+        assert line
+    assert words in json.loads(line)["problem"]

@@ -227,3 +227,15 @@ def test_an_export_to_a_file_says_so_in_json(folder):
     for _ in range(2):
         assert folder.json("export", "--output", "out.json") == {"id": saved, "output": "out.json"}
     assert json.loads(folder.read("out.json")) == folder.json("export")
+
+
+@pytest.mark.parametrize("newer", [0, 1])
+def test_a_snapshot_that_is_already_here_gets_the_tags_of_its_copy(folder, tmp_path, newer):
+    first, _ = save_versions(folder, 2)
+    copy = Folder(shutil.copytree(folder.root, tmp_path / "copy"))
+    folder.workspace.tag(first, "ours")
+    copy.workspace.tag(first, "theirs")
+    save_versions(copy, newer)
+    assert "already here: theirs" in folder.run("import", copy.root).stdout
+    assert folder.workspace.import_snapshots(copy.root).tags == ()
+    assert folder.workspace.resolve(first).tags == ("ours", "theirs")

@@ -1,3 +1,4 @@
+import shlex
 import shutil
 
 import pytest
@@ -123,7 +124,7 @@ def test_a_workspace_recreated_from_templates_is_recovered_from_the_mirror(folde
 
 def test_a_workspace_that_is_gone_or_empty_points_to_its_mirror(folder, home, lost):
     outside = Folder(home)
-    assert "ctxguard recover" in outside.run("-C", folder.root, "list", code=2).stderr
+    assert f"ctxguard -C {folder.root} recover" in outside.run("-C", folder.root, "list", code=2).stderr
     folder.root.mkdir()
     assert "ctxguard recover" in folder.run("snapshot", code=2).stderr
     folder.root.rmdir()
@@ -156,3 +157,39 @@ def test_discard_erases_only_the_lost_history(folder, home, lost):
     assert "Erased" in folder.run("recover", "--discard").stdout
     assert sorted(home.rglob("*.pack")) == packs_of(mirror_of(folder)) != []
     assert "no lost history" in folder.run("recover").stdout
+
+
+def test_the_hint_of_a_lost_history_reaches_the_workspace_that_lost_it(folder, tmp_path, lost):
+    folder.write("MEMORY.md", TEMPLATE)
+    other = Folder(tmp_path / "other")
+    save_versions(other, 1)
+    _, recover, _, discard, _ = other.run("-C", folder.root, "--host", "openclaw", "snapshot").stderr.split("`")
+    assert discard == f"{recover} --discard" == f"ctxguard -C {folder.root} --host openclaw recover --discard"
+    other.run(*shlex.split(recover)[1:])
+    assert lost.items() <= history_of(folder.workspace).items()
+
+
+def test_status_names_the_mirror_where_it_is_until_a_write_moves_it(folder, tmp_path):
+    save_versions(folder, 2)
+    mirror = mirror_of(folder)
+    moved = Folder(folder.root.rename(tmp_path / "moved"))
+    assert moved.json("status")["mirror"] == str(mirror)
+    assert moved.json("check")["copies"][1] == moved.json("status")["mirror"] == str(mirror_of(moved))
+    assert packs_of(mirror_of(moved)) and not mirror.exists()
+    assert "not written yet" in Folder(shutil.copytree(moved.root, tmp_path / "copy")).run("status").stdout
+
+
+@pytest.mark.parametrize("is_emptied", [False, True])
+def test_recover_lists_the_mirror_that_a_moved_workspace_left_behind(folder, tmp_path, is_emptied):
+    save_versions(Folder(tmp_path / "still-there"), 1)
+    save_versions(folder, 2, tag="old")
+    history, mirror = history_of(folder.workspace), mirror_of(folder)
+    moved = Folder(folder.root.rename(tmp_path / "moved"))
+    shutil.rmtree(moved / "memory")
+    assert moved.json("recover")["stranded"] == [{"workspace": str(folder.root), "mirror": str(mirror)}]
+    if is_emptied:
+        (moved / "MEMORY.md").unlink()
+    result = moved.run("recover", code=2 * is_emptied)
+    _, command, _ = (result.stdout + result.stderr).split("`")
+    moved.run(*shlex.split(command)[1:])
+    assert history_of(moved.workspace) == history
