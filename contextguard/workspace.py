@@ -377,8 +377,10 @@ class Workspace:
     def redact(self, secret: str, *, dry_run: bool = False) -> Sighting:
         """Remove a secret from the files and all stored copies, and say where it was. There is no undo."""
         from contextguard.history.redact import find_secret, redact
+        from contextguard.loss.reaccept import keeping_acceptances
 
-        return (find_secret if dry_run else redact)(self.repository, secret)
+        repository = self.repository
+        return find_secret(repository, secret) if dry_run else redact(repository, secret, keeping_acceptances)
 
     def export(self, ref: str = "latest", *, output: Path | None = None) -> dict[str, Any]:
         """With `output`, the document is also written there. A memory file or a path in a store is refused."""

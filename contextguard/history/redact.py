@@ -2,24 +2,26 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from itertools import chain, count
 from typing import NamedTuple
 
 from contextguard import disk
-from contextguard.errors import BadInput, DiskError, UnsafeWrite
-from contextguard.facts.credentials import MASK
+from contextguard.errors import DiskError, UnsafeWrite
 from contextguard.history.rebuild import Version, rebuild, versions_of
 from contextguard.history.repository import Present, Repository
 from contextguard.history.rewrite import Edit, is_dangling, rewrite
 from contextguard.history.scan import unreadable_at
+from contextguard.history.scrubber import Scrubber
 from contextguard.history.table import Entry, Table
 from contextguard.store.codec import digest_of, to_json
 from contextguard.store.mirror import MIRRORS_NOTE
 from contextguard.store.verify import require_intact
 from contextguard.store.view import PACKS, View, blobs_of
 
-SHORTEST_SECRET = 4
-ENCODINGS = {"utf-8": "surrogateescape", "utf-16-le": "surrogatepass", "utf-16-be": "surrogatepass"}
+# Wraps the rewriting, given what becomes of a path and of a text.
+Around = Callable[[Repository, Callable[[str], str], Callable[[str], str]], AbstractContextManager[None]]
 
 
 class Sighting(NamedTuple):
@@ -36,41 +38,6 @@ class Sighting(NamedTuple):
         return bool(self.files or self.snapshots or self.drafts)
 
 
-class Scrubber:
-    def __init__(self, secret: str) -> None:
-        if len(secret.strip()) < SHORTEST_SECRET or secret in MASK:
-            raise BadInput(f"A secret needs at least {SHORTEST_SECRET} characters, and cannot be part of {MASK}.")
-        self._secret = secret
-        text = secret.replace("\r\n", "\n")
-        spellings = dict.fromkeys([text.replace("\n", "\r\n"), text, json.dumps(text)[1:-1]])
-        # Blank lines stand in for the lines of a long key, so that line numbers stay true.
-        self._replacements = [
-            (form.encode(encoding, errors), (MASK + "".join(filter("\r\n".count, form))).encode(encoding))
-            for encoding, errors in ENCODINGS.items()
-            for form in spellings
-        ]
-
-    def data(self, data: bytes) -> bytes:
-        for secret, mask in self._replacements:
-            data = data.replace(secret, mask)
-        return data
-
-    def name(self, name: str) -> str:
-        return name.replace(self._secret, MASK)
-
-    def lines(self, data: bytes) -> tuple[int, ...]:
-        pairs = zip(data.split(b"\n"), self.data(data).split(b"\n"), strict=False)
-        return tuple(number for number, (old, new) in enumerate(pairs, 1) if old != new)
-
-    def is_in(self, view: View) -> bool:
-        stored = (record for pack in view.packs for record in pack.records if b'"changes"' in record)
-        paths = (path for record in stored for path in json.loads(record).get("changes", ()))
-        return any(self.name(path) != path for path in paths) or any(
-            self.name(blob.name) != blob.name or (blob.name and self.data(blob.data) != blob.data)
-            for blob in blobs_of(view.packs)
-        )
-
-
 def _tainted(view: View, scrubber: Scrubber) -> dict[str, bytes]:
     """The clean content of each stored file that holds the secret, by its old digest."""
     scrubbed = ((blob, scrubber.data(blob.data)) for blob in blobs_of(view.packs) if blob.name)
@@ -81,9 +48,26 @@ def _readable(present: Present) -> list[str]:
     return [path for path in sorted(present.table) if not unreadable_at(path, present.scan.unreadable)]
 
 
+def _scrubber_for(root: str, present: Present, secret: str) -> Scrubber:
+    """The first one that gives no file the name of another, such as one that was redacted before."""
+
+    def keeps_names_apart(scrubber: Scrubber) -> bool:
+        for table in chain([present.table], (table for _, table in versions_of(present.timeline))):
+            names = [scrubber.name(path) for path in table if secret in path]
+            if not table.keys().isdisjoint(names):
+                return False
+        return not any(os.path.lexists(f"{root}/{scrubber.name(path)}") for path in present.table if secret in path)
+
+    return next(filter(keeps_names_apart, (Scrubber(secret, number) for number in count(1))))
+
+
 def find_secret(repository: Repository, secret: str) -> Sighting:
     repository.require_memory()
-    scrubber, present = Scrubber(secret), repository.present()
+    present = repository.present()
+    return _find(repository, present, secret, _scrubber_for(repository.root, present, secret))
+
+
+def _find(repository: Repository, present: Present, secret: str, scrubber: Scrubber) -> Sighting:
     files = {}
     for path in _readable(present):
         if (lines := scrubber.lines(present.read(path))) or scrubber.name(path) != path:
@@ -97,17 +81,19 @@ def find_secret(repository: Repository, secret: str) -> Sighting:
             snapshots.append(snapshot.id)
             snapshot_files.update(map(scrubber.name, paths))
     drafts = [disk.read_bytes(path) for path in repository.store.drafts()]
-    count = sum(scrubber.data(draft) != draft for draft in drafts)
-    return Sighting(files, tuple(snapshots), tuple(sorted(snapshot_files)), count)
+    in_drafts = sum(scrubber.data(draft) != draft for draft in drafts)
+    return Sighting(files, tuple(snapshots), tuple(sorted(snapshot_files)), in_drafts)
 
 
-def redact(repository: Repository, secret: str) -> Sighting:
+def redact(repository: Repository, secret: str, around: Around) -> Sighting:
     """Returns where the secret was. Raises, after doing all it can, unless every copy is clean."""
-    scrubber, store = Scrubber(secret), repository.store
+    Scrubber(secret)  # What cannot be a secret is refused before a store is made.
     repository.require_memory()
     with repository.locked():
-        require_intact(store.view(), "redact")
-        sighting, present = find_secret(repository, secret), repository.present()
+        require_intact(repository.store.view(), "redact")
+        present = repository.present()
+        scrubber = _scrubber_for(repository.root, present, secret)
+        sighting = _find(repository, present, secret, scrubber)
         edits = []
         for path in _readable(present):
             old = present.read(path)
@@ -115,15 +101,34 @@ def redact(repository: Repository, secret: str) -> Sighting:
                 edits += [Edit(new_path, None, scrubber.data(old), present.table[path].mode), Edit(path, old, None)]
             elif (new := scrubber.data(old)) != old:
                 edits.append(Edit(path, old, new))
-        result = rewrite(repository, edits, reason="redact", tag=None).after if edits else None
-        for leftover in present.scan.leftovers:
-            disk.remove(leftover)
-        _scrub_notes(repository, scrubber)
-        if edits or sighting.snapshots:
-            _scrub_history(repository, scrubber, result)
+        with around(repository, scrubber.name, scrubber.text):
+            result = rewrite(repository, edits, reason="redact", tag=None).after if edits else None
+            for leftover in present.scan.leftovers:
+                disk.remove(leftover)
+            _remove_folders(repository, secret, scrubber)
+            _scrub_notes(repository, scrubber)
+            if edits or sighting.snapshots:
+                _scrub_history(repository, scrubber, result)
         unread = [path for path in present.scan.unreadable if not is_dangling(repository.root, path)]
         _require_clean(repository, scrubber, unread)
     return sighting
+
+
+def _remove_folders(repository: Repository, secret: str, scrubber: Scrubber) -> None:
+    """Those that carry the secret in their path, and hold no file any more."""
+    root, named = repository.root, []
+    for top in filter(repository.tracker.enters, disk.list_folder(root)):
+        # As in a scan, only memory's own link is followed.
+        is_followed = top.lower().startswith("memor") or not os.path.islink(f"{root}/{top}")
+        for folder, subfolders, _ in os.walk(f"{root}/{top}") if is_followed else ():
+            path = folder.removeprefix(root + "/")
+            subfolders[:] = [name for name in subfolders if repository.tracker.enters(f"{path}/{name}")]
+            named += [path] if secret in path else []
+    for path in reversed(named):
+        try:
+            os.rmdir(f"{root}/{path}")
+        except OSError as error:
+            repository.notify(f"The secret is still in the name of the folder {scrubber.text(path)}: {error.strerror}")
 
 
 def _scrub_notes(repository: Repository, scrubber: Scrubber) -> None:

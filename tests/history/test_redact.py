@@ -4,7 +4,16 @@ import shutil
 import pytest
 
 from contextguard.errors import BadInput, CtxguardError
-from tests.history.tools import MEMORY, files_under, history_of, mirror_of, mode_of, save_versions, unpacked
+from tests.history.tools import (
+    MEMORY,
+    files_under,
+    history_of,
+    mirror_of,
+    mode_of,
+    save_versions,
+    saved_files,
+    unpacked,
+)
 
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 
@@ -143,3 +152,48 @@ def test_redact_exits_2_while_a_lost_history_holds_the_secret(folder, leaked, tm
     folder.workspace.recover()
     folder.workspace.redact(TOKEN)
     assert TOKEN.encode() not in unpacked(tmp_path)
+
+
+@pytest.mark.parametrize("path", ["MEMORY.md", "memory/AAAA1111.md"])
+def test_an_accepted_loss_stays_accepted_and_an_open_one_stays_open(folder, tmp_path, path):
+    folder.write(path, f"{MEMORY}- The deploy key is AAAA1111\n- Locker 77 opens with AAAA1111\n")
+    folder.workspace.snapshot()
+    folder.write(path, MEMORY)
+    key, locker = sorted(folder.workspace.detect_loss().lost, key=lambda finding: finding.line)
+    folder.workspace.accept([key.id])
+    folder.run("redact", "--yes", input="AAAA1111")
+    assert [finding.line for finding in folder.workspace.detect_loss().lost] == [locker.line]
+    assert b"AAAA1111" not in unpacked(tmp_path)
+
+
+def test_accepting_one_sentence_of_a_line_does_not_come_to_cover_the_other(folder):
+    folder.write("MEMORY.md", f"{MEMORY}\nThe kiln lot is AAAA1111. Locker 77 opens with AAAA1111.\n")
+    folder.workspace.snapshot()
+    folder.write("MEMORY.md", MEMORY)
+    folder.workspace.accept([each.id for each in folder.workspace.detect_loss().lost if "kiln" in each.text])
+    folder.workspace.redact("AAAA1111")
+    assert [each.text for each in folder.workspace.detect_loss().lost] == ["Locker 77 opens with [REDACTED]."]
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_names_that_differ_only_in_their_secrets_stay_apart(folder, is_deleted):
+    folder.write("memory/k-AAAA1111.md", "- First\n")
+    folder.write("memory/k-BBBB2222.md", "- Second\n")
+    folder.workspace.snapshot("both")
+    if is_deleted:
+        (folder / "memory/k-BBBB2222.md").unlink()
+    for secret in ("AAAA1111", "BBBB2222"):
+        folder.run("redact", "--yes", input=secret)
+    both = {"memory/k-[REDACTED].md": b"- First\n", "memory/k-[REDACTED]-2.md": b"- Second\n"}
+    assert saved_files(folder.workspace, "both") == both
+    assert folder.files() == dict(list(both.items())[: 2 - is_deleted])
+
+
+def test_a_folder_named_after_the_secret_goes_unless_it_holds_other_files(folder):
+    folder.write("MEMORY.md", MEMORY)
+    folder.write("memory/d-AAAA1111/deep/n.md", "- Note\n")
+    folder.write("memory/e-AAAA1111/photo.png", "picture")
+    result = folder.run("redact", "--yes", input="AAAA1111")
+    assert [path.name for path in folder.root.rglob("*AAAA1111*")] == ["e-AAAA1111"]
+    assert "name of the folder memory/e-[REDACTED]" in result.stderr and "AAAA1111" not in result.stderr
+    assert folder.read("memory/d-[REDACTED]/deep/n.md") == "- Note\n"
