@@ -2,23 +2,28 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
 from contextguard.dream import cues
 from contextguard.dream.durability import THRESHOLD, cues_in, durability, heading_bonus, is_generic_label
+from contextguard.dream.inline import code_as_line, row_as_line
+from contextguard.dream.lead_ins import is_lead_in
+from contextguard.dream.logs import DailyLog
+from contextguard.dream.sections import is_category
+from contextguard.dream.setting import TIME_OF_DAY, title_of
 from contextguard.facts.fact import sentences
 from contextguard.facts.markdown import Block
-from contextguard.facts.terms import terms_of, words_of
-from contextguard.facts.text import fold, key_of
+from contextguard.facts.terms import terms_of
+from contextguard.facts.text import fold
 
 LONGEST = 600
 # A list of items this short means nothing without the line that introduces it.
 LONGEST_ITEM_TERMS = 4
 # An open task lasts only if it has a date or is owed to someone.
 TASK_HANDICAPS = {"[ ]": 1, "[x]": 3}
-TIME_OF_DAY = re.compile(r"^[\[(*]*\d\d?:\d\d(?::\d\d)?[\])*]*(?: UTC)?(?:\s*[-–—:|]\s+|\s+(?![-–—~]))")
+# A row has no verb, and most tables in a log are readings.
+ROW_HANDICAP = 1.5
 # A sentence that leans on the one before it.
 REFERS_BACK = re.compile(
     r"\W*(?:(?:he|she|it|they|his|her|its|their|this|that|these|those|so|but|and|otherwise|er|sie|es|das|ele|ela|isso"
@@ -30,64 +35,79 @@ class Candidate(NamedTuple):
     text: str
     score: float
     blocks: tuple[Block, ...]
+    # The sentence before it, if it was cut out of a paragraph.
+    lead: str = ""
 
 
-def candidates(entries: Sequence[Block]) -> Iterator[Candidate]:
-    for parent, group in groupby(entries, key=lambda block: block.parent):
-        blocks = [block for block in group if block.kind != "code" and not _says_nothing(block)]
+def candidates(log: DailyLog) -> Iterator[Candidate]:
+    previous: Block | None = None
+    for parent, group in groupby(log.entries, key=lambda block: block.parent):
+        blocks = [block for block in group if block.kind == "code" or not _says_nothing(block)]
         if not blocks:
             continue
         heading = next((above.text for above in reversed(blocks[0].ancestors()) if above.kind == "heading"), "")
-        bonus = heading_bonus(heading)
+        bonus, contrary = heading_bonus(heading), _contrary_lead(blocks[0])
+        if parent and parent.kind in ("fence", "table"):
+            found = _commands(parent, log) if parent.kind == "fence" else _rows(parent, blocks, contrary)
+            yield from (each._replace(score=each.score + bonus) for each in found)
+            continue
         if parent and (whole := _as_one_list(parent, blocks)):
             yield whole._replace(score=whole.score + bonus)
             continue
-        lead = _contrary_lead(blocks[0])
         for block in blocks:
-            handicap = 1.5 if block.kind == "row" else TASK_HANDICAPS.get(block.text[:3].lower(), 0)
-            for text, score in _passages(_wording(block)):
-                yield Candidate(lead + text, score + bonus - handicap, (block,))
+            handicap = ROW_HANDICAP if block.kind == "row" else TASK_HANDICAPS.get(block.text[:3].lower(), 0)
+            wording = row_as_line(block) if block.kind == "row" else TIME_OF_DAY.sub("", block.text)
+            is_wrapped = previous and previous.kind == block.kind == "prose" and previous.end == block.start
+            for text, score in _passages(wording):
+                before = wording[: max(wording.find(text[:20]), 0)] or (
+                    previous.text if previous and is_wrapped else ""
+                )
+                yield Candidate(contrary + text, score + bonus - handicap, (block,), "".join(sentences(before)[-1:]))
+            previous = block
 
 
-def topic_of(block: Block) -> str:
-    """The nearest heading or parent bullet, if it names a subject and not just a time or a kind of note."""
-    above = block.parent.parent if block.parent and block.parent.kind in ("table", "fence") else block.parent
-    return "" if not above or (above.kind == "heading" and above.depth == 1) else _subject_in(above.text)
+def _rows(table: Block, rows: Sequence[Block], contrary: str) -> Iterator[Candidate]:
+    """A table lasts or passes as a whole."""
+    scores = [durability(row_as_line(row)) - ROW_HANDICAP for row in rows]
+    columns = [name.strip("* ") for name in table.text.strip("|").split("|")]
+    measures = columns[1:]
+    is_reference = any((name.isalpha() and is_category(name)) or cues.REFERENCE in cues_in(name) for name in measures)
+    is_reference &= not any(cues.PASSING_HEADING.is_in(fold(name)) for name in columns)
+    score = sum(scores) / len(scores) + 2 * ROW_HANDICAP * is_reference
+    for row in rows:
+        yield Candidate(contrary + row_as_line(row, table.text), score, (row,))
 
 
-@lru_cache(maxsize=256)
-def _subject_in(heading: str) -> str:
-    title = _title(heading)
-    is_generic = cues.LASTING_HEADING.is_in(fold(title)) or is_generic_label(title) or not words_of(terms_of(title))
-    return "" if is_generic else title
-
-
-def _title(text: str) -> str:
-    return TIME_OF_DAY.sub("", text + " ").strip("*_:： ")
-
-
-def _is_lead_in(block: Block) -> bool:
-    return block.text.rstrip("*_ ").endswith((":", "："))
+def _commands(fence: Block, log: DailyLog) -> Iterator[Candidate]:
+    """A rule that introduces a code block, with the code, or else with the place where the code is."""
+    lead = fence.parent
+    if not lead or lead.kind == "heading" or not is_lead_in(lead):
+        return
+    rule = "".join(sentences(title_of(lead.text))[-1:])
+    if not {cues.RULE, cues.HABIT, cues.DECISION, cues.CHANGE, cues.STANCE}.isdisjoint(cues_in(rule)):
+        code = code_as_line(fence, log.lines)
+        code = code if code and len(rule + code) <= LONGEST else f"see {log.path}, line {fence.start + 1}"
+        yield Candidate(f"{_contrary_lead(lead)}{rule}: {code}", durability(rule), (lead, *fence.children))
 
 
 def _says_nothing(block: Block) -> bool:
-    return _is_lead_in(block) or block.text.startswith(("<!--", "~~"))
+    return is_lead_in(block) or block.text.startswith(("<!--", "~~"))
 
 
 def _contrary_lead(block: Block) -> str:
     """`Never: ` for what stands under that heading, where a line alone would say the opposite."""
     for above in reversed(block.ancestors()):
-        is_title = _is_lead_in(above) or (above.kind == "heading" and above.depth > 1)
+        is_title = is_lead_in(above) or (above.kind == "heading" and above.depth > 1)
         if is_title and len(above.text) <= 60 and cues.CONTRARY_HEADING.is_in(fold(above.text)):
-            return f"{_title(above.text)}: "
+            return f"{title_of(above.text)}: "
     return ""
 
 
 def _as_one_list(lead: Block, items: Sequence[Block]) -> Candidate | None:
     """`Pickup list: Ilse; Tom`, where the items are only names or the line above them is a rule."""
-    if lead.kind == "heading" or not _is_lead_in(lead) or any(item.children or item.text[0] == "[" for item in items):
+    if lead.kind == "heading" or not is_lead_in(lead) or any(item.children or item.text[0] == "[" for item in items):
         return None
-    title, found = _title(lead.text), set(cues_in(lead.text))
+    title, found = title_of(lead.text), set(cues_in(lead.text))
     are_names = all(len(terms_of(item.text)) <= LONGEST_ITEM_TERMS for item in items) and not any(
         cue not in cues.LASTING or cue is cues.STATE for item in items for cue in cues_in(item.text)
     )
@@ -96,13 +116,6 @@ def _as_one_list(lead: Block, items: Sequence[Block]) -> Candidate | None:
     if not (are_names or is_rule) or not found <= cues.LASTING or is_generic_label(title) or len(text) > LONGEST:
         return None
     return Candidate(text, max(durability(text), durability(title)), (lead, *items))
-
-
-def _wording(block: Block) -> str:
-    if block.kind == "row":
-        first, *rest = filter(None, map(str.strip, block.text.split("|"))) if key_of(block.text) else [""]
-        return f"{first}: {', '.join(rest)}" if rest else first
-    return TIME_OF_DAY.sub("", block.text)
 
 
 def _passages(text: str) -> Iterator[tuple[str, float]]:

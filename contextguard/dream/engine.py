@@ -17,6 +17,7 @@ from contextguard.dream.run import run_dream
 from contextguard.dream.state import logs_in, state_of
 from contextguard.dream.undo import undo_dream
 from contextguard.errors import BadInput, DreamRefused, disk_errors
+from contextguard.facts.credentials import secrets_by_place
 from contextguard.facts.markdown import Outline
 from contextguard.history.repository import Repository
 
@@ -72,6 +73,9 @@ class MemoryEngine:
         assert self.compressor
         entries = (block for log in logs for block in log.entries)
         lines = [content_of(block) for block in entries if not (block.parent and block.parent.kind == "bullet")]
+        # A compressor gets lines without the heading or column that gives a credential away.
+        secrets = secrets_by_place(*(log.content for log in logs))
+        lines = [line for line in lines if not any(secret in line for secret in secrets)]
         if self.destructive:
             return self.compressor.compress([*_statements(memory), *lines]) + "\n"
         digest = self.compressor.compress(lines).strip()

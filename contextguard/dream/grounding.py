@@ -5,25 +5,31 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from contextguard.dream.candidates import LONGEST, TIME_OF_DAY, topic_of
+from contextguard.dream import cues
+from contextguard.dream.candidates import LONGEST
 from contextguard.dream.claims import LIGHT, claim_of, content_of, split_label
 from contextguard.dream.durability import ASSIGNMENT
 from contextguard.dream.known import Statement
+from contextguard.dream.lexicon import Cue
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.promote import Origin
 from contextguard.dream.prompt import Secrets
 from contextguard.dream.sections import is_category
-from contextguard.dream.updates import is_about, is_event, is_tentative, supersedes
+from contextguard.dream.sense import changes_sides, signs_of
+from contextguard.dream.setting import TIME_OF_DAY, is_about, setting_of, topic_of
+from contextguard.dream.updates import is_event, is_tentative, supersedes
 from contextguard.facts.credentials import MASK
 from contextguard.facts.details import details_of
-from contextguard.facts.fact import Fact, clauses
+from contextguard.facts.fact import Fact, clauses, phrases, sentences
 from contextguard.facts.markdown import Block, Outline
 from contextguard.facts.terms import is_negated, is_number, terms_of, words_of
-from contextguard.facts.text import key_of
+from contextguard.facts.text import fold, key_of
 
 SEARCH_TERMS, MOST_POSTINGS = 5, 100
 # A line that has this share of an input's terms, and the input of the line's, is a copy of it.
 NEAR_COPY = 0.6
+# Without what follows one of these, a rule says more than its source.
+CONDITION = Cue(0, "unless, except, until, if, außer, exceto, salvo, кроме, если, 除非, 除了")
 
 
 class _Input(NamedTuple):
@@ -39,6 +45,7 @@ class Inputs:
 
     def __init__(self, memory: str, logs: Sequence[DailyLog]) -> None:
         everything = "\n".join([memory, *(log.content for log in logs)])
+        self._spelling = " ".join(everything.split())
         self._vocabulary = terms_of(everything)
         self._dates = terms_of(" ".join([time.strftime("%Y-%m-%d"), *(log.date for log in logs)]))
         self._secrets = Secrets()
@@ -65,6 +72,8 @@ class Inputs:
         """Why a new line must not land. `draft_keys` are the keys of all the draft's blocks."""
         if MASK in self.masked(fact.text):
             return "it holds a credential"
+        if fact.block.kind == "code" and not self._has_as_written(fact) and not self.original_of(fact):
+            return "no input has this code"
         is_heading = fact.block.kind == "heading"
         dated: frozenset[str] = frozenset()
         for detail in details_of(fact.text):
@@ -77,6 +86,8 @@ class Inputs:
             return f"no input has the number {unknown[0]}"
         if is_heading or (fact.block.children and len(fact.text.split()) <= 3):
             return None
+        if number := self._with_another_sign(fact):
+            return f"its source has {number} with another sign or unit"
         parts = clauses(fact.text)
         for clause in parts:
             terms = terms_of(clause) - dated
@@ -91,6 +102,38 @@ class Inputs:
         if all(len(terms_of(clause)) <= 2 for clause in parts) and 2 * len(said & self._vocabulary) <= len(said) > 0:
             return "no input says this"
         return _distortion(fact, self._near(fact.terms), draft_keys)
+
+    def _with_another_sign(self, fact: Fact) -> str | None:
+        """A number that the inputs on this subject have, but as `-18` and not `18`, or in another currency."""
+        near = self._near(fact.terms)
+        for number, signs in signs_of(fact.text).items():
+            sources = [(each, found) for each in near if (found := signs_of(each.block.text).get(number))]
+            best = max((len(each.terms & fact.terms) for each, _ in sources), default=0)
+            if best and all(
+                signs.isdisjoint(found) for each, found in sources if 2 * len(each.terms & fact.terms) > best
+            ):
+                return number
+        return None
+
+    def original_of(self, fact: Fact) -> Block | None:
+        """The line of the memory that a new line is a variant of, unless a log entry is as close."""
+
+        def likeness(each: _Input) -> tuple[float, bool]:
+            return len(each.own & fact.terms) / len(each.own | fact.terms), bool(each.log)
+
+        near = [each for each in self._near(fact.terms) if not (each.log and fact.block.kind == "code")]
+        best = max(near, key=likeness, default=None)
+        if not best or best.block.kind == "heading" or key_of(best.block.text) == fact.key:
+            return None
+        shared, come = best.own & fact.terms, fact.terms - best.terms
+        if fact.block.kind == "code":
+            is_variant = 2 * len(shared) >= len(fact.terms) and not self._has_as_written(fact)
+            return best.block if is_variant else None
+        is_logged = bool(best.log) or any(each.log and come and come <= each.terms for each in near)
+        return best.block if len(shared) >= max(2, NEAR_COPY * len(fact.terms)) and not is_logged else None
+
+    def _has_as_written(self, fact: Fact) -> bool:
+        return " ".join(fact.text.split()) in self._spelling
 
     def _misplaced_number(self, fact: Fact, clause: frozenset[str], standing: Sequence[_Input]) -> str | None:
         """A number that the inputs have, but for something else."""
@@ -129,7 +172,9 @@ class Inputs:
                 or 2 * len(come & each.own) < len(come)
             ):
                 continue
-            entry = Statement(each.block.text[:LONGEST], topic_of(each.block))
+            entry = Statement(each.block.text[:LONGEST], topic_of(each.block), setting=setting_of(each.block))
+            if _denies(entry.text, come, new_text):
+                continue
             if is_about(entry, before) and (
                 supersedes(entry, before) or (keeps_subject and come and _may_update(entry, before, new))
             ):
@@ -151,6 +196,12 @@ def covers(line: Block, entry: Block) -> bool:
     return has_details and len(own & said) >= NEAR_COPY * len(own) and line.text.count(";") < 2
 
 
+def _denies(entry: str, value: frozenset[str], line: str) -> bool:
+    """Whether an entry names a value only to rule it out, where a line gives it, or the other way round."""
+    said, drafted = ({is_negated(part) for part in clauses(text) if value & terms_of(part)} for text in (entry, line))
+    return bool(said and drafted) and said.isdisjoint(drafted)
+
+
 def _may_update(entry: Statement, old: Statement, new: frozenset[str]) -> bool:
     """Looser than the built-in rule, since a model has judged too: the entry only must not be about something else."""
     kept = (content_of(old.body) & words_of(new)) - LIGHT
@@ -158,13 +209,19 @@ def _may_update(entry: Statement, old: Statement, new: frozenset[str]) -> bool:
     own, other = claim_of(*old.parts).subject - LIGHT, claim_of(*entry.parts).subject - LIGHT
     is_other_subject = bool(other - old.terms - old.topic) and bool(own - heard)
     is_on_subject = bool(kept & heard) and 3 * len(kept & heard) >= len(kept)
-    return is_on_subject and not (is_other_subject or is_event(entry) or is_tentative(entry.body))
+    is_contrary = any(cues.CONTRARY_HEADING.is_in(fold(title)) for title in entry.setting)
+    return is_on_subject and not (is_contrary or is_other_subject or is_event(entry) or is_tentative(entry.body))
 
 
 def _is_unheard(said: frozenset[str], near: Sequence[_Input]) -> bool:
     """Whether under half of a clause is in the inputs. One word in common with an input is chance."""
     heard = frozenset[str]().union(*(said & each.terms for each in near if len(said & each.terms) >= 2))
     return 2 * len(heard) < len(said)
+
+
+def _lacks_condition(fact: Fact, source: str) -> bool:
+    conditions = (content_of(phrase) for phrase in phrases(source) if CONDITION.is_in(fold(phrase)))
+    return any(terms and terms.isdisjoint(fact.terms) for terms in conditions)
 
 
 def _distortion(fact: Fact, near: Sequence[_Input], draft_keys: set[str]) -> str | None:
@@ -175,11 +232,18 @@ def _distortion(fact: Fact, near: Sequence[_Input], draft_keys: set[str]) -> str
 
     best = max(map(likeness, near), default=0)
     twins = [each for each in near if likeness(each) == best]
-    if best < NEAR_COPY or not all(each.log or key_of(each.block.text) in draft_keys for each in twins):
+    if not best or not all(each.log or key_of(each.block.text) in draft_keys for each in twins):
+        return None
+    sources = [max(sentences(each.block.text), key=lambda text: len(terms_of(text) & fact.terms)) for each in twins]
+    if all(content_of(fact.text) <= terms_of(source) and _lacks_condition(fact, source) for source in sources):
+        return "its source has a condition"
+    if best < NEAR_COPY:
         return None
     if all(is_negated(each.block.text) != is_negated(fact.text) for each in twins):
         is_under_a_no = any(is_negated(above.text) for each in twins for above in each.block.ancestors())
         return None if is_under_a_no else "its source says the opposite"
+    if all(content_of(source) == content_of(fact.text) and changes_sides(source, fact.text) for source in sources):
+        return "its source says it the other way round"
     subject = terms_of(fact.text.partition(" ")[0])
     for each in twins:
         theirs = terms_of(each.block.text.partition(" ")[0])

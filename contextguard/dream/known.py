@@ -32,6 +32,8 @@ class Statement:
     # Archived lines, whole paragraphs and pieces of a line can be repeated, but not replaced.
     is_fixed: bool = False
     is_replaced: bool = False
+    # For a log entry: the headings, parent bullets and sentence that lead up to it, outermost first.
+    setting: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         self.body = CHECKBOX.sub("", self.text, 1) if self.text.startswith("[") else self.text

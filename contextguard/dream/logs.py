@@ -5,10 +5,11 @@ import re
 import time
 import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from contextguard import disk
+from contextguard.dream.lead_ins import outline_of_log
 from contextguard.dream.state import logs_in, pending_logs, state_of
 from contextguard.errors import BadInput, disk_errors
 from contextguard.facts.markdown import Block, Outline
@@ -31,6 +32,8 @@ class DailyLog:
     entries: tuple[Block, ...] = field(default=(), repr=False, compare=False)
     # What the dream state says of this log once it is dreamed.
     mark: tuple[str, str] = field(default=("", ""), repr=False, compare=False)
+    # The whole log, which the entries' line numbers refer to.
+    lines: Sequence[str] = field(default=(), repr=False, compare=False)
 
 
 def entry_hash(block: Block) -> str:
@@ -55,12 +58,13 @@ def readable_text(data: bytes) -> str:
 
 
 def read_log(path: str, text: str, digest: str, seen: str) -> DailyLog:
-    outline = Outline(text)
+    outline = outline_of_log(text)
     entries, new = split_entries(outline, seen)
     content = text if len(new) == len(entries) else "".join(f"{outline.lines[at]}\n" for at in lines_with_context(new))
     name = path.rpartition("/")[2]
     mark = (digest, seen + "".join(map(entry_hash, new)))
-    return DailyLog(name, log_date(name) or name.removesuffix(".md"), content if new else "", path, tuple(new), mark)
+    date = log_date(name) or name.removesuffix(".md")
+    return DailyLog(name, date, content if new else "", path, tuple(new), mark, outline.lines)
 
 
 def lines_with_context(blocks: Iterable[Block]) -> list[int]:

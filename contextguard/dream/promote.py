@@ -5,16 +5,18 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from contextguard.dream.candidates import LONGEST, Candidate, candidates, topic_of
-from contextguard.dream.durability import LABELLED, THRESHOLD, routine_lines
+from contextguard.dream.candidates import LONGEST, Candidate, candidates
+from contextguard.dream.durability import ASSIGNMENT, LABELLED, THRESHOLD, routine_lines
+from contextguard.dream.inline import header_of, row_as_line
 from contextguard.dream.known import Known, Statement, restates, size
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.sections import HOST_SECTION, Section, Sections
-from contextguard.dream.updates import Update, needs_its_heading, update_by
-from contextguard.facts.credentials import MASK, mask
+from contextguard.dream.setting import is_one_thing, needs_its_heading, setting_of, topic_of
+from contextguard.dream.updates import Update, rivals_of, update_by
+from contextguard.facts.credentials import MASK, mask, secrets_by_place
 from contextguard.facts.markdown import Block, Outline
 from contextguard.facts.terms import terms_of, words_of
-from contextguard.facts.text import contains, insert_lines, normal, split_lines
+from contextguard.facts.text import contains, insert_lines, key_of, normal, split_lines
 
 # An entry on a subject that memory already tracks needs less to count as durable.
 KNOWN_SUBJECT_BONUS = 2.5
@@ -52,24 +54,22 @@ class Knowledge(NamedTuple):
 
 
 def promote(memory: str, logs: Sequence[DailyLog], knowledge: Knowledge) -> Promotion:
-    promoter = _Promoter(memory, knowledge, logs[0].content if logs else "")
+    promoter = _Promoter(memory, knowledge, logs)
     earlier = ([line.lstrip("-* ") for line in split_lines(text)] for text in knowledge.earlier_logs)
     routine = routine_lines([*earlier, *([block.text for block in log.entries] for log in logs)])
     for log in logs:
-        for candidate in candidates(log.entries):
+        for candidate in candidates(log):
             promoter.consider(log, candidate, is_routine=candidate.blocks[0].text in routine)
     return promoter.result()
 
 
-def holds_credential(text: str) -> bool:
-    return MASK in mask(text)
-
-
 class _Promoter:
-    def __init__(self, memory: str, knowledge: Knowledge, sample: str) -> None:
+    def __init__(self, memory: str, knowledge: Knowledge, logs: Sequence[DailyLog]) -> None:
         self.memory, self.knowledge = memory, knowledge
         self.outline = Outline(memory)
-        self.sections = Sections(self.outline, sample)
+        self.sections = Sections(self.outline, logs[0].content if logs else "")
+        self.secrets = secrets_by_place(memory, *(log.content for log in logs))
+        self.laid_out = {key_of(block.text) for block in self.outline.blocks if block.kind in ("row", "code")}
         self.headings = [terms for section in self.sections.existing if (terms := terms_of(section.title))]
         self.known = Known()
         self.origins: dict[Statement, Origin] = {}
@@ -94,38 +94,71 @@ class _Promoter:
             self.known.add(Statement(block.text, topic_of(block), block, is_fixed=len(block.text) > LONGEST))
 
     def consider(self, log: DailyLog, candidate: Candidate, *, is_routine: bool) -> None:
-        text, score, blocks = candidate
+        text, score, blocks, lead = candidate
         is_ticked = text.lower().startswith("[x]")
         if score <= THRESHOLD - KNOWN_SUBJECT_BONUS and not is_ticked and not LABELLED.match(normal(text)):
             return
-        entry = Statement(text, topic_of(blocks[0]))
+        first = blocks[0]
+        entry = Statement(text, topic_of(first), setting=(*setting_of(first), *filter(None, [lead])))
         similar = self.known.similar(entry)
-        if any(_is_same_line(entry, known) for known in similar):
+        if any(_is_same_line(entry, known) for known in similar) or self._has_as_written(blocks):
             return
-        update = _tick(entry, similar) if is_ticked else update_by(entry, similar, self.headings)
+        rivals = rivals_of(entry, similar) or self._rivals_of_row(entry, first)
+        update = _tick(entry, similar) if is_ticked else update_by(entry, rivals, self.headings)
         if update and update.old.block and self.knowledge.predates(log, update.old.text):
             return
-        if not update and (score - ROUTINE_HANDICAP * is_routine <= THRESHOLD or not self._is_news(entry, similar)):
+        score += KNOWN_SUBJECT_BONUS * bool(rivals) - ROUTINE_HANDICAP * is_routine
+        if not update and (score <= THRESHOLD or not self._is_news(entry, similar)):
             return
-        if any(map(holds_credential, {text, *(block.text for block in blocks)})):
+        if any(map(self._holds_credential, {text, *(block.text for block in blocks)})):
             return
-        entry = self._replace(*update) if update and self._may_go(update.old) else self._add(entry)
+        if update and self._may_go(update.old):
+            entry = self._replace(*update, entry.setting)
+        else:
+            entry = self._add(entry, [] if update else [each.old for each in rivals])
         if not entry.block:
-            self.origins[entry] = [(log, block) for block in blocks]
+            whole = (block.parent if block.kind == "code" and block.parent else block for block in blocks)
+            self.origins[entry] = [(log, block) for block in dict.fromkeys(whole)]
             self.known.add(entry)
 
-    def _is_news(self, entry: Statement, similar: Sequence[Statement]) -> bool:
-        return (
-            bool(entry.terms) and entry.text not in self.archived and not any(restates(entry, each) for each in similar)
-        )
+    def _holds_credential(self, text: str) -> bool:
+        return MASK in mask(text, self.secrets)
 
-    def _add(self, entry: Statement) -> Statement:
-        section = self.sections.choose(entry)
+    def _has_as_written(self, blocks: Sequence[Block]) -> bool:
+        """Whether the memory has these rows or commands in their own form."""
+        laid_out = [block for block in blocks if block.kind in ("row", "code")]
+        return bool(laid_out) and all(key_of(block.text) in self.laid_out for block in laid_out)
+
+    def _rivals_of_row(self, entry: Statement, row: Block) -> list[Update]:
+        """Memory may have a row's subject without the column names. In the same table, a row stays a row."""
+        if not (header := header_of(row)) or not entry.text.endswith(row_as_line(row, header)):
+            return []
+        bare = Statement(row_as_line(row), entry.heading)
+        return [
+            Update(old, row.text if old.block and key_of(header_of(old.block)) == key_of(header) else entry.text)
+            for old, text in rivals_of(bare, self.known.similar(bare))
+            if text == bare.text
+        ]
+
+    def _is_news(self, entry: Statement, similar: Sequence[Statement]) -> bool:
+        says_something = bool(entry.terms) or bool(ASSIGNMENT.fullmatch(entry.text))
+        return says_something and entry.text not in self.archived and not any(restates(entry, each) for each in similar)
+
+    def _add(self, entry: Statement, rivals: Sequence[Statement]) -> Statement:
+        """`rivals` read like the entry, but may be about something else."""
+        strangers = {above.text for old in rivals if old.block for above in old.block.ancestors()}
+        if any(map(is_one_thing, entry.setting)):
+            strangers |= {each.title for each in self.sections.existing if is_one_thing(each.title)}
+        section = self.sections.choose(entry, strangers)
         # "Port: 8421" means nothing without the heading that it had in the log.
-        if entry.topic and len(entry.heading) <= 40 and entry.topic.isdisjoint(entry.terms | terms_of(section.title)):
+        said = entry.terms | terms_of(section.title)
+        titles = [title for title in entry.setting if not terms_of(title) <= said and (rivals or is_one_thing(title))]
+        if not titles and entry.topic and len(entry.heading) <= 40 and entry.topic.isdisjoint(said):
             is_bare = size(words_of(entry.terms)) <= 2 and "=" not in entry.text and not entry.text.startswith("[")
-            if (is_bare or (entry.parts[0] and needs_its_heading(entry))) and not holds_credential(entry.heading):
-                entry = Statement(f"{entry.heading} – {entry.text}", entry.heading)
+            titles = [entry.heading] * (is_bare or bool(entry.parts[0] and needs_its_heading(entry)))
+        titles = [title.rstrip(".。") for title in titles if not self._holds_credential(title)]
+        if titles and not entry.text.startswith("["):
+            entry = Statement(" – ".join([*titles, entry.text]), entry.heading, setting=entry.setting)
         self.homes[entry] = section
         section.added.append(entry)
         return entry
@@ -138,14 +171,17 @@ class _Promoter:
             old.block.children or old.block.kind == "code" or any(map(HOST_SECTION.search, above))
         )
 
-    def _replace(self, old: Statement, text: str) -> Statement:
+    def _replace(self, old: Statement, text: str, setting: Sequence[str]) -> Statement:
         """Returns the statement that now stands in the old one's place."""
         old.is_replaced = True
         original = self.displaced.pop(old, old)
         if original is not old and original.terms == terms_of(text):
             original.is_replaced = False  # The value is back where it was, so the owner's line stays.
             return original
-        entry = Statement(_in_the_style_of(original, text), original.heading)
+        text = _in_the_style_of(original, text)
+        # What the old line said itself, the log may have said in a heading.
+        titles = [title for title in setting if terms_of(title) <= old.terms - terms_of(text) and text[0] not in "|["]
+        entry = Statement(" – ".join([*titles, text]), original.heading, setting=original.setting)
         if original.block:
             self.displaced[entry] = original
         else:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from contextguard.dream.logs import readable_text
 from contextguard.dream.state import DreamState, SourceLines, fact_hash, latest_state, state_of
-from contextguard.facts.credentials import mask
+from contextguard.facts.credentials import mask, secrets_by_place
 from contextguard.facts.markdown import BULLET, Outline
 from contextguard.facts.text import decode, key_of, split_lines
 from contextguard.history.repository import Present, Repository
@@ -20,7 +20,8 @@ def _source(present: Present, lines: SourceLines) -> Source:
     snapshot = present.timeline.find(snapshot_id)
     entry = snapshot and present.timeline.table(snapshot).get(path)
     text = readable_text(present.read(path, entry.digest)) if entry else ""
-    return Source(snapshot_id, path, first, last, mask("\n".join(split_lines(text)[first - 1 : last])))
+    quoted = "\n".join(split_lines(text)[first - 1 : last])
+    return Source(snapshot_id, path, first, last, mask(quoted, secrets_by_place(text)))
 
 
 def sources_of(present: Present, state: DreamState, line: str) -> tuple[Source, ...]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from contextguard.facts.credentials import mask
+from contextguard.facts.credentials import mask, secrets_by_place
 from contextguard.facts.fact import parse_facts
 from contextguard.facts.markdown import FENCE
 from contextguard.facts.terms import terms_of
@@ -40,13 +40,14 @@ def reason_to_refuse(draft: str, memory: str, logs: Sequence[str]) -> str | None
         return "the draft is not text"
     known = {line.strip() for text in (memory, *logs) for line in split_lines(text)}
     lines = [line.strip() for line in split_lines(draft) if line.strip()]
+    secrets = secrets_by_place(draft, memory, *logs)
     for line in lines:
         if line not in known and PLACEHOLDER.search(fold(line)):
-            return f"the draft has a placeholder where text should be: {mask(line)[:80]!r}"
+            return f"the draft has a placeholder where text should be: {mask(line, secrets)[:80]!r}"
     if known.isdisjoint(lines) and ERROR_TEXT.match(fold(lines[0])):
-        return f"the draft is an error message: {mask(lines[0])[:80]!r}"
+        return f"the draft is an error message: {mask(lines[0], secrets)[:80]!r}"
     if lines[0].startswith("<think") or _is_cut_off(lines, known, memory):
-        return f"the draft is cut off at {mask(lines[-1])[-60:]!r}"
+        return f"the draft is cut off at {mask(lines[-1], secrets)[-60:]!r}"
     if any(not is_structure(fact) for fact in parse_facts("", memory)) or len(lines) < 4:
         inputs = "\n".join([memory, *logs])
         vocabulary = terms_of(inputs)
@@ -55,7 +56,7 @@ def reason_to_refuse(draft: str, memory: str, logs: Sequence[str]) -> str | None
         # A digest of bare keys may have no terms at all.
         is_grounded |= bool(keys := set(key_of(draft).split())) and keys <= set(re.findall(r"(\w+) ?=", fold(inputs)))
         if not is_grounded and draft.strip() != memory.strip():
-            return f"the draft holds nothing from the memory or the logs: {mask(lines[0])[:80]!r}"
+            return f"the draft holds nothing from the memory or the logs: {mask(lines[0], secrets)[:80]!r}"
     return None
 
 

@@ -6,16 +6,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from contextguard.dream import cues
-from contextguard.dream.candidates import LONGEST, topic_of
+from contextguard.dream.candidates import LONGEST
 from contextguard.dream.claims import LIGHT, claim_of, content_of
 from contextguard.dream.durability import cues_in
 from contextguard.dream.grounding import Inputs, covers
 from contextguard.dream.known import Statement, size
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.promote import Knowledge, Origin, Replacement, promote
+from contextguard.dream.sense import changes_sides, has_same_order, has_same_signs
+from contextguard.dream.setting import needs_its_heading, topic_of
 from contextguard.dream.tidy import with_markers, with_own_title, without, without_empty_sections, without_stubs
-from contextguard.dream.updates import RELATIONS, needs_its_heading
-from contextguard.facts.credentials import mask
+from contextguard.dream.updates import RELATIONS
 from contextguard.facts.details import details_of
 from contextguard.facts.fact import Fact, clauses, parse
 from contextguard.facts.markdown import Block
@@ -69,7 +70,7 @@ def guard_draft(memory: str, draft: str, logs: Sequence[DailyLog], knowledge: Kn
         if not review.garbled or attempt == ROUNDS:
             break
         taken_out |= review.garbled
-        draft = without(draft, review.garbled)
+        draft = without(draft, _with_emptied_fences(review.garbled))
     if review.dropped:
         draft = graft(parse(DRAFT, memory)[0], review.dropped, draft.encode()).decode()
     draft = without_empty_sections(memory, with_markers(memory, draft))
@@ -83,12 +84,17 @@ def guard_draft(memory: str, draft: str, logs: Sequence[DailyLog], knowledge: Kn
     sources = {trimmed.get(line.text, line.text): origin for line, origin in origins.items() if line.text not in gone}
     sources = {line: origin for line, origin in sources.items() if origin} | promotion.promoted
     repairs = Repairs(
-        tuple(mask(fact.text) for fact in review.dropped if fact.block.text not in gone),
+        tuple(inputs.masked(fact.text) for fact in review.dropped if fact.block.text not in gone),
         tuple(promotion.promoted),
         tuple((inputs.masked(block.text or NAMELESS[block.kind]), reason) for block, reason in taken_out.items()),
     )
     replaced = [*review.replaced, *(each for each in promotion.replaced if each.old not in only_drafted)]
     return Guarded(text, repairs, replaced, sources, review.owned | {each.new for each in replaced})
+
+
+def _with_emptied_fences(blocks: Collection[Block]) -> set[Block]:
+    fences = {block.parent for block in blocks if block.parent and block.parent.kind == "fence"}
+    return {*blocks, *(fence for fence in fences if all(line in blocks for line in fence.children))}
 
 
 def dropped_by(memory: str, draft: str, replaced: Collection[Replacement]) -> list[Fact]:
@@ -143,19 +149,34 @@ class _Review:
         for old, new in change.moved:
             if _is_out_of_place(old, new.block):
                 self._reject(old, new.block)
-        self._reject_crossed_out(change)
+        self._reject_look_alikes(change)
+        self._reject_leftovers()
 
     def _reject(self, fact: Fact, block: Block) -> None:
         self.dropped.append(fact)
-        self.garbled[block] = f"it changes {mask(fact.text)[:80]!r}, and no log says so"
+        self._take_out(block, fact.text)
 
-    def _reject_crossed_out(self, change: Change) -> None:
-        """Struck out or in a comment, a fact has the same words and is gone all the same."""
+    def _take_out(self, block: Block, original: str) -> None:
+        self.garbled[block] = f"it changes {self._inputs.masked(original)[:80]!r}, and no log says so"
+
+    def _reject_leftovers(self) -> None:
+        """A variant of a memory line that neither stands for it nor comes from a log would contradict it."""
+        for fact in self.fresh:
+            block = fact.block
+            is_free = block.kind != "heading" and not block.children and block.text not in self.owned
+            if is_free and block not in self.garbled and (original := self._inputs.original_of(fact)):
+                self._take_out(block, original.text)
+
+    def _reject_look_alikes(self, change: Change) -> None:
+        """Struck out, in a comment or with another sign, a fact has the same words and is gone all the same."""
         standing = {fact.key: fact for fact in change.old_facts[DRAFT] if not _is_crossed_out(fact.text)}
-        own = {fact.text for fact in change.old_facts[DRAFT]}
+        own, kept = ({fact.text for fact in facts[DRAFT]} for facts in (change.old_facts, change.new_facts))
         for fact in change.new_facts[DRAFT]:
-            if _is_crossed_out(fact.text) and fact.text not in own and fact.key in standing:
-                self._reject(standing[fact.key], fact.block)
+            if fact.text not in own and (old := standing.get(fact.key)):
+                is_recoded = _is_code(old, fact.block) and old.text.split() != fact.text.split()
+                if _is_crossed_out(fact.text) or is_recoded or not has_same_signs(old.text, fact.text):
+                    self._take_out(fact.block, old.text)
+                    self.dropped += [old] * (old.text not in kept)
 
     def _sort(self, judgement: Judgement) -> None:
         fact, now = judgement.fact, judgement.now
@@ -189,14 +210,14 @@ class _Review:
         # With one word for another, "before" can become "after". So a rewording may drop words or add some, not both.
         is_close = len(fact.terms & there) >= CLOSE_ENOUGH * len(fact.terms) and not added and not missing & RELATIONS
         has_details = all(detail.terms <= there for detail in details_of(fact.text))
-        return has_details and (not missing or is_close) and _has_same_order(fact.text, text)
+        return has_details and (not missing or is_close) and has_same_order(fact.text, text)
 
     def _is_updated(self, fact: Fact, text: str) -> bool:
         if is_passing(fact):
             return _resembles(fact, text)
         log = (
             self._inputs.update_of(fact, text)
-            if len(text) <= LONGEST and _changes_only_a_value(fact.text, text)
+            if len(text) <= LONGEST and _changes_only_a_value(fact.text, text) and not changes_sides(fact.text, text)
             else None
         )
         return log is not None and not self._knowledge.predates(log, fact.text)
@@ -221,6 +242,11 @@ def _changes_only_a_value(old: str, new: str) -> bool:
     )
 
 
+def _is_code(fact: Fact, block: Block | None) -> bool:
+    """In a command, every character counts."""
+    return fact.block.kind == "code" and block is not None and block.kind == "code"
+
+
 def _is_crossed_out(text: str) -> bool:
     return text.startswith(("~~", "<!--"))
 
@@ -231,7 +257,8 @@ def _keeps_its_sense(fact: Fact, text: str, block: Block | None) -> bool:
         return False
     is_hidden = _is_crossed_out(text) and not _is_crossed_out(fact.text)
     is_doubted = cues.DOUBT in cues_in(text) and cues.DOUBT not in cues_in(fact.text)
-    return not (is_hidden or is_doubted or (block and _is_out_of_place(fact, block)))
+    is_altered = not has_same_signs(fact.text, text) or (_is_code(fact, block) and fact.text.split() != text.split())
+    return not (is_hidden or is_doubted or is_altered or (block and _is_out_of_place(fact, block)))
 
 
 def _is_out_of_place(fact: Fact, block: Block) -> bool:
@@ -246,13 +273,3 @@ def _is_out_of_place(fact: Fact, block: Block) -> bool:
 
 def _is_contrary(headings: Sequence[str]) -> bool:
     return any(len(text) <= 60 and cues.CONTRARY_HEADING.is_in(fold(text)) for text in headings[-1:])
-
-
-def _has_same_order(old: str, new: str) -> bool:
-    """`Primary 5432, replica 5433` has the same terms as its opposite, and so has `Ana reports to Ben`."""
-    for kind in ("number", "date", "id", "url", "path"):
-        values = [detail.text for detail in details_of(old) if detail.kind == kind]
-        if (places := [new.index(value) for value in values if value in new]) != sorted(places):
-            return False
-    before, after = key_of(old).split(), key_of(new).split()
-    return sorted(before) != sorted(after) or sum(a != b for a, b in zip(before, after, strict=True)) != 2

@@ -17,7 +17,7 @@ from contextguard.dream.replay import replay
 from contextguard.dream.sources import ARCHIVE_PREFIX, Sources
 from contextguard.dream.state import LAST_ATTEMPT, REPLACED, DreamState, SourceLines, fact_hash, state_of
 from contextguard.errors import ConsolidatorFailed, CtxguardError, FileChanged, ProgramFailed
-from contextguard.facts.credentials import mask
+from contextguard.facts.credentials import mask, secrets_by_place
 from contextguard.facts.markdown import Outline
 from contextguard.facts.text import BOM, contains, decode, insert_lines, key_of, newline_of, split_lines
 from contextguard.history.records import Snapshot, id_for, utc_now
@@ -128,7 +128,7 @@ class _Dream:
         if isinstance(proposal, Promotion):
             self.draft = proposal.text
             if proposal.text != memory and (dropped := dropped_by(memory, proposal.text, proposal.replaced)):
-                raise ConsolidatorFailed(f"the draft drops {mask(dropped[0].text)[:80]!r}")
+                raise ConsolidatorFailed(f"the draft drops {dropped[0].masked[:80]!r}")
             owned = {each.new for each in proposal.replaced}
             return Guarded(proposal.text, Repairs(), proposal.replaced, proposal.promoted, owned)
         if not self.is_guarded:
@@ -148,7 +148,7 @@ class _Dream:
         text = replay(
             sources.memory.encode(), main_text(self.repository, present, sources.path).encode(), guarded.text.encode()
         ).decode()
-        fitted = self.fit(text)
+        fitted, secrets = self.fit(text), secrets_by_place(sources.memory)
         old = present.get(sources.path)
         bom = BOM if (old or b"").startswith(BOM.encode()) else ""
         new = (bom + fitted.text).encode()
@@ -162,7 +162,7 @@ class _Dream:
             self.result,
             changed=bool(edits),
             promoted=tuple(guarded.sources),
-            replaced=tuple(Replacement(*map(mask, each)) for each in guarded.replaced),
+            replaced=tuple(Replacement(mask(old, secrets), mask(new, secrets)) for old, new in guarded.replaced),
             repairs=guarded.repairs,
             archived=fitted.moved,
             size=length_of(fitted.text),
@@ -193,7 +193,10 @@ class _Dream:
         new = {
             fact_hash(key_of(text)): (
                 text not in guarded.owned,
-                [(self.saved_as, log.path, block.start + 1, block.end) for log, block in entries],
+                [
+                    (self.saved_as, log.path, block.start + 1, block.reach if block.closer else block.end)
+                    for log, block in entries
+                ],
             )
             for text, entries in guarded.sources.items()
         }

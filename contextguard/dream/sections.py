@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -99,7 +100,8 @@ class Sections:
             for term in section.terms:
                 self._in_body[term].append(section)
 
-    def choose(self, entry: Statement) -> Section:
+    def choose(self, entry: Statement, strangers: Collection[str] = ()) -> Section:
+        """`strangers` are the titles of sections about something else, however alike their words."""
         if entry.text.startswith("[ ]") or cues.DUE_DATE in entry.cues:
             return self._by_kind["tasks"]
         if namesake := next((each for each in self.existing if entry.heading and each.title == entry.heading), None):
@@ -107,7 +109,7 @@ class Sections:
         text = fold(entry.text)
         if cues.STANCE in entry.cues and self._by_kind["preferences"].position is not None:
             return self._by_kind["preferences"]
-        if nearest := self._nearest(entry):
+        if (nearest := self._nearest(entry)) and (is_category(nearest.title) or nearest.title not in strangers):
             return nearest
         if cues.STANCE in entry.cues:
             return self._by_kind["preferences"]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from textwrap import dedent
+from textwrap import dedent, indent
 from typing import NamedTuple
 
 from contextguard.dream.provenance import sources_of
@@ -114,7 +114,9 @@ def undo_fact(repository: Repository, text: str, *, dry_run: bool = False) -> Un
         if not all(source.text for source in sources):
             raise UnknownRef(f"The source of that fact, {sources[0].path}, is in no snapshot. Nothing was changed.")
         old = present.read(path)
-        raw = split_lines(dedent("\n".join(each.text for each in sources)))
+        raw = split_lines(
+            dedent("\n".join(indent(each.text, "  " * each.text.startswith(("```", "~~~"))) for each in sources))
+        )
         if block.kind == "bullet":
             raw = [line if BULLET.match(line) or line[:1].isspace() else f"- {line}" for line in raw]
         key = fact_hash(key_of(block.text))

@@ -13,7 +13,7 @@ from contextguard.dream.claims import LIGHT, LINK, NAME, Claim, claim_of, conten
 from contextguard.dream.durability import ASSIGNMENT, cues_in
 from contextguard.dream.known import NEWNESS, Statement, size
 from contextguard.dream.lexicon import Cue
-from contextguard.dream.sections import is_category
+from contextguard.dream.setting import is_about
 from contextguard.facts.details import EXACT_KINDS, details_of
 from contextguard.facts.fact import clauses
 from contextguard.facts.terms import is_negated, terms_of
@@ -36,14 +36,6 @@ ONE_OF_MANY = Cue(
     skill, goal, клиент, проект, заказ, задача, 客户, 项目, 订单, 任务, 爱好
     """,
 )
-# Subjects that any thing can have, so that only the heading above says whose is meant.
-ATTRIBUTES = terms_of(
-    "port host url address ip budget price cost rate deadline due date owner lead contact phone email status version"
-    " region path user name size limit timeout порт адрес бюджет цена срок телефон 端口 地址 预算 价格 电话 负责人"
-)
-ONE_THING = Cue(
-    0, "production, prod, staging, dev, development, test*, local, project, client, проект, 项目, 生产, 测试"
-)
 # A value of these kinds says by itself what it measures.
 SELF_DESCRIBING = frozenset({"time", "day", "date", "place", "frequency"})
 RELATIONS = terms_of("until before after below under max min least most only except within")
@@ -62,15 +54,18 @@ class Update(NamedTuple):
     text: str
 
 
-def update_by(entry: Statement, similar: Iterable[Statement], headings: Sequence[frozenset[str]]) -> Update | None:
-    """None unless the entry updates exactly one statement. `headings` are the terms of the memory's headings."""
-    found = [
+def rivals_of(entry: Statement, similar: Iterable[Statement]) -> list[Update]:
+    """The statements that an entry would update, going by their words alone."""
+    return [
         Update(old, text)
         for old in similar
-        if not old.is_fixed
-        and (text := entry.text if supersedes(entry, old) else _with_one_value_swapped(entry, old))
-        and is_about(entry, old, headings)
+        if not old.is_fixed and (text := entry.text if supersedes(entry, old) else _with_one_value_swapped(entry, old))
     ]
+
+
+def update_by(entry: Statement, rivals: Iterable[Update], headings: Sequence[frozenset[str]]) -> Update | None:
+    """None unless the entry updates exactly one statement. `headings` are the terms of the memory's headings."""
+    found = [each for each in rivals if is_about(entry, each.old, headings)]
     if len(found) > 1:
         named = [each for each in found if each.old.topic and each.old.topic <= entry.terms | entry.topic]
         found = named or [each for each in found if not each.old.topic.isdisjoint(entry.terms | entry.topic)]
@@ -93,32 +88,6 @@ def _with_one_value_swapped(entry: Statement, old: Statement) -> str | None:
                 each.text for each in details_of(part) if each.kind == come[0].kind and not each.terms <= entry.terms
             ]
     return old.text.replace(gone[0], come[0].text) if len(gone) == 1 and old.text.count(gone[0]) == 1 else None
-
-
-def is_about(entry: Statement, old: Statement, headings: Sequence[frozenset[str]] = ()) -> bool:
-    """`Budget: 400` under one project is not updated from a log section about another."""
-    if not entry.topic:
-        return True
-    if not old.topic or is_category(old.heading):
-        is_its_own = claim_of(*entry.parts).subject <= ATTRIBUTES and not is_category(entry.heading)
-        return not is_its_own or not entry.topic.isdisjoint(old.terms)
-    own = content_of(old.heading)
-    if 2 * len(own & (entry.terms | entry.topic)) > len(own):
-        return True
-    is_other = any(title != old.topic and title <= entry.topic for title in headings)
-    return not (needs_its_heading(old) or is_other)
-
-
-def needs_its_heading(statement: Statement) -> bool:
-    if not statement.topic or is_category(statement.heading):
-        return False
-    parent = statement.block and statement.block.parent
-    is_nested = bool(parent and (parent.kind in ("bullet", "prose") or parent.depth > 2))
-    subject = claim_of(*statement.parts).subject
-    is_short = bool(statement.parts[0]) or size(subject) <= 2
-    return bool(subject) and (
-        subject <= ATTRIBUTES or (is_short and (is_nested or ONE_THING.is_in(fold(statement.heading))))
-    )
 
 
 def is_tentative(text: str) -> bool:

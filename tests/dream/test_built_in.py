@@ -141,3 +141,39 @@ def test_one_bad_byte_costs_its_line_and_only_until_the_log_is_mended(day):
     day.write(LOG_PATH, LOG + accented)
     day.workspace.dream()
     assert accented in day.read("MEMORY.md")
+
+
+PRICES = "| Plan | Price | Seats |\n|---|---|---|\n| Basic | $10 | 3 |\n| Pro | $30 | 10 |\n"
+RELEASE = "Always release like this:\n```sh\ngit tag v1.2\nmake \\\n  release\n```\n"
+
+
+def test_a_table_is_promoted_whole_and_its_rows_keep_their_column_names():
+    result = dreamed("", PRICES)
+    assert result.endswith("\n- Plan Basic: Price $10, Seats 3\n- Plan Pro: Price $30, Seats 10\n")
+    assert dreamed(result, PRICES) == result
+    assert dreamed("", "| Job | Runs | Status |\n|---|---|---|\n| lint | 3 | ok |\n| Pro | 30 | failed |") == ""
+
+
+def test_a_row_updates_the_same_table_in_the_memory():
+    assert dreamed(PRICES, PRICES.replace("$10", "$12")) == PRICES.replace("$10", "$12")
+
+
+@pytest.mark.parametrize("marker", ["", "- "])
+def test_a_rule_keeps_its_commands_and_leaves_a_later_table_alone(marker):
+    result = dreamed("", f"{marker}{RELEASE}\n{PRICES}")
+    assert "\n- Always release like this: `git tag v1.2`; `make release`\n" in result and result.count("Always") == 1
+    assert dreamed(result, RELEASE) == result and dreamed(RELEASE, RELEASE) == RELEASE
+
+
+def test_code_that_does_not_fit_a_line_is_pointed_to_and_mere_output_is_left_out():
+    log = "Always run this:\n```sh\nif test -f x; then\n  make\nfi\n```\nThe build failed with:\n```\nboom\n```"
+    assert dreamed("", log).endswith("decisions\n- Always run this: see memory/2031-05-20.md, line 2\n")
+
+
+def test_a_credential_known_by_its_column_or_heading_is_neither_promoted_nor_sent(day, tmp_path):
+    table = "| Service | Contact | Password |\n|---|---|---|\n| Router | ana@example.org | Zx81!kqpw |\n"
+    day.write(LOG_PATH, f"{table}\n## Passwords\n- The NAS always takes: Qq81!kzzw\n")
+    assert "81!k" not in day.run("dream", "--dry-run").stdout
+    report = day.run("dream", "--command", f"cat > {tmp_path}/prompt; cat MEMORY.md; echo '- Router: Zx81!kqpw'")
+    prompt = (tmp_path / "prompt").read_text()
+    assert "Router" in prompt and "81!k" not in prompt + report.stdout + day.read("MEMORY.md")

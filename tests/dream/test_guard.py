@@ -223,3 +223,71 @@ def test_a_hosts_marker_that_the_draft_dropped_returns_above_its_entry():
 def test_a_draft_beyond_repair_is_refused(draft, reason):
     with pytest.raises(DreamRefused, match=reason):
         guarded(draft)
+
+
+BENT = [
+    ("Freezer must stay at -18 C", "Freezer must stay at 18 C"),
+    ("Refunds > 500 EUR need approval", "Refunds < 500 EUR need approval"),
+    ("Refunds >= 500 EUR need approval", "Refunds > 500 EUR need approval"),
+    ("Budget is $400 a month", "Budget is €400 a month"),
+    ("Budget is ¥400 a month", "Budget is ₽400 a month"),
+    ("The discount is 15% for members", "The discount is 15 for members"),
+    ("Always run migrations before the deploy", "Always run the deploy before migrations"),
+    ("小王欠小李 300 元", "小李欠小王 300 元"),
+    ("Never deploy on Fridays unless Marta approves", "Never deploy on Fridays"),
+]
+
+
+@pytest.mark.parametrize(("fact", "bent"), BENT)
+def test_another_sign_order_or_scope_is_taken_out_and_the_original_put_back(fact, bent):
+    memory = f"- {fact}\n- Likes tea\n"
+    result = guarded(memory.replace(fact, bent), "- Checked the queue", memory)
+    assert (result.text, result.repairs.put_back) == (memory, (fact,))
+    assert [text for text, _ in result.repairs.taken_out] == [bent]
+
+
+@pytest.mark.parametrize(("fact", "bent"), BENT)
+def test_a_log_fact_with_another_sign_order_or_scope_does_not_land(fact, bent):
+    text = guarded(f"- Likes tea\n- {bent}\n", f"- {fact}", "- Likes tea\n").text
+    assert f"- {fact}\n" in text and f"- {bent}\n" not in text
+
+
+def test_a_phrase_may_move_as_a_whole():
+    draft = "- Before the deploy, run migrations\n"
+    assert guarded(draft, "- Checked the queue", "- Run migrations before the deploy\n").text == draft
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "- Staging Redis must not listen on port 9310",
+        "## Rejected\n- Staging Redis listens on port 9310",
+        "- The old wiki says:\n> Staging Redis listens on port 9310",
+    ],
+)
+def test_a_value_that_a_log_rules_out_or_only_quotes_replaces_nothing(log):
+    text = guarded(MEMORY.replace("8421", "9310"), log).text
+    assert REDIS in text and "- Staging Redis listens on port 9310" not in text
+
+
+def test_an_update_does_not_excuse_changing_sides():
+    text = guarded("- Ben owes Ana 400\n", "- Ana now owes Ben 400", "- Ana owes Ben 300\n").text
+    assert "Ben owes" not in text
+
+
+@pytest.mark.parametrize("command", ["rsync -a dst/ src/", "rsync -a src/ dst/", "rsync -A --dry-run src/ dst/"])
+@pytest.mark.parametrize("rest", ["", "make check\n"])
+def test_a_changed_command_is_taken_out_and_reported(command, rest):
+    memory = f"Sync:\n\n```sh\nrsync -a --dry-run src/ dst/\n{rest}```\n"
+    result = guarded(memory.replace("rsync -a --dry-run src/ dst/", command), "- Checked the queue", memory)
+    assert (result.text, [text for text, _ in result.repairs.taken_out]) == (memory, [command])
+
+
+def test_a_value_in_a_code_block_may_be_updated_from_a_log():
+    draft = "```\nREDIS_PORT=6400\n```\n"
+    assert guarded(draft, "- Redis port is now 6400", "```\nREDIS_PORT=6391\n```\n").text.startswith(draft)
+
+
+def test_a_log_fact_worded_like_a_line_of_the_memory_stands():
+    draft = MEMORY + "- Production Redis listens on port 9310\n"
+    assert guarded(draft, "- Set up production Redis this morning and gave it port 9310").text == draft

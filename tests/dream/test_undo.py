@@ -120,3 +120,10 @@ def test_undo_after_undoing_one_fact_keeps_the_owners_edits(day):
     day.append("MEMORY.md", "- Ines is away in August\n")
     day.workspace.undo_dream()
     assert day.read("MEMORY.md") == MEMORY + "- Ines is away in August\n"
+
+
+def test_undoing_a_rule_with_commands_brings_its_code_block(day):
+    day.write(LOG_PATH, "Always release like this:\n```sh\nmake release\n```\n")
+    day.workspace.dream()
+    day.workspace.undo_dream("make release")
+    assert "- Always release like this:\n  ```sh\n  make release\n  ```\n" in day.read("MEMORY.md")

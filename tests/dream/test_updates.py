@@ -187,3 +187,38 @@ def test_a_log_that_arrives_late_does_not_bring_back_an_older_value(day):
     day.write("memory/2031-04-01.md", "- Backups are kept for 21 days\n")
     day.workspace.dream()
     assert day.read("MEMORY.md") == MEMORY.replace("14 days", "35 days")
+
+
+@pytest.mark.parametrize(
+    ("memory", "log", "line"),
+    [
+        ("## Anna\n- Phone is 555-0101", "- Met Boris, a designer. Phone is 555-0199.", "Met Boris, a designer. Phone"),
+        ("## Anna\n- Phone is 555-0101", "We ate. Met Boris. Phone is 555-0199. Then we left.", "Met Boris – Phone"),
+        ("## Anna\n- Phone is 555-0101", "- Met Boris\n- Phone is 555-0199", "Phone is 555-0199"),
+        ("## About the user\n- Birthday is March 3", "## Boris\n- Birthday is July 9", "Boris – Birthday"),
+        ("## About the user\n- Shoe size: 41", "# Boris\n### Notes\n- Shoe size: 44", "Boris – Shoe size"),
+        ("## Home\n- Rent is 1,200 EUR", "## Flat viewing\n- Rent is 1,600 EUR", "Flat viewing – Rent"),
+        ("## Home\n- Rent is 1,200 EUR", "- Flat in Porto\n  - Rent is now 1,600 EUR", "Flat in Porto – Rent"),
+        ("## Home\n- Rent is 1,200 EUR", "- Rent is 1,600 EUR (the flat in Porto)", "Rent is 1,600"),
+        ("## Systems\n- Redis listens on port 6391", "## Staging\n- Redis listens on port 6400", "Staging – Redis"),
+        ("- Redis listens on port 6391", "## Staging\n- Redis moved to port 6400", "Staging – Redis"),
+        ("- Redis listens on port 6391", "- Old notes say:\n> Redis listens on port 6379", "Old notes say"),
+        ("- Redis listens on port 6391", "- Found an old wiki\n\n> Redis listens on port 6379", "Found an old wiki –"),
+    ],
+)
+def test_a_value_said_of_something_else_stays_beside_the_old_one_and_takes_its_setting_along(memory, log, line):
+    result = dreamed(f"{memory}\n", log)
+    assert result.startswith(f"{memory}\n") and f"\n- {line}" in result
+
+
+def test_a_line_is_not_filed_under_the_heading_of_its_counterpart():
+    memory = "## Production\n- Redis listens on port 6391\n"
+    result = dreamed(memory, "## Staging\n- Redis listens on port 6400")
+    assert result == f"{memory}\n## Notes\n- Staging – Redis listens on port 6400\n"
+    assert dreamed(result, "## Staging\n- Redis listens on port 6500").count("Staging – Redis") == 1
+    assert "6400" not in dreamed(result, "## Staging\n- Redis listens on port 6500")
+
+
+@pytest.mark.parametrize("heading", ["Team meeting", "Notes", "14:05", "Backups"])
+def test_a_heading_that_names_no_other_subject_does_not_hold_an_update_back(heading):
+    assert dreamed(MEMORY, f"## {heading}\n- Backups are now kept for 35 days").count("14 days") == 0
