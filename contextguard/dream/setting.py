@@ -103,7 +103,7 @@ def is_about(entry: Statement, old: Statement, headings: Sequence[frozenset[str]
         return False
     is_other = bool(own) and any(title != old.topic and title <= entry.topic for title in headings)
     is_doubted = needs_its_heading(old) if is_occasion else is_anyones
-    return is_named or not (context or names) or not (is_doubted or is_other)
+    return is_named or not (is_doubted or (is_other and bool(context)))
 
 
 def _is_a_name(text: str) -> bool:

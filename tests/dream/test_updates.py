@@ -194,7 +194,7 @@ def test_a_log_that_arrives_late_does_not_bring_back_an_older_value(day):
     [
         ("## Anna\n- Phone is 555-0101", "- Met Boris, a designer. Phone is 555-0199.", "Met Boris, a designer. Phone"),
         ("## Anna\n- Phone is 555-0101", "We ate. Met Boris. Phone is 555-0199. Then we left.", "Met Boris – Phone"),
-        ("## Anna\n- Phone is 555-0101", "- Met Boris\n- Phone is 555-0199", "Phone is 555-0199"),
+        ("## Anna\n- Phone is 555-0101", "- Met Boris\n- Phone is now 555-0199", "Phone is now 555-0199"),
         ("## About the user\n- Birthday is March 3", "## Boris\n- Birthday is July 9", "Boris – Birthday"),
         ("## About the user\n- Shoe size: 41", "# Boris\n### Notes\n- Shoe size: 44", "Boris – Shoe size"),
         ("## Home\n- Rent is 1,200 EUR", "## Flat viewing\n- Rent is 1,600 EUR", "Flat viewing – Rent"),
