@@ -13,10 +13,11 @@ from contextguard.hosts import hidden_lines, length_of
 from contextguard.loss.findings import Finding, decode_finding, gravity
 from contextguard.loss.ledger import Ledger, remembered
 from contextguard.store.codec import from_json, to_json
+from contextguard.store.store import SCHEDULE_NOTE
 
 WARN_FROM = 90
 WORST_LOSSES, QUOTED_LINES = 5, 3
-BACKUP_NOTE, SCHEDULE_NOTE = "backup", "schedule"
+BACKUP_NOTE = "backup"
 
 
 class Load(NamedTuple):

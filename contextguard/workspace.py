@@ -231,7 +231,7 @@ class Workspace:
 
     def accept(
         self,
-        ids: Sequence[str] = (),
+        ids: Sequence[str] | None = None,
         *,
         since: str | None = None,
         until: str | None = None,
@@ -246,7 +246,7 @@ class Workspace:
 
     def restore(
         self,
-        ids: Sequence[str] = (),
+        ids: Sequence[str] | None = None,
         *,
         since: str | None = None,
         all: bool = False,

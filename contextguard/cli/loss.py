@@ -58,7 +58,7 @@ def detect_loss_command(
         raise click.UsageError(f"Got an unexpected argument ({ids[0]}). Ids go after --accept.")
     workspace, session.shows_losses = session.open(), True
     with ui.working("Looking for losses"):
-        accepted = workspace.accept(ids, since=since, until=until, all=everything) if accept else ()
+        accepted = workspace.accept(ids or None, since=since, until=until, all=everything) if accept else ()
         report = workspace.detect_loss(since=since, until=until, all=everything, threshold=threshold)
     if as_json:
         ui.print_json(plain(report) | ({"accepted": [finding.id for finding in accepted]} if accept else {}))
@@ -92,7 +92,7 @@ def restore_command(
     """Put only the lost facts back. Everything newer stays."""
     workspace, session.shows_losses = session.open(), True
     with ui.working("Looking for losses"):
-        result = workspace.restore(ids, since=since, all=everything, demoted=demoted, dry_run=True)
+        result = workspace.restore(ids or None, since=since, all=everything, demoted=demoted, dry_run=True)
     plan = result.plan
     if plan.change_count > 1 and not (ids or since or everything or yes or dry_run or ui.can_ask()):
         raise BadInput(

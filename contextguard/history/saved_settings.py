@@ -1,6 +1,7 @@
 """The settings as the history has them, for when the present file has a mistake."""
 
 from contextlib import suppress
+from itertools import dropwhile
 from typing import NamedTuple
 
 from contextguard.config import SETTINGS_FILE, Settings, parse_settings
@@ -8,6 +9,7 @@ from contextguard.errors import BadSetting, StoreDamaged
 from contextguard.history.records import Snapshot
 from contextguard.history.table import Table
 from contextguard.history.timeline import Timeline
+from contextguard.store.codec import digest_of
 
 
 class SavedSettings(NamedTuple):
@@ -36,3 +38,15 @@ def needed_for_settings(timeline: Timeline) -> dict[str, str]:
     """The snapshot that pruning must spare while the later ones have a mistake in their settings."""
     saved = last_valid_settings(timeline)
     return {saved.snapshot.id: f"the last valid {SETTINGS_FILE}"} if saved and saved.snapshot != timeline.head else {}
+
+
+def in_force(timeline: Timeline, data: bytes | None) -> bytes | None:
+    """A saved settings file, or if it has a mistake, the last valid one before it."""
+    with suppress(BadSetting):
+        parse_settings(data or b"")
+        return data
+    broken, tables = digest_of(data or b""), map(timeline.table, timeline.newest_first())
+    for table in dropwhile(lambda table: SETTINGS_FILE not in table or table[SETTINGS_FILE].digest != broken, tables):
+        if settings_of(timeline, table):
+            return timeline.view.read(table[SETTINGS_FILE].digest) if SETTINGS_FILE in table else None
+    return None

@@ -9,11 +9,11 @@ from contextguard.loss.ledger import Ledger
 from contextguard.loss.report import Window, build_report, choose
 
 
-def accept(repository: Repository, ids: Sequence[str], window: Window, *, dry_run: bool) -> tuple[Finding, ...]:
+def accept(repository: Repository, ids: Sequence[str] | None, window: Window, *, dry_run: bool) -> tuple[Finding, ...]:
     repository.require_memory()
     with repository.locked():
         ledger = Ledger(repository, repository.present())
-        findings = choose(ledger, ids) if ids else build_report(repository, ledger, window, None).findings
+        findings = build_report(repository, ledger, window, None).findings if ids is None else choose(ledger, ids)
         accepted = tuple(finding for finding in findings if finding.can_be_open)
         if accepted and not dry_run:
             # An acceptance belongs to a snapshot, so the change has to be in one.

@@ -10,6 +10,7 @@ from contextguard.facts.fact import Fact, parse
 from contextguard.facts.text import decode, newline_of
 from contextguard.history.repository import Repository
 from contextguard.history.rewrite import Edit, check_link
+from contextguard.history.saved_settings import in_force
 from contextguard.loss.findings import Finding
 from contextguard.loss.graft import graft
 from contextguard.loss.ledger import Ledger
@@ -28,10 +29,10 @@ class RestorePlan(NamedTuple):
         return len({finding.change for finding in self.findings})
 
 
-def choose_and_plan(repository: Repository, ids: Sequence[str], window: Window, *, demoted: bool) -> RestorePlan:
+def choose_and_plan(repository: Repository, ids: Sequence[str] | None, window: Window, *, demoted: bool) -> RestorePlan:
     repository.require_memory()
     ledger = Ledger(repository, repository.present())
-    if ids:
+    if ids is not None:
         return _plan(repository, ledger, choose(ledger, ids))
     shown = build_report(repository, ledger, window, None).findings
     wanted = [
@@ -71,7 +72,7 @@ def _plan(repository: Repository, ledger: Ledger, findings: Sequence[Finding]) -
             new = edit.new
             if group[0].kind == "setting":
                 for finding in group:
-                    new = undo_narrowing(finding, old, new)
+                    new = undo_narrowing(finding, in_force(timeline, old), new)
             elif new is None and unsettled[snapshot.id, path] <= {finding.id for finding in group}:
                 new = old  # The whole file went, and nothing of it was carried elsewhere.
             elif group[0].kind == "file" or decode(new or b"") is None:

@@ -28,6 +28,7 @@ class Walker:
     def __init__(self, repository: Repository, read: Callable[[str, str], bytes], *, limits: bool = True) -> None:
         self._has_limits = limits and bool(repository.host.limits)
         self._host, self._tracker, self._read = repository.host, repository.tracker, read
+        self._timeline = repository.timeline
         self._loads = cache(self._host.loads)
         self._pinned = set(repository.settings.pinned)
         self._indexed: Table = {}
@@ -146,9 +147,13 @@ class Walker:
 
     def _examine_settings(self, step: Step, old: Table, new: Table) -> set[str]:
         """Returns the old pins, which still guard the change that removes them."""
+        from contextguard.history.saved_settings import in_force
         from contextguard.loss import narrowing
 
         before, after = self._bytes(old, SETTINGS_FILE), self._bytes(new, SETTINGS_FILE)
+        # A file with a mistake changes nothing, so the next valid one is compared with the last.
+        before = in_force(timeline := self._timeline(), before)
+        after = after if in_force(timeline, after) == after else before
         settings = narrowing.settings_in(after)
         tracker = Tracker([*settings.include, *self._host.include], settings.exclude)
         dropped = [path for path in old.keys() - new.keys() if not tracker.tracks(path)]

@@ -205,3 +205,14 @@ def test_an_exclusion_that_comes_with_the_correction_is_the_only_one_reported(mi
     mistyped.write("ctxguard.toml", 'exclude = ["memory/private", "memory/boat.md"]\n')
     mistyped.run("restore")
     assert mistyped.read("ctxguard.toml") == 'exclude = ["memory/private"]\n'
+
+
+def test_a_typo_drops_no_pin_and_hides_no_narrowing(memory):
+    memory.write("ctxguard.toml", settings := 'include = ["notes"]\npinned = ["port 6391"]\n')
+    memory.write("notes/boat.md", "- The boat lies in bay 12.\n")
+    run(memory)
+    memory.append("ctxguard.toml", "budget =\n")
+    assert not memory.json("auto-backup", "--run")["alert"]
+    memory.write("ctxguard.toml", "include = []\npinned = []\n")
+    memory.run("restore")
+    assert memory.read("ctxguard.toml") == settings

@@ -92,6 +92,12 @@ def test_with_nothing_to_restore_the_other_open_losses_are_pointed_to(folder):
     assert "restore --all" in result.stdout + result.stderr
 
 
+def test_an_empty_list_of_ids_restores_and_accepts_nothing(folder):
+    change(folder, bullets(A, B), bullets(A))
+    assert (folder.workspace.restore([]).applied, folder.workspace.accept([])) == (None, ())
+    assert texts(folder.workspace.detect_loss().findings) == [B]
+
+
 def test_a_stale_writer_loses_one_line_and_restore_keeps_both(folder):
     report = change(folder, bullets(A, B), bullets(A, D))
     assert texts(report.findings) == [B]
