@@ -329,8 +329,9 @@ class Workspace:
         """Reverse the last dream that changed something, or put the raw log lines in the place of one fact."""
         from contextguard.dream.undo import undo_dream, undo_fact
 
-        repository = self.repository
-        return undo_fact(repository, fact, dry_run=dry_run) if fact else undo_dream(repository, dry_run=dry_run)
+        if fact is None:
+            return undo_dream(self.repository, dry_run=dry_run)
+        return undo_fact(self.repository, fact, dry_run=dry_run)
 
     def dreamed(self) -> Dreamed:
         """The newest facts that dreams put in the main memory file, with their source lines."""
