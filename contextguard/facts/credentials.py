@@ -27,12 +27,19 @@ _PASSWORD = r"pass(?:word|wd|phrase|wort|code)|pwd|senha|contraseña|парол�
 _TOKEN = r"token|secret|credentials?|(?:api|access|private|secret|auth|app)[ _-]?key|токен|ключ|密钥|令牌|トークン|キー"
 _AFTER_LABEL = rf"""
     (?:(?P<password>{_PASSWORD})|{_TOKEN}|bearer)(?![a-z])
-    (?:[ ](?:for|to|of|для|от)[ ][^\n:=]{{1,40}}?(?=[:=]|[ ]is[ ]))?
+    (?:[ ](?:for|to|of|для|от|d[aeo]|für)[ ][^\n:=]{{1,40}}?(?=[:=]|[ ]is[ ]) | [ ]\([^\n()]{{1,30}}\)(?=\**[:=]))?
     [*_`"' ]{{0,4}}
     (?P<sign>[:=：|是为は—]|改[为成]|(?:is|ist|lautet|é|es|est|теперь)[ ](?:now[ ])?
       | (?:(?:was|is|has[ ]been)[ ])?(?:changed|(?:re)?set|rotated|updated)[ ]to[ ]|)
     [*`"' ]{{0,5}} (?P<secret>[!#-&(-+\--:<-_a-~]{{4,}})(?P<ends>[`"'*|. ]*\r?$)?
 """
+_IN_WORDS = r"""(?xmi)
+    (?:passphrase|app[ ]password|(?:seed|recovery)[ ]phrase|(?:recovery|backup)[ ]codes?)[*_]*:[*`"' ]+
+    (?!(?:see|in|on|ask|stored|kept|saved|same|not)[ ])(?P<secret>[\w-]+(?:,?[ ][\w-]+){1,23})[*`"'. ]*\r?$
+"""
+_ON_NEXT_LINE = (
+    r"(?m)[:：][*_ ]*\r?\n[ \t]+(?:[-*] )?`?(?P<secret>(?=\S*\d)[^\s`]{6,200})`?\r?$"
+)
 # A line of a key block, seen without its header.
 _BASE64_LINE = r"^[A-Za-z0-9+/]{60,}={0,2}(?=\r?$)"
 # Each pattern needs a hint: one of these words, or a long unbroken run. Finding one is many times quicker.
@@ -40,12 +47,15 @@ _LABELS = "pass pwd senha contrase пароль 密 口令 パスワード pin t
 _HINTS = (
     {"private key": _KEY_BLOCK, "://": _IN_URL, " / ": _AFTER_USER}
     | dict.fromkeys(("curl", "wget", "mysql", "mariadb", "sshpass", "redis-cli"), _IN_COMMAND)
+    | dict.fromkeys(("phrase", "app password", "recovery code", "backup code"), _IN_WORDS)
     | dict.fromkeys(_LABELS.split(), f"(?xmi){_AFTER_LABEL}")
 )
 # A table column or a section with such a title holds credentials that have no label of their own.
 _TITLE = rf"(?i)[\W_]*(?:[\w-]+ ){{0,2}}(?:{_PASSWORD}|{_TOKEN}|пароли|passwörter)s?[\W_]*"
 _LAST_VALUE = r"[:=：/—] ?[*`\"' ]{0,4}([!#-&(-+\--.0-9;-_a-~]{6,})[*`\"' ]*\r?$"
-_NOT_A_SECRET = r"[$<{\[(~/.]|https?:|[A-Z_]+$|[\d.,]+k$|\d{4}-\d\d-\d\d|[\w-]+(\.[\w-]+)*\.(md|json|env|txt)$"
+_NOT_A_SECRET = (
+    r"[$<{\[(~/.]|https?:|[a-z][\w-]*[=<>~]=\d|[A-Z_]+$|[\d.,]+k$|\d{4}-\d\d-\d\d|[\w-]+(\.[\w-]+)*\.(md|json|env|txt)$"
+)
 # What is said about a password, as in `the password is expired`.
 _STATE = (
     r"(?i)\w+(?:ed|ing|ly|[ai]ble|ive|en|ert)$|(?:un|in)?(?:secure|safe|known|valid|correct|set)$"
@@ -90,7 +100,10 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _by_place(text: str) -> Iterator[tuple[int, str]]:
-    """The 0-based line and the value of each credential that only its column or section gives away."""
+    """The 0-based line and the value of each credential that only its column, section or parent bullet gives away."""
+    for match in re.finditer(_ON_NEXT_LINE, text) if "\n " in text or "\n\t" in text else ():
+        if re.search(rf"(?i)(?:{_PASSWORD})[*_]*$", text[max(match.start() - 20, 0) : match.start()]):
+            yield text.count("\n", 0, match.start("secret")), match["secret"]
     titles = [line for line in text.lower().split("\n") if "|" in line or line[:1] == "#"] if "\n" in text else []
     if not titles or not any(map("\n".join(titles).__contains__, (*_LABELS.split(), "пароли"))):
         return

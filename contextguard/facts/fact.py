@@ -7,7 +7,7 @@ from contextguard.facts.credentials import mask, secrets_by_place
 from contextguard.facts.markdown import Block, Outline
 from contextguard.facts.terms import terms_of
 from contextguard.facts.text import key_of, normal
-from contextguard.facts.words import JOINING_WORDS
+from contextguard.facts.words import JOINING_WORDS, SUBORDINATORS
 
 SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!\bMrs\.)(?<!\bProf\.)\s+(?=[^a-z0-9])"
@@ -16,6 +16,7 @@ SENTENCE_END = re.compile(
 )
 CLAUSE_END = re.compile(r"[;()（）|；，、。！？—–→·]|[,.!?:][*_]*(?:\s|$)|[,:](?=[^\x00-\x7f])|：|\s-+>?\s")
 PHRASE_START = re.compile(rf" (?=(?:{JOINING_WORDS.replace(' ', '|')}) )|(?=[和及但除])")
+SUBCLAUSE_START = re.compile(rf" (?=(?:{SUBORDINATORS.replace(' ', '|')}|with no) )|(?=因为|因為|如果)")
 LABEL = re.compile(r"[\W_]*((?:[^:|=]|(?<=\d):(?=\d\d)){1,60}?)[*_`\s]*(?::(?!//)(?!(?<=\d:)\d\d)|\||=)")
 CHECKBOX = re.compile(r"\[[ xX]\]\s*")
 # When a log entry was written, as in `[09:30] ...`.
@@ -48,10 +49,12 @@ class Fact:
 
     @cached_property
     def secrets(self) -> frozenset[str]:
-        """The credentials that only its column or heading gives away."""
+        """The credentials that only its column, heading or parent bullet gives away."""
         titles = [block for block in self.block.ancestors() if block.kind in ("heading", "table")]
         lines = ["#" * block.depth + block.text for block in titles]
-        return secrets_by_place("\n".join([*lines, self.text]))
+        if self.block.parent and self.block.parent.text.rstrip("*_").endswith((":", "：")):
+            lines.append(self.block.parent.text)
+        return secrets_by_place("\n".join([*lines, f" {self.text}"]))
 
     @property
     def masked(self) -> str:
@@ -91,6 +94,11 @@ def clauses(text: str) -> list[str]:
 def phrases(text: str) -> list[str]:
     """Clauses, cut again before each `and`, `except` and the like."""
     return [phrase for clause in clauses(text) for phrase in PHRASE_START.split(clause)]
+
+
+def subclauses(text: str) -> list[str]:
+    """Phrases, cut again before each `because`, `before` and the like."""
+    return [part for phrase in phrases(text) for part in SUBCLAUSE_START.split(phrase)]
 
 
 def facts_in(path: str, outline: Outline) -> list[Fact]:

@@ -36,6 +36,10 @@ RULE_CUES = (
 )
 # Words that start a further item, an exception or a condition within a clause.
 JOINING_WORDS = "and but except unless until only und aber außer mas exceto salvo sauf pero и но кроме только"
+# Words that start a reason, a time or a condition.
+SUBORDINATORS = (
+    "because since before after when if without weil wegen bevor wenn porque antes depois потому если перед после"
+)
 PREPOSITIONS = "to for in at from with on by near under gegen bei für em com para на в для с"
 CURRENCIES = _words("USD EUR GBP JPY CNY RMB")
 DECISION_CUES = (

@@ -23,7 +23,8 @@ STAMP = re.compile(
     r"|(?:последнее )?обновл|最[后後终終近]?(?:更新|同步)|更新[日时時于])\w*(?: on| at)?(?=.*\d)[\W_]+[\w\W]{4,28}"
 )
 STATUS = re.compile(
-    r"^\W*(?:nothing|no) (?:new|else|to report|changes?|updates?|issues)\W*$"
+    r"^[\W\d]*heartbeat(?: check| poll)?\W+(?:ok|all (?:good|clear|quiet)|nothing (?:new|to report))\W*$"
+    r"|^\W*(?:nothing|no) (?:new|else|to report|changes?|updates?|issues)\W*$"
     r"|^\W*all (?:good|clear|quiet|ok|systems \w+)\W*$|^\W*(?:一切正常|无异常|異常なし|все спокойно)\W*$"
 )
 

@@ -45,8 +45,9 @@ class Change:
         self.fresh = [fact for facts in self.new_facts.values() for fact in facts]
         # Each new fact accounts for one old fact only: `Budget: 400` under two projects is two facts.
         self._pair_off(lambda fact: (fact.path, fact.key, place_of(fact.block.parent)))
-        self.moved = self._pair_off(lambda fact: (fact.path, fact.key))
-        self.moved += self._pair_off(lambda fact: (fact.key, place_of(fact.block.parent)))
+        self.moved = self._pair_off(lambda fact: (fact.path, fact.key, place_of(fact.block.parent)[-1:]))
+        self.moved += self._pair_off(lambda fact: (fact.key, place_of(fact.block.parent)[-1:]))
+        self.moved += self._pair_off(lambda fact: (fact.path, fact.key))
         self.moved += self._pair_off(lambda fact: fact.key)
         # A line that still stands may be read another way now, as when a fence above it was closed.
         if self.removed:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from contextguard.facts.credentials import MASK
 from contextguard.facts.details import EXACT_KINDS, Detail, details_of, force_of
-from contextguard.facts.fact import ENTRY_TIME, PHRASE_START, Fact, clauses, phrases
+from contextguard.facts.fact import ENTRY_TIME, PHRASE_START, Fact, clauses, phrases, sentences, subclauses
 from contextguard.facts.markdown import without_number
 from contextguard.facts.terms import is_number, terms_of, words_of
 from contextguard.facts.text import CJK, fold
@@ -20,6 +20,9 @@ LIGHTEST_RULE, LIGHTEST_DETAIL, LIGHTEST_CLAUSE = 0.4, 0.7, 1.5
 # A clause was trimmed, not reworded, if the rest stands nearly as it was and few new words came.
 VERBATIM, FEW_NEW_WORDS = 0.75, 0.4
 MOST_CLAUSES = 40
+# A phrase vanished if the rest stands as it was and next to no new words came.
+COPIED, NO_NEW_WORDS, LIGHTEST_PHRASE = 0.9, 0.1, 1.0
+CJK_PAIR = re.compile(f"[{CJK}]{{2}}")
 LAST_OBJECT = re.compile(rf" (?:{PREPOSITIONS.replace(' ', '|')})(?: \w+){{1,2}}\.?$")
 
 
@@ -116,6 +119,21 @@ class Gaps:
             clause
             for clause, terms in gone
             if (weight := search.weigh(terms)) >= LIGHTEST_CLAUSE and search.weigh(new_words) < FEW_NEW_WORDS * weight
+        ]
+
+    def vanished(self, fact: Fact, text: str, found: frozenset[str]) -> list[str]:
+        """Reasons, conditions and other phrases that left no word behind, where the rest was copied."""
+        search = self._search
+        there = (terms for terms in map(terms_of, sentences(text)) if not terms.isdisjoint(fact.terms))
+        # A pair of Chinese characters is new whenever two old words meet.
+        new_words = [term for term in search.new_words(frozenset[str]().union(*there)) if not CJK_PAIR.match(term)]
+        gone = [(part, terms) for part, terms in self._gone_clauses(fact, found, subclauses) if terms.isdisjoint(found)]
+        if search.share(fact.terms.difference(*(terms for _, terms in gone)), found) < COPIED:
+            return []
+        return [
+            part
+            for part, terms in gone
+            if (weight := search.weigh(terms)) >= LIGHTEST_PHRASE and search.weigh(new_words) <= NO_NEW_WORDS * weight
         ]
 
     def cut_out(self, fact: Fact, text: str, found: frozenset[str]) -> list[str]:

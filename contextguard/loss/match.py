@@ -13,6 +13,7 @@ from contextguard.facts.terms import is_negated, is_number, opposes, terms_of
 from contextguard.facts.worth import is_structure, only_points
 from contextguard.loss.change import Change
 from contextguard.loss.corpus import Corpus
+from contextguard.loss.entries import Entries
 from contextguard.loss.evidence import NO_EVIDENCE, Evidence, Searcher
 from contextguard.loss.gaps import Gaps, describe, describe_whole, has_exact_detail
 from contextguard.loss.update import find_successors, settles, swaps_roles
@@ -74,6 +75,7 @@ class _Judge:
             and path in change.new_facts
             and count * 3 > sum(not is_structure(fact) for fact in change.old_facts[path])
         }
+        self.entries = Entries(change, self.search)
         self.successors = find_successors(change, facts, self.search, self.stand_ins, self.overwritten)
         # In a small edit, a line that updates one labelled fact does not also stand for a look-alike beside it.
         self.spoken_for = {
@@ -99,6 +101,7 @@ class _Judge:
         found = self.gaps.with_pieces(fact, successor.terms | fresh.found)
         details = [] if settles(successor.text, fact) else self.gaps.blurred(fact, successor, found)
         parts = self.gaps.dropped_in_update(fact, successor, found) or self.gaps.cut_out(fact, successor.text, found)
+        parts = parts or self.gaps.vanished(fact, successor.text, found)
         missing = describe(fact, details, parts)
         is_no_longer_a_rule = force_of(fact.text) == "rule" != force_of(successor.text)
         if is_opposed and successor.terms <= fact.terms and is_negated(fact.text) and is_no_longer_a_rule:
@@ -115,6 +118,9 @@ class _Judge:
     def _by_coverage(self, fact: Fact, *, is_faithful: bool) -> Judgement:
         search, gaps = self.search, self.gaps
         fresh = search.rewritten(fact)
+        is_left_out = self.entries.was_left_out(fact)
+        if is_left_out:
+            fresh = NO_EVIDENCE
         if fresh.coverage == 1:
             return _kept(fact, fresh)._replace(fate="updated" if swaps_roles(fact, fresh.around.text) else "kept")
         if self._is_anothers(fresh.place.path, fresh.place.line, fact) and not fact.label <= fresh.found:
@@ -122,6 +128,8 @@ class _Judge:
         old = next((each for each in search.in_old(fact.terms) if self._is_same_fact(fact, each)), NO_EVIDENCE)
         if old.coverage == 1:
             return _kept(fact, old)
+        if is_left_out:
+            return Judgement(fact, "lost", missing=describe_whole(fact, frozenset()))
         is_overwritten = fact.path in self.overwritten and fresh.place.path == fact.path
         fresh_bar, old_bar = self._bar(IN_FRESH_TEXT), self._bar(IN_OLD_TEXT)
         if is_faithful:
@@ -147,6 +155,8 @@ class _Judge:
             return _kept(fact, best)._replace(fate="updated")
         details = [each for each in gaps.details(fact, found, new_words) if best.is_fresh or each.kind != "name"]
         trimmed = gaps.trimmed(fact, found, new_words) if best.is_fresh else []
+        if best.is_fresh and not trimmed:
+            trimmed = gaps.vanished(fact, best.around.text, found)
         if len(self.facts) < SMALL_EDIT and not is_faithful:
             trimmed += gaps.dropped_rules(fact, best, found)
             trimmed = trimmed or (gaps.cut_out(fact, best.around.text, found) if best.is_fresh else [])
@@ -184,6 +194,9 @@ class _Judge:
         subject = fact.subject
         if log_date(fact.path) and log_date(path) and any(map(is_number, fact.terms - evidence.found)):
             return False  # Another entry has the same item with another score.
+        has_label_only = bool(fact.label) and evidence.found <= fact.label < fact.terms
+        if has_label_only or self.entries.is_anothers_twin(fact, evidence):
+            return False
         if path == fact.path:
             is_sibling = subject <= evidence.around.above
             return evidence.coverage == 1 if is_sibling else self.search.share(subject, there) >= 0.5
@@ -221,6 +234,7 @@ class _Judge:
                     if search.is_fresh(other) and len(new := search.new_words(terms)) * 2 > len(terms):
                         spare |= new
         lacks_value = has_exact_detail(self.gaps.details(fact, found, self.gaps.new_words_at(own)))
+        lacks_value = lacks_value or self.entries.was_left_out(fact)
         return not lacks_value and search.weigh(spare) >= ROOM * search.weigh(fact.terms - found)
 
 

@@ -1,7 +1,7 @@
 """Planning the edits that put lost facts back and leave everything newer in place."""
 
 import shlex
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from contextguard.facts.text import decode, newline_of
 from contextguard.history.repository import Repository
 from contextguard.history.rewrite import Edit, check_link
 from contextguard.history.saved_settings import in_force
+from contextguard.history.table import Table
 from contextguard.loss.findings import Finding
 from contextguard.loss.graft import graft
 from contextguard.loss.ledger import Ledger
@@ -53,7 +54,11 @@ def _plan(repository: Repository, ledger: Ledger, findings: Sequence[Finding]) -
     for finding in findings:
         groups[finding.snapshot][finding.path].append(finding)
     unsettled: defaultdict[tuple[str | None, str], set[str]] = defaultdict(set)
+    moved_to: defaultdict[tuple[str | None, str], Counter[str]] = defaultdict(Counter)
     for _, finding in ledger.findings(everything=True):
+        moved_to[finding.snapshot, finding.path][
+            finding.now.path if finding.verdict == "moved" and finding.now else ""
+        ] += 1
         if finding.verdict == "lost" or finding.is_rewritten:
             unsettled[finding.snapshot, finding.path].add(finding.id)
     edits: dict[str, Edit] = {}
@@ -64,8 +69,9 @@ def _plan(repository: Repository, ledger: Ledger, findings: Sequence[Finding]) -
         table = timeline.table(snapshot)
         for path, group in groups.pop(snapshot.id).items():
             old = timeline.read(path, table[path].digest) if path in table else None
-            edit = edits.get(path) or Edit(path, present.get(path), present.get(path))
-            if path in table:
+            target = _present_name(path, moved_to[snapshot.id, path], table, present.table)
+            edit = edits.get(target) or Edit(target, present.get(target), present.get(target))
+            if target in table:
                 check_link(repository, path, table[path])
             if edit.new is None and path in table:
                 edit = edit._replace(mode=table[path].mode)
@@ -84,11 +90,21 @@ def _plan(repository: Repository, ledger: Ledger, findings: Sequence[Finding]) -
                 if not edit.new and newline_of((old or b"").decode()) == "\r\n":
                     new = new.replace(b"\n", b"\r\n")
             put_back.update((path, each.under, each.text) for each in group)
-            edits[path] = edit._replace(new=new)
+            edits[target] = edit._replace(new=new)
         if not groups:
             break
     restored = tuple(finding for finding in findings if finding.id not in skipped)
     return RestorePlan(restored, tuple(edit for edit in edits.values() if edit.new != edit.old), skipped)
+
+
+def _present_name(path: str, moved_to: Counter[str], old: Table, present: Table) -> str:
+    """A file that is gone was renamed if a new file has its name in other letter case, or most of its facts."""
+    if path in present:
+        return path
+    heirs = sorted(present.keys() - old.keys())
+    return next(
+        (other for other in heirs if other.lower() == path.lower() or moved_to[other] * 2 > moved_to.total()), path
+    )
 
 
 def _facts_of(findings: Sequence[Finding], facts: Sequence[Fact]) -> list[Fact]:

@@ -29,6 +29,10 @@ RANDOM = "q7Zk2Lw9Xb4Tn8Rc1Vm6"
         ("sshpass -p '{}' ssh vault", "otterlamp"),
         ("| Site | Password | User |\n|---|---|---|\n| Wiki | `{}` | pip |", "Ot7-lamp-x"),
         ("## Wi-Fi passwords\n### Barn\n- Router: {}", "Ot7lamp9x"),
+        ("Password (barn): {}", "Ot7lamp9x"),
+        ("Senha do roteador: {}", "Ot7lamp9x"),
+        ("Passphrase: {}", "purple otter lamp"),
+        ("- **Password:**\n  - {}", "Ot7lamp9x"),
         ("-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----", RANDOM * 3),
     ],
 )
@@ -53,6 +57,8 @@ def test_a_credential_is_masked_and_located(text, secret):
         "mysql -u root -p shop",
         "| Model | Tokens |\n|---|---|\n| Small | 128,000 |",
         "## Passwords\n- Kept in: Bitwarden\n## Builds\n- Last good: a1b2c3d4",
+        "Pin: click==8.1.7",
+        "Passphrase: kept in the safe",
         "task-management-for-busy-people",
     ],
 )
@@ -74,3 +80,7 @@ def test_no_report_prints_a_password_that_only_its_column_or_heading_gives_away(
     folder.run("restore")
     assert "Ot42-lamp-7" in folder.read("MEMORY.md")
     assert not folder.workspace.detect_loss().lost
+
+
+def test_a_password_under_its_label_is_masked_when_lost(folder):
+    assert [each.text for each in change(folder, "- Password:\n  - Ot7lamp9x\n", "").lost] == ["[REDACTED]"]

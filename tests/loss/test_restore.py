@@ -98,6 +98,14 @@ def test_an_empty_list_of_ids_restores_and_accepts_nothing(folder):
     assert texts(folder.workspace.detect_loss().findings) == [B]
 
 
+@pytest.mark.parametrize("name", ["memory/Barn.md", "memory/farm.md"])
+def test_a_fact_follows_its_renamed_file(folder, name):
+    change(folder, {"memory/barn.md": bullets(A, B, C)}, {"memory/barn.md": None, name: bullets(A, C)})
+    folder.run("restore")
+    assert {path.name: path.read_text() for path in (folder / "memory").glob("*.md")} == {name[7:]: bullets(A, B, C)}
+    assert not folder.workspace.detect_loss().lost
+
+
 def test_a_stale_writer_loses_one_line_and_restore_keeps_both(folder):
     report = change(folder, bullets(A, B), bullets(A, D))
     assert texts(report.findings) == [B]

@@ -45,7 +45,7 @@ HARMLESS = {
     "struck out": ("- order the oak planks", "- ~~order the oak planks~~"),
     "stamp": ("_Last updated: 2031-03-02_", "_Last updated: 2031-03-05_"),
     "empty structure": ("### Notes\n\n**Ideas:**\n\n- TBD", ""),
-    "all-clear": ("- HEARTBEAT_OK\n- Nothing to report.", ""),
+    "all-clear": ("- HEARTBEAT_OK\n- 07:30 Heartbeat check: all clear\n- Nothing to report.", ""),
     "host scores": (
         "- Kiln peaks at 1240 degrees [score=0.754 signals=3 source=memory/2031-01-02.md:1-4]",
         "- Kiln peaks at 1240 degrees [score=0.901 signals=7 source=memory/2031-01-09.md:8-9]",
@@ -114,6 +114,18 @@ LOST = {
         "Hive A",
     ),
     "vague list": ("- Crew: Ingrid, Pip, Amsel", "- Crew: Ingrid and others", "Amsel"),
+    "reason": ("- Chose larch instead of pine because of the damp cellar", "- Chose larch instead of pine", "damp"),
+    "condition": ("- Oil the `lathe` spindle before every long job", "- Oil the `lathe` spindle", "long job"),
+    "shared value, section renamed": (
+        "### Hives\n#### North\n- Queen: blue\n#### South\n- Queen: blue",
+        "### Bees\n#### North\n#### South\n- Queen: blue",
+        "blue",
+    ),
+    "empty cell": (
+        "### North\n- Frames: 11\n- Queen: blue\n### South\n- Frames: 9\n- Queen: blue",
+        "| Hive | Frames | Queen |\n|---|---|---|\n| North | 11 | blue |\n| South | 9 | |",
+        "blue",
+    ),
     "value for a pointer": ("- Email: pip@example.org", "- Email: on file", "pip@example.org"),
     "template": ("- **Nickname:** Pip", "- **Nickname:**", "Pip"),
     "summary": (
