@@ -50,12 +50,12 @@ CHANGE = Cue(
     2.0,
     rf"""
     from (?:now on|today|next \w+), going forward, no longer, anymore, any more, for good, permanently, is/are/be now
-    now (?:\w+s|go|live|use|run), {CHANGE_VERBS} (?:\w+ ){{0,6}}to, is/are set to, went (?:up|down) to, replaces, as of
+    now (?:\w+s|go|live|use|run), {CHANGE_VERBS} (?:\S+ ){{0,6}}to, is/are set to, went (?:up|down) to, replaces, as of
     effective, correction, we've/have/has (?:stopped|dropped|switched), ab (?:sofort|jetzt|heute), künftig, nicht mehr
     jetzt, geändert, erhöht, umgestellt, a partir de, de agora em diante, agora, passa/passou/passam a, mudou, subiu/baixou para
     não \w+ mais, теперь, отныне, впредь, больше не, с сегодняшнего, перешли/перешел/перешла на, перееха*, повышен[аоы]?
     以后, 以後, 今后, 今後, 从今, 起改, 往后, 不再, 改为, 改成, 改到, 改用, 改由, 换成(?!了), 换到, 换用, 调到, 调整为, 涨到
-    降到, 迁到, 现在是, これから, 以降, に変更, に変わ, に移行, に切り替, になった, 値上げ
+    降到, 迁到, 提高到, 降低到, [上下]调[到为至], 现在是, これから, 以降, に変更, に変わ, に移行, に切り替, になった, 値上げ
     """,
     pattern=r":[* ]*now\b",
 )
@@ -127,8 +127,8 @@ PAST = Cue(
 SOON = Cue(
     -2.5,
     """
-    today, today's, tonight, tomorrow*, yesterday*, this (?:morning|afternoon|evening|time|one|week), last night, so far
-    for/right/just now, at the moment, meanwhile, all (?:day|morning|afternoon), temporarily, heute, morgen, gestern
+    today, today's, tonight, tomorrow*, yesterday*, this (?:morning|afternoon|evening|time|one|once|week|[a-z]+day)
+    last night, so far, for/right/just now, at the moment, meanwhile, all (?:day|morning|afternoon), temporarily, heute, morgen, gestern
     vorerst, gerade, hoje, amanhã, ontem, por enquanto, сегодня, завтра*, вчера*, пока, временно, сейчас
     今日(?!起|から), (?<!从)今天(?!起|开始), 明天, 明早, 明日, 昨天, 昨日, 昨晚, 今晚, 今早, 今朝, 今夜, 本日, 刚才, 刚刚, 这次
     这回, 本周, 暂时, 临时, 待会, 等会, 一会儿, 晚点, 今回, 今週, とりあえず, 一時的
@@ -203,7 +203,7 @@ GENERIC_LABEL = Cue(
     0,
     """
     notes?, nb, fyi, important, reminder, todo, lessons?, rules?, decisions?, decided, updates?, ideas?, tips?, facts?
-    warning, why, preferences?, gotcha, remember, correction, user, assistant, result, misc, other, session, log, summary
+    fix, change, outcome, warning, why, preferences?, gotcha, remember, correction, user, assistant, result, misc, other, session, log, summary
     morning, afternoon, evening, важно, правило, заметка, разное, утро, вечер, wichtig, hinweis, sonstiges, importante
     nota, 注意, 重要, 提醒, 教训, 规则, 决定, 备注, 结论, 杂事, 其他, 上午, 下午, 晚上, メモ
     """,

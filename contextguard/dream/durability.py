@@ -41,6 +41,7 @@ def cues_in(text: str) -> list[Cue]:
     return cues.SENTENCE.find(fold(text))
 
 
+@lru_cache(maxsize=1024)
 def is_generic_label(label: str) -> bool:
     words = key_of(label).split()
     return all(

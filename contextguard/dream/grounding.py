@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from contextguard.dream import cues
+from contextguard.dream.announcements import announcements_in
 from contextguard.dream.candidates import LONGEST
-from contextguard.dream.claims import LIGHT, claim_of, content_of, split_label
+from contextguard.dream.claims import FILLER, LIGHT, claim_of, content_of, split_label
 from contextguard.dream.durability import ASSIGNMENT
-from contextguard.dream.known import Statement
+from contextguard.dream.known import NEWNESS, REMINDING, Statement
 from contextguard.dream.lexicon import Cue
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.promote import Origin
@@ -17,7 +18,7 @@ from contextguard.dream.prompt import Secrets
 from contextguard.dream.sections import is_category
 from contextguard.dream.sense import changes_sides, signs_of
 from contextguard.dream.setting import TIME_OF_DAY, is_about, setting_of, topic_of
-from contextguard.dream.updates import is_event, is_tentative, supersedes
+from contextguard.dream.updates import is_event, is_tentative, rivals_of, supersedes, update_by
 from contextguard.facts.credentials import MASK
 from contextguard.facts.details import details_of
 from contextguard.facts.fact import Fact, clauses, phrases, sentences
@@ -80,7 +81,7 @@ class Inputs:
             is_title_case = is_heading or detail.terms <= fact.label or detail.text.isupper()
             if detail.kind == "date" and detail.terms <= self._dates:
                 dated |= detail.terms  # A model may say which day's log a fact is from.
-            elif not detail.terms <= self._vocabulary and not (detail.kind == "name" and is_title_case):
+            elif not detail.terms & fact.terms <= self._vocabulary and not (detail.kind == "name" and is_title_case):
                 return f"no input has {detail.text}"
         if unknown := sorted(filter(is_number, fact.terms - self._vocabulary - dated)):
             return f"no input has the number {unknown[0]}"
@@ -96,6 +97,8 @@ class Inputs:
             standing = [each for each in near if each.log or key_of(each.block.text) in draft_keys]
             if len(terms) > 2 and _is_unheard(content_of(clause), near):
                 return "no input says this"
+            if len(parts) > 1 and _drops_a_denial(terms, fact, near):
+                return "its source says the opposite"
             if number := self._misplaced_number(fact, terms, standing):
                 return f"no input has {number} for this"
         said = content_of(fact.text)
@@ -181,19 +184,44 @@ class Inputs:
                 return each.log
         return None
 
+    def revisions_of(self, old: Fact) -> list[tuple[DailyLog, Block, str]]:
+        """The entries by which the built-in consolidator would update a fact, each with the resulting text."""
+        before, found = Statement(old.text, topic_of(old.block), old.block), []
+        for each in self._near(term for term in old.terms if any(each.log for each in self._postings[term][-1:])):
+            if each.log and announcements_in(each.block.text):
+                text = TIME_OF_DAY.sub("", each.block.text)
+                entry = Statement(text, topic_of(each.block), setting=setting_of(each.block))
+                if update := update_by(entry, rivals_of(entry, [before]), ()):
+                    found.append((each.log, each.block, update.text))
+        return found
+
+    def covered_by(self, line: Block) -> list[Block]:
+        """The log entries that a line of the draft makes needless."""
+        near = {each.block for part in clauses(line.text) for each in self._near(terms_of(part)) if each.log}
+        return [entry for entry in near if _covers(line, entry)]
+
     def is_ticked(self, task: Fact) -> bool:
         """Whether a log speaks of a task again, so that a draft may call it done."""
         return any(each.log and 2 * len(task.terms & each.own) >= len(task.terms) for each in self._near(task.terms))
 
 
-def covers(line: Block, entry: Block) -> bool:
+def _covers(line: Block, entry: Block) -> bool:
     """Whether a line of the draft says what a log entry does, if in fewer words."""
     if ASSIGNMENT.fullmatch(entry.text) and not set(key_of(entry.text).split()) <= set(key_of(line.text).split()):
         return False
-    said = terms_of(" ".join(each.text for each in (line, *line.ancestors())))
-    own, details = content_of(entry.text), details_of(TIME_OF_DAY.sub("", entry.text))
-    has_details = all(detail.terms <= said for detail in details) and is_negated(entry.text) <= is_negated(line.text)
-    return has_details and len(own & said) >= NEAR_COPY * len(own) and line.text.count(";") < 2
+    above = " ".join(each.text for each in line.ancestors())
+    # In a digest of many items, a key and a value that both occur need not belong together.
+    items = line.text.split(";") if line.text.count(";") >= 2 else [line.text]
+    text = TIME_OF_DAY.sub("", entry.text)
+    former = terms_of(" ".join(each.former for each in announcements_in(text)))
+    own = content_of(FILLER.sub(" ", text)) - former - REMINDING - NEWNESS
+    details = [detail.terms & own for detail in details_of(text)]
+    for item in items:
+        said = terms_of(f"{above} {split_label(line.text)[0]} {item}")
+        is_close = len(own & said) >= (NEAR_COPY if not any(details) else 0.5) * len(own)
+        if is_close and len(own & terms_of(item)) >= min(2, len(own)) > 0 and all(terms <= said for terms in details):
+            return is_negated(text) <= is_negated(item)
+    return False
 
 
 def _denies(entry: str, value: frozenset[str], line: str) -> bool:
@@ -207,7 +235,8 @@ def _may_update(entry: Statement, old: Statement, new: frozenset[str]) -> bool:
     kept = (content_of(old.body) & words_of(new)) - LIGHT
     heard = entry.terms | entry.topic
     own, other = claim_of(*old.parts).subject - LIGHT, claim_of(*entry.parts).subject - LIGHT
-    is_other_subject = bool(other - old.terms - old.topic) and bool(own - heard)
+    others = [other, *(content_of(each.subject) for each in announcements_in(entry.body) if terms_of(each.value) & new)]
+    is_other_subject = all(each - old.terms - old.topic for each in others) and bool(own - heard)
     is_on_subject = bool(kept & heard) and 3 * len(kept & heard) >= len(kept)
     is_contrary = any(cues.CONTRARY_HEADING.is_in(fold(title)) for title in entry.setting)
     return is_on_subject and not (is_contrary or is_other_subject or is_event(entry) or is_tentative(entry.body))
@@ -217,6 +246,22 @@ def _is_unheard(said: frozenset[str], near: Sequence[_Input]) -> bool:
     """Whether under half of a clause is in the inputs. One word in common with an input is chance."""
     heard = frozenset[str]().union(*(said & each.terms for each in near if len(said & each.terms) >= 2))
     return 2 * len(heard) < len(said)
+
+
+def _is_opposite(source: str, fact: Fact) -> bool:
+    """A denial counts only in a clause that the fact has words of, so not in "…, no exceptions"."""
+    shared = ", ".join(part for part in clauses(source) if not content_of(part) or terms_of(part) & fact.terms)
+    return is_negated(fact.text) not in (is_negated(source), is_negated(shared))
+
+
+def _drops_a_denial(clause: frozenset[str], fact: Fact, near: Sequence[_Input]) -> bool:
+    """One clause of a merged line is too short to make the line a near copy of its source."""
+    if len(clause) < 2 or any(map(is_negated, (fact.text, *fact.context))):
+        return False
+    sources = [
+        part for each in near if clause <= each.own for part in clauses(each.block.text) if clause <= terms_of(part)
+    ]
+    return bool(sources) and all(is_negated(part) and len(terms_of(part)) <= len(clause) + 1 for part in sources)
 
 
 def _lacks_condition(fact: Fact, source: str) -> bool:
@@ -239,7 +284,7 @@ def _distortion(fact: Fact, near: Sequence[_Input], draft_keys: set[str]) -> str
         return "its source has a condition"
     if best < NEAR_COPY:
         return None
-    if all(is_negated(each.block.text) != is_negated(fact.text) for each in twins):
+    if all(_is_opposite(each.block.text, fact) for each in twins):
         is_under_a_no = any(is_negated(above.text) for each in twins for above in each.block.ancestors())
         return None if is_under_a_no else "its source says the opposite"
     if all(content_of(source) == content_of(fact.text) and changes_sides(source, fact.text) for source in sources):

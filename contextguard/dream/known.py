@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, takewhile
 
 from contextguard.dream import cues
 from contextguard.dream.claims import split_label
-from contextguard.dream.durability import ASSIGNMENT, THRESHOLD, cues_in, durability
+from contextguard.dream.durability import ASSIGNMENT, THRESHOLD, cues_in, durability, is_generic_label
 from contextguard.dream.lexicon import Cue
 from contextguard.facts.details import details_of
 from contextguard.facts.fact import CHECKBOX, clauses
@@ -18,6 +19,7 @@ from contextguard.facts.text import CJK, key_of
 
 SEARCH_TERMS, MOST_POSTINGS, CANDIDATES = 6, 16, 4
 NEWNESS = terms_of("now moved changed switched raised теперь jetzt agora")
+REMINDING = terms_of("note remember reminder again still confirmed fyi important 记住 注意 提醒 再次 强调")
 PHRASE = re.compile(rf"[{CJK}] ?|[^ {CJK}]+ ?")
 
 
@@ -44,6 +46,11 @@ class Statement:
     def parts(self) -> tuple[str, str]:
         """Its label, if any, and the rest."""
         return split_label(self.body)
+
+    @cached_property
+    def titles(self) -> Sequence[str]:
+        """All that it stands under."""
+        return [each.text for each in self.block.ancestors()] if self.block else self.setting
 
     @cached_property
     def cues(self) -> frozenset[Cue]:
@@ -84,27 +91,50 @@ class Known:
 
 def restates(entry: Statement, known: Statement) -> bool:
     """Whether an entry adds nothing to a known statement."""
-    new, shared = entry.terms - known.terms - known.topic - NEWNESS, entry.terms & known.terms
-    if ASSIGNMENT.fullmatch(entry.text) and not set(entry.key.split()) <= set(known.key.split()):
+    shared = entry.terms & known.terms
+    new = (entry.terms - shared).difference(known.topic, NEWNESS)
+    if "=" in entry.text and ASSIGNMENT.fullmatch(entry.text) and not set(entry.key.split()) <= set(known.key.split()):
         return False  # A key or value such as `a` has no terms, and counts all the same.
     if not new:
         is_elsewhere = size(entry.terms) < 4 and entry.topic and known.topic and entry.topic.isdisjoint(known.topic)
         return is_negated(entry.text) <= is_negated(known.text) and not (is_elsewhere and entry.parts[0])
-    least = min(len(entry.terms), len(known.terms)) * (0.25 if cues.PAST in entry.cues else 0.4)
-    if len(shared) < max(least, 2) or cues.CHANGE in entry.cues:
+    if len(shared) < 2:
         return False
-    is_revalued = any(map(is_number, new)) and any(map(is_number, known.terms - entry.terms))
+    if len(new) <= len(shared) and _only_frames(entry, known):
+        return True
+    least = min(len(entry.terms), len(known.terms)) * (0.25 if cues.PAST in entry.cues else 0.4)
+    if len(shared) < least or cues.CHANGE in entry.cues:
+        return False
+    if any(map(is_number, new)) and any(map(is_number, known.terms - entry.terms)):
+        return False
     # What two statements open with is their subject: sharing it does not make them say the same.
     alike = takewhile(lambda pair: pair[0] == pair[1], zip(entry.key, known.key, strict=False))
     said = size(shared - terms_of(entry.key[: len(list(alike))]))
-    if is_revalued or said < 1.5:
+    if said < 1.5:
         return False
     if cues.PAST in entry.cues and (_quotes(entry, known) or (said >= 3 and size(shared) >= 0.4 * size(known.terms))):
         return True  # A story that quotes a rule in passing.
     if said < 3 or any(not detail.terms <= known.terms | known.topic for detail in details_of(entry.text)):
         return False
     # One word swapped makes another fact. Many words swapped, around a shared core, are a paraphrase.
-    return min(size(new), size(known.terms - entry.terms)) >= 3 or _adds_only_chatter(entry, known)
+    is_new_rule = cues.RULE in entry.cues and known.cues.isdisjoint((cues.RULE, cues.STANCE, cues.CHANGE))
+    is_paraphrase = min(size(new), size(known.terms - entry.terms)) >= 3 and not is_new_rule
+    return is_paraphrase or _adds_only_chatter(entry, known)
+
+
+def _only_frames(entry: Statement, known: Statement) -> bool:
+    """`Remember: X` and `X (nearly forgot)` say no more than X."""
+    own = known.terms | known.topic | REMINDING | NEWNESS
+    if size(entry.terms & known.terms) < 3 or is_negated(entry.text) > is_negated(known.text):
+        return False
+    parts = clauses(entry.text)
+    rest = [part for part in parts if not terms_of(part) <= own and not (part.isalpha() and is_generic_label(part))]
+    return len(rest) < len(parts) and all(map(_is_a_remark, rest))
+
+
+def _is_a_remark(clause: str) -> bool:
+    found = set(cues_in(clause))
+    return bool(found) and found <= {cues.PAST, cues.PROGRESS} and not details_of(clause)
 
 
 def _adds_only_chatter(entry: Statement, known: Statement) -> bool:

@@ -7,6 +7,8 @@ from functools import cached_property, lru_cache
 from contextguard.facts.text import CJK
 
 WORD = re.compile(rf"[^\W{CJK}]+(?:'\w+)?")
+# The same on ASCII text, and faster.
+_ASCII_WORD = re.compile(r"\w+(?:'\w+)?", re.ASCII)
 has_unspaced = re.compile(f"[{CJK}]").search
 _has_digit = re.compile(r"\d").search
 
@@ -86,15 +88,17 @@ class Lexicon:
 
     def find(self, folded: str) -> list[Cue]:
         """Each cue, as often as it occurs."""
-        words = WORD.findall(folded)
+        words = (_ASCII_WORD if folded.isascii() else WORD).findall(folded)
         spaced = f" {' '.join(words)} "
         found = [
             cue
             for previous, options in zip(["", *words], map(self._look_up, words), strict=False)
+            if options
             for cue, phrase in options
             if previous not in cue.unless_after and (phrase is None or phrase.search(spaced))
         ]
         patterns = self._patterns + self._numeric if _has_digit(folded) else self._patterns
-        for cue, pattern in patterns + self._unspaced if has_unspaced(folded) else patterns:
-            found += [cue] * len(pattern.findall(folded))
+        for cue, pattern in patterns + self._unspaced if not folded.isascii() and has_unspaced(folded) else patterns:
+            if matches := pattern.findall(folded):
+                found += [cue] * len(matches)
         return found

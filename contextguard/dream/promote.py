@@ -11,7 +11,7 @@ from contextguard.dream.inline import header_of, row_as_line
 from contextguard.dream.known import Known, Statement, restates, size
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.sections import HOST_SECTION, Section, Sections
-from contextguard.dream.setting import is_one_thing, needs_its_heading, setting_of, topic_of
+from contextguard.dream.setting import is_occasion, is_one_thing, names_no_one, needs_its_heading, setting_of, topic_of
 from contextguard.dream.updates import Update, rivals_of, update_by
 from contextguard.facts.credentials import MASK, mask, secrets_by_place
 from contextguard.facts.markdown import Block, Outline
@@ -101,7 +101,9 @@ class _Promoter:
         first = blocks[0]
         entry = Statement(text, topic_of(first), setting=(*setting_of(first), *filter(None, [lead])))
         similar = self.known.similar(entry)
-        if any(_is_same_line(entry, known) for known in similar) or self._has_as_written(blocks):
+        if any(_is_same_line(entry, known) for known in similar if known.terms == entry.terms) or self._has_as_written(
+            blocks
+        ):
             return
         rivals = rivals_of(entry, similar) or self._rivals_of_row(entry, first)
         update = _tick(entry, similar) if is_ticked else update_by(entry, rivals, self.headings)
@@ -113,13 +115,14 @@ class _Promoter:
         if any(map(self._holds_credential, {text, *(block.text for block in blocks)})):
             return
         if update and self._may_go(update.old):
-            entry = self._replace(*update, entry.setting)
+            landed = [self._replace(update.old, update.text, entry.setting if update.text == entry.text else ())]
+            landed += [self._add(entry, [])] if update.is_partial else []
         else:
-            entry = self._add(entry, [] if update else [each.old for each in rivals])
-        if not entry.block:
+            landed = [self._add(entry, [] if update else [each.old for each in rivals])]
+        for line in (each for each in landed if not each.block):
             whole = (block.parent if block.kind == "code" and block.parent else block for block in blocks)
-            self.origins[entry] = [(log, block) for block in dict.fromkeys(whole)]
-            self.known.add(entry)
+            self.origins[line] = [(log, block) for block in dict.fromkeys(whole)]
+            self.known.add(line)
 
     def _holds_credential(self, text: str) -> bool:
         return MASK in mask(text, self.secrets)
@@ -136,7 +139,7 @@ class _Promoter:
         bare = Statement(row_as_line(row), entry.heading)
         return [
             Update(old, row.text if old.block and key_of(header_of(old.block)) == key_of(header) else entry.text)
-            for old, text in rivals_of(bare, self.known.similar(bare))
+            for old, text, _ in rivals_of(bare, self.known.similar(bare))
             if text == bare.text
         ]
 
@@ -152,9 +155,13 @@ class _Promoter:
         section = self.sections.choose(entry, strangers)
         # "Port: 8421" means nothing without the heading that it had in the log.
         said = entry.terms | terms_of(section.title)
-        titles = [title for title in entry.setting if not terms_of(title) <= said and (rivals or is_one_thing(title))]
+        unsaid = [title for title in entry.setting if not terms_of(title) <= said and not is_occasion(title)]
+        titles = [title for title in unsaid if rivals or is_one_thing(title)]
+        if not titles and entry.heading in unsaid and len(entry.heading) <= 40 and names_no_one(entry):
+            titles = [entry.heading] * entry.topic.isdisjoint(entry.terms)
         if not titles and entry.topic and len(entry.heading) <= 40 and entry.topic.isdisjoint(said):
             is_bare = size(words_of(entry.terms)) <= 2 and "=" not in entry.text and not entry.text.startswith("[")
+            is_bare &= not is_occasion(entry.heading)
             titles = [entry.heading] * (is_bare or bool(entry.parts[0] and needs_its_heading(entry)))
         titles = [title.rstrip(".。") for title in titles if not self._holds_credential(title)]
         if titles and not entry.text.startswith("["):
@@ -224,7 +231,7 @@ class _Promoter:
 
 
 def _is_same_line(entry: Statement, known: Statement) -> bool:
-    return known.terms == entry.terms and known.key == entry.key and not known.is_fixed and restates(entry, known)
+    return known.key == entry.key and not known.is_fixed and restates(entry, known)
 
 
 def _tick(entry: Statement, similar: Sequence[Statement]) -> Update | None:

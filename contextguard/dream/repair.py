@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from contextguard.dream import cues
 from contextguard.dream.candidates import LONGEST
-from contextguard.dream.claims import LIGHT, claim_of, content_of
+from contextguard.dream.claims import FILLER, LIGHT, claim_of, content_of, split_label
 from contextguard.dream.durability import cues_in
-from contextguard.dream.grounding import Inputs, covers
-from contextguard.dream.known import Statement, size
+from contextguard.dream.grounding import Inputs
+from contextguard.dream.known import NEWNESS, Statement, size
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.promote import Knowledge, Origin, Replacement, promote
 from contextguard.dream.sense import changes_sides, has_same_order, has_same_signs
@@ -75,7 +75,7 @@ def guard_draft(memory: str, draft: str, logs: Sequence[DailyLog], knowledge: Kn
         draft = graft(parse(DRAFT, memory)[0], review.dropped, draft.encode()).decode()
     draft = without_empty_sections(memory, with_markers(memory, draft))
     origins = {fact.block: inputs.origin_of(fact.block.text) for fact in review.fresh if fact.block.kind != "heading"}
-    covered = {entry for line, origin in origins.items() for _, entry in origin if covers(line, entry)}
+    covered = {entry for line in origins for entry in inputs.covered_by(line)}
     left_out = [replace(log, entries=tuple(each for each in log.entries if each not in covered)) for log in logs]
     promotion = promote(draft, left_out, knowledge)
     gone = {each.old for each in promotion.replaced}
@@ -192,8 +192,27 @@ class _Review:
         ):
             self.owned.add(text)
             self.replaced += [] if is_passing(fact) else [Replacement(fact.text, text)]
+        elif not is_pinned and (successor := self._successor_of(fact)):
+            self.owned.add(successor.text)
+            self.replaced.append(Replacement(fact.text, successor.text))
         else:
             self._give_up(fact, block)
+
+    def _successor_of(self, fact: Fact) -> Block | None:
+        """The line of the draft that says what the fact says once the logs' last announced change is made to it."""
+        revisions = self._inputs.revisions_of(fact)
+        if not revisions:
+            return None
+        log, _, text = max(revisions, key=lambda each: (each[0].path, each[1].start))
+        if self._knowledge.predates(log, fact.text):
+            return None
+        revised = Fact(DRAFT, fact.block, text)
+        wanted = content_of(FILLER.sub(" ", " ".join(split_label(text)))) - LIGHT - NEWNESS
+        for block in (each.block for each in self.fresh if wanted and wanted <= each.terms):
+            part = next((each for each in block.text.split(";") if wanted <= terms_of(each)), block.text)
+            if _keeps_its_sense(revised, part, block) and has_same_order(text, part):
+                return block
+        return None
 
     def _give_up(self, fact: Fact, block: Block | None) -> None:
         if block and block in self._fresh_blocks and block.kind != "heading" and _resembles(fact, block.text):

@@ -99,6 +99,7 @@ class Sections:
                 self._in_title[term].append(section)
             for term in section.terms:
                 self._in_body[term].append(section)
+        self._terms = frozenset((*self._in_title, *(term for term, found in self._in_body.items() if len(found) <= 2)))
 
     def choose(self, entry: Statement, strangers: Collection[str] = ()) -> Section:
         """`strangers` are the titles of sections about something else, however alike their words."""
@@ -123,7 +124,7 @@ class Sections:
             entry.body.removeprefix("The ")[:20].partition(" ")[0][: 20 if entry.body[0] < "\u3000" else 3]
         )
         affinity: defaultdict[Section, float] = defaultdict(float)
-        for term in sorted(entry.terms | entry.topic):
+        for term in sorted(self._terms & (entry.terms | entry.topic)):
             weight = size(frozenset({term})) if term >= "\u3000" else 1
             for section in self._in_title.get(term, ()):
                 affinity[section] += 2 * weight

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from contextguard.dream import cues
+from contextguard.dream.announcements import announcements_in
 from contextguard.dream.claims import LIGHT, NAME, claim_of, content_of
 from contextguard.dream.durability import is_generic_label
 from contextguard.dream.known import NEWNESS, Statement, size
-from contextguard.dream.lexicon import Cue
+from contextguard.dream.lexicon import Cue, has_unspaced
 from contextguard.dream.sections import is_category
 from contextguard.facts.fact import clauses
 from contextguard.facts.markdown import Block
@@ -16,19 +17,26 @@ from contextguard.facts.terms import terms_of, words_of
 from contextguard.facts.text import fold
 
 TIME_OF_DAY = re.compile(r"^[\[(*]*\d\d?:\d\d(?::\d\d)?[\])*]*(?: UTC)?(?:\s*[-–—:|]\s+|\s+(?![-–—~]))")
+SESSION = re.compile(r"(?i)^(?:session|会话)[\d\s:()–-]*[:：—–-]\s*(?=[^\W\d])")
 # Subjects that any thing can have, so that only the heading above says whose is meant.
-ATTRIBUTES = terms_of(
+_ATTRIBUTES = (
     "port host url address ip budget price cost rate deadline due date owner lead contact phone email status version"
     " region path user name size limit timeout порт адрес бюджет цена срок телефон 端口 地址 预算 价格 电话 负责人"
+    " 生日 邮箱 年龄 房租 名字 状态 版本 联系人"
 )
+ATTRIBUTES = terms_of(_ATTRIBUTES)
+ANYONES = re.compile(rf"(?:their|its) |(?:the )?(?:api )?(?:{_ATTRIBUTES.replace(' ', '|')})(?: is |是)")
 ONE_THING = Cue(
     0, "production, prod, staging, dev, development, test*, local, project, client, проект, 项目, 生产, 测试"
 )
+# With no name beside it, this heading tells nothing apart.
+THE_PROJECT = terms_of("project проект 项目")
 # Titles that say when or how something came up, and not what it is about.
 OCCASION = Cue(
     0,
     """
     meetings?, calls?, sync, standup, review, retro*, postmortem, planning, chat, e?mails?, inbox, changes?, upgrades?
+    incident, wrap, admin, errands, chores, home, house, household, housekeeping, work, ops, schedule, scheduling
     migration, maintenance, cleanup, tuning, rethink, besprechung, treffen, reunião, встреча, созвон, планерка
     совещание, 会议, 例会, 周会, 复盘, 整理, 调整, 会議, 打ち合わせ
     """,
@@ -37,7 +45,7 @@ FILE_TITLE = re.compile(r"\d|\b(?:daily|today|journal|diary|memory|logs?|notes)\
 
 
 def title_of(text: str) -> str:
-    return TIME_OF_DAY.sub("", text + " ").strip("*_:： ")
+    return TIME_OF_DAY.sub("", SESSION.sub("", text) + " ").strip("*_:： ")
 
 
 @lru_cache(maxsize=256)
@@ -69,6 +77,17 @@ def is_one_thing(title: str) -> bool:
     return len(title.split()) <= 3 and ONE_THING.is_in(fold(title))
 
 
+@lru_cache(maxsize=256)
+def is_occasion(title: str) -> bool:
+    """`Team meeting`, but not `Meeting with Boris`."""
+    return len(title.split()) <= 2 and OCCASION.is_in(fold(title)) and not _names_in(title) and title.isascii()
+
+
+def names_no_one(entry: Statement) -> bool:
+    """`The API timeout is 90 seconds` and `Their contact is Ana` leave it to the heading to say whose."""
+    return bool(ANYONES.match(fold(entry.body)))
+
+
 def is_about(entry: Statement, old: Statement, headings: Sequence[frozenset[str]] = ()) -> bool:
     """Whether an entry that reads like a newer value is said of the same thing. In doubt it is not.
 
@@ -78,8 +97,7 @@ def is_about(entry: Statement, old: Statement, headings: Sequence[frozenset[str]
     parts = clauses(text) or [""]
     parts = [f"{label} {parts[0]}", *parts[1:]] if terms_of(label) <= old.terms else [label, *parts]
     at = max(range(len(parts)), key=lambda at: len(terms_of(parts[at]) & old.terms))
-    above = [each.text for each in old.block.ancestors()] if old.block else old.setting
-    known = terms_of(" ".join([old.text, old.heading, *above, parts[at]])) | LIGHT | NEWNESS
+    known = terms_of(" ".join([old.text, old.heading, *old.titles, parts[at]])) | LIGHT | NEWNESS
 
     def unknown_in(texts: Iterable[str]) -> list[str]:
         return [text for text in texts if words_of(content_of(text)) - known and not is_generic_label(text)]
@@ -89,21 +107,34 @@ def is_about(entry: Statement, old: Statement, headings: Sequence[frozenset[str]
     own = frozenset() if is_category(old.heading) else content_of(old.heading)
     is_named = 2 * len(own & terms_of(" ".join([entry.text, *entry.setting]))) > len(own)
     is_bare = size(claim.subject) <= 1 and (claim.link == "copula" or (bool(own) and claim.link != "label"))
+    # Three words in common say whose it is, and so does a Chinese noun that is no mere attribute.
+    is_bare &= (size(entry.terms & old.terms) < 3 or claim.link == "copula") and not has_unspaced(claim.subject_text)
     is_anyones = is_bare or claim.subject <= ATTRIBUTES or needs_its_heading(old)
     names = unknown_in(name for text in (*context, *parts[at + 1 :] * is_anyones) for name in _names_in(text))
-    is_occasion = not names and all(OCCASION.is_in(fold(text)) for text in context)
-    if cues.CHANGE not in entry.cues:
+    is_aside = not names and all(OCCASION.is_in(fold(text)) for text in context)
+    announced = announcements_in(entry.body)
+    if cues.CHANGE not in entry.cues and not announced:
         if names:
             return False
         if not context:
             return is_named or not needs_its_heading(old)
-        return is_named or (is_occasion and not is_anyones)
+        return is_named or (is_aside and not is_anyones)
     # A statement of change speaks of something known, so it takes more to doubt it.
-    if any(is_one_thing(title) or _is_a_name(title) for title in titles):
+    if any(map(is_one_thing, titles)):
+        return False
+    if any(each.former and frozenset() < terms_of(each.former) <= old.terms for each in announced):
+        return True
+    if any(map(_is_a_name, titles)) or _lacks_the_owner(entry, claim.subject_text, is_elsewhere=not is_aside):
         return False
     is_other = bool(own) and any(title != old.topic and title <= entry.topic for title in headings)
-    is_doubted = needs_its_heading(old) if is_occasion else is_anyones
+    is_doubted = needs_its_heading(old) if is_aside else is_anyones
     return is_named or not (is_doubted or (is_other and bool(context)))
+
+
+def _lacks_the_owner(entry: Statement, subject: str, *, is_elsewhere: bool) -> bool:
+    """ "The rent" need not be "Ana's rent". Under another subject's heading, "the API" is not "the Acme API" either."""
+    owners = re.findall(r"\w+(?='s )", subject) + _names_in(subject) * is_elsewhere
+    return not terms_of(" ".join(owners)) <= terms_of(" ".join([entry.text, *entry.setting]))
 
 
 def _is_a_name(text: str) -> bool:
@@ -123,6 +154,7 @@ def needs_its_heading(statement: Statement) -> bool:
     is_nested = bool(parent and (parent.kind in ("bullet", "prose") or parent.depth > 2))
     subject = claim_of(*statement.parts).subject
     is_short = bool(statement.parts[0]) or size(subject) <= 2
+    is_short &= is_nested or not statement.topic <= THE_PROJECT
     return bool(subject) and (
         subject <= ATTRIBUTES or (is_short and (is_nested or ONE_THING.is_in(fold(statement.heading))))
     )

@@ -9,12 +9,14 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from contextguard.dream import cues
-from contextguard.dream.claims import LIGHT, LINK, NAME, Claim, claim_of, content_of
-from contextguard.dream.durability import ASSIGNMENT, cues_in
-from contextguard.dream.known import NEWNESS, Statement, size
+from contextguard.dream.announcements import announcements_in
+from contextguard.dream.claims import LIGHT, NAME, Claim, claim_of, content_of
+from contextguard.dream.durability import ASSIGNMENT, THRESHOLD, cues_in, durability
+from contextguard.dream.known import PHRASE, Statement, size
 from contextguard.dream.lexicon import Cue
+from contextguard.dream.revision import revised
 from contextguard.dream.setting import is_about
-from contextguard.facts.details import EXACT_KINDS, details_of
+from contextguard.dream.values import values_in
 from contextguard.facts.fact import clauses
 from contextguard.facts.terms import is_negated, terms_of
 from contextguard.facts.text import fold, key_of
@@ -24,6 +26,7 @@ NOT_A_REPLACEMENT = Cue(
     0,
     """
     also, too, as well, another, additional, extra, except, would, could, if, wants to, claims, used to
+    reverted, rolled back, undid, 改回, 回滚
     previously, auch, também, тоже, также, еще, если, раньше, 也, 另, 还有, 如果, 以前, 原来, にも
     """,
 )
@@ -39,9 +42,13 @@ ONE_OF_MANY = Cue(
 # A value of these kinds says by itself what it measures.
 SELF_DESCRIBING = frozenset({"time", "day", "date", "place", "frequency"})
 RELATIONS = terms_of("until before after below under max min least most only except within")
+# Without one of these, a subject is another one.
+TELLING = terms_of("minimum maximum min max target default production prod staging morning evening 最低 最高 目标")
+# A time says by itself that it is one of these.
+SLOTS = terms_of("time day date window slot schedule 每 时间")
 # A clause that limits when the others hold.
 QUALIFIER = re.compile(
-    r"(?i)(?:on|for|in|at|during|with|без|в|на|для|по|für|bei|para)(?: \S+){1,3}|(?:\S+ ){1,3}only|[在对周].{1,5}"
+    r"(?i)(?:on|for|in|at|during|with|без|в|на|для|по|für|bei|para)(?: \S+){1,3}|(?:\S+ ){1,3}only|[在对周][^是]{1,5}"
 )
 ROLE = re.compile(r"(?i)\W*(?:the|our|my|his|her|\S+'s) ")
 LAST_VALUE = re.compile(r"(?: [A-ZА-Я]\S*)* \S+$")
@@ -50,17 +57,26 @@ ENDS_A_FRAME = re.compile(r"(?:\b(?:by|to|in|on|at|with|via|off|prefers|у|в|н
 
 class Update(NamedTuple):
     old: Statement
-    # What stands in its place: the entry, or the old line with one value swapped.
+    # What stands in its place: the entry, or the old line with the new value.
     text: str
+    # Whether the entry has something lasting that the text lacks.
+    is_partial: bool = False
 
 
 def rivals_of(entry: Statement, similar: Iterable[Statement]) -> list[Update]:
     """The statements that an entry would update, going by their words alone."""
-    return [
-        Update(old, text)
-        for old in similar
-        if not old.is_fixed and (text := entry.text if supersedes(entry, old) else _with_one_value_swapped(entry, old))
-    ]
+    # Nearly every pair is ruled out here.
+    label, is_announced = entry.parts[0], bool(announcements_in(entry.body))
+    least = 0 if label or is_announced else 0.25
+    near = (old for old in similar if not old.is_fixed and len(old.terms & entry.terms) >= least * len(old.terms))
+    found = (Update(old, entry.text) if supersedes(entry, old) else _revision(entry, old) for old in near)
+    return [each for each in found if each and not _trades_places(entry.body, each.old.body)]
+
+
+def _trades_places(new: str, old: str) -> bool:
+    """What Ben pays Ana says nothing of what Ana pays Ben."""
+    before, after = ([name for name in dict.fromkeys(NAME.findall(text)) if name.istitle()] for text in (old, new))
+    return [name for name in before if name in after][:1] != [name for name in after if name in before][:1]
 
 
 def update_by(entry: Statement, rivals: Iterable[Update], headings: Sequence[frozenset[str]]) -> Update | None:
@@ -72,22 +88,22 @@ def update_by(entry: Statement, rivals: Iterable[Update], headings: Sequence[fro
     return found[0] if len(found) == 1 else None
 
 
-def _with_one_value_swapped(entry: Statement, old: Statement) -> str | None:
-    """A line that says several things keeps the others, when an entry only announces a new value for one."""
-    if cues.CHANGE not in entry.cues or 2 * len(entry.terms & old.terms) < len(entry.terms - NEWNESS) - 1:
-        return None
-    come = [each for each in details_of(entry.body) if each.kind in EXACT_KINDS and not each.terms <= old.terms]
-    if len(come) != 1 or len(clauses(entry.parts[1])) > 1:
-        return None
-    subject, gone = claim_of(*old.parts).subject_text, []
-    for part in (piece for clause in clauses(old.body) for piece in clause.split(" and ")):
-        # "…and are kept for 14 days" leans on the line's subject, and each part stands under the whole line.
-        statement = Statement(f"{subject} {part}" if LINK.match(part) else part, f"{old.heading} {old.body}")
-        if supersedes(entry, statement):
-            gone += [
-                each.text for each in details_of(part) if each.kind == come[0].kind and not each.terms <= entry.terms
-            ]
-    return old.text.replace(gone[0], come[0].text) if len(gone) == 1 and old.text.count(gone[0]) == 1 else None
+def _revision(entry: Statement, old: Statement) -> Update | None:
+    for news in announcements_in(entry.body):
+        if old.terms.isdisjoint(terms_of(f"{news.subject} {news.former} {news.value}")):
+            continue
+        others = (*news.before, *news.after)
+        if not (text := revised(news, entry, old)) or any(map(QUALIFIER.fullmatch, others)):
+            continue
+        is_one_more = not (news.former or values_in(news.value)) and ONE_OF_MANY.is_in(fold(news.subject))
+        if not (is_one_more or is_tentative(entry.body) or is_event(Statement(clauses(old.body)[0]))):
+            terms = terms_of(text) | old.terms
+            return Update(old, text, any(_is_lasting(part) and not content_of(part) <= terms for part in others))
+    return None
+
+
+def _is_lasting(clause: str) -> bool:
+    return durability(clause) > THRESHOLD or (bool(values_in(clause)) and cues.PAST not in cues_in(clause))
 
 
 def is_tentative(text: str) -> bool:
@@ -134,7 +150,7 @@ class _Pair:
         self.has_same_label = new.link == before.link == "label" and before.subject - entry.topic <= new.subject
 
     def is_update(self) -> bool:
-        if not self._has_same_subject() or self._is_an_event():
+        if not self._has_same_subject() or self._is_an_event() or self._is_an_exception():
             return False
         if is_negated(self.old.text) != is_negated(self.new.text) or self._is_discontinued():
             return self._is_reversal()
@@ -146,12 +162,19 @@ class _Pair:
             return False
         said = content_of(self.new.text) | new | self.entry.topic
         # "Backups are now kept…" may shorten "Database backups", but only a plain statement of change may.
-        return old <= said or (self.is_announced and size(old - said) <= 1 and not old.isdisjoint(new) and new <= old)
+        # "Coverage is now 86%" is a reading, and no new "Minimum coverage" or "Coverage gate".
+        head = terms_of("".join(PHRASE.findall(key_of(self.before.subject_text))[-1:])) - SLOTS
+        is_shortened = size(old - said) <= 1 and new <= old and (old - said).isdisjoint(TELLING | head)
+        return old <= said or (self.is_announced and is_shortened)
 
     def _is_an_event(self) -> bool:
         found = cues_in(self.new.text)
         is_news = cues.PROGRESS in found and cues.PROGRESS not in self.old.cues
         return is_news or (cues.PAST in found and not self.is_announced and cues.PAST not in self.old.cues)
+
+    def _is_an_exception(self) -> bool:
+        """Opening at ten on Sundays leaves the other days as they were."""
+        return "day" in self.new.values and self.before.values.keys() == {"time"} and cues.HABIT in self.entry.cues
 
     def _is_discontinued(self) -> bool:
         return "no longer" in self.entry.key and not is_negated(self.old.text)

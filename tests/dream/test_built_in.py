@@ -177,3 +177,23 @@ def test_a_credential_known_by_its_column_or_heading_is_neither_promoted_nor_sen
     report = day.run("dream", "--command", f"cat > {tmp_path}/prompt; cat MEMORY.md; echo '- Router: Zx81!kqpw'")
     prompt = (tmp_path / "prompt").read_text()
     assert "Router" in prompt and "81!k" not in prompt + report.stdout + day.read("MEMORY.md")
+
+
+@pytest.mark.parametrize(
+    "entry", ["Never edit a merged migration file (I nearly did)", "Remember: never edit a merged migration file"]
+)
+def test_a_reminder_of_a_known_rule_is_a_repeat(entry):
+    memory = "- Never edit a merged migration file\n"
+    assert dreamed(memory, f"- {entry}") == memory
+
+
+@pytest.mark.parametrize(
+    ("memory", "log", "line"),
+    [
+        ("Red Kite signed for 8 episodes at £300", "- Never read the Red Kite ad in an episode on alcohol", "alcohol"),
+        ("Phone: 503-555-0142", "## Babysitter\n- Phone: 503-555-0177", "Babysitter – Phone: 503-555-0177"),
+        ("The Acme API timeout is 30 seconds", "## Globex sync job\n- The API timeout is 90 seconds", "job – The API"),
+    ],
+)
+def test_a_fact_in_the_words_of_a_known_one_is_promoted_with_its_subject(memory, log, line):
+    assert line in dreamed(f"- {memory}\n", log)

@@ -291,3 +291,42 @@ def test_a_value_in_a_code_block_may_be_updated_from_a_log():
 def test_a_log_fact_worded_like_a_line_of_the_memory_stands():
     draft = MEMORY + "- Production Redis listens on port 9310\n"
     assert guarded(draft, "- Set up production Redis this morning and gave it port 9310").text == draft
+
+
+@pytest.mark.parametrize(
+    ("old", "log", "new"),
+    [
+        ("Hosting: Acme", "We moved hosting from Acme to Globex", "Hosting: Globex"),
+        ("Grocery budget: $900/month", "## Review\n- New grocery budget is $950/month", "Grocery budget: $950/month"),
+        ("Batch size is 5000 rows", "Lowered the batch size from 5000 to 2000 rows", "Batch size is 2000 rows"),
+        ("货代是顺航物流", "决定把货代换成海通国际", "货代是海通国际"),
+        (
+            "Ana does the books and is paid £60 per month",
+            "- Agreed to raise Ana's fee to £75 per month\n- Ana can't work Fridays",
+            "Ana does the books and is paid £75 per month; can't work Fridays",
+        ),
+    ],
+)
+def test_a_change_that_a_log_announces_stands_in_the_drafts_words_and_only_once(old, log, new):
+    assert guarded(f"- {new}\n", log, f"- {old}\n").text == f"- {new}\n"
+
+
+@pytest.mark.parametrize(
+    ("log", "line"),
+    [
+        ("The furnace filter size is 16x25x1", "Furnace filter: 16x25x1"),
+        ("Ines wants the intro kept under 45 seconds from now on", "Ines: intro under 45 seconds"),
+        (
+            "- Carrio returns weights in grams\n- Carrio cursors expire after 10 minutes\n- Carrio pages hold 50 rows",
+            "Carrio: weights in grams; cursors expire after 10 minutes; pages hold 50 rows",
+        ),
+    ],
+)
+def test_a_log_fact_in_fewer_words_is_not_added_again(log, line):
+    assert guarded(f"{MEMORY}- {line}\n", log).text == f"{MEMORY}- {line}\n"
+
+
+def test_a_denial_that_one_clause_of_a_merged_line_drops_is_caught():
+    log = "- Ana does the books for the Lisbon office every month\n- Ana can't work Fridays"
+    text = guarded(f"{MEMORY}- Ana does the books for the Lisbon office every month; can work Fridays\n", log).text
+    assert "can work" not in text and "can't work" in text
