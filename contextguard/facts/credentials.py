@@ -37,9 +37,7 @@ _IN_WORDS = r"""(?xmi)
     (?:passphrase|app[ ]password|(?:seed|recovery)[ ]phrase|(?:recovery|backup)[ ]codes?)[*_]*:[*`"' ]+
     (?!(?:see|in|on|ask|stored|kept|saved|same|not)[ ])(?P<secret>[\w-]+(?:,?[ ][\w-]+){1,23})[*`"'. ]*\r?$
 """
-_ON_NEXT_LINE = (
-    r"(?m)[:：][*_ ]*\r?\n[ \t]+(?:[-*] )?`?(?P<secret>(?=\S*\d)[^\s`]{6,200})`?\r?$"
-)
+_ON_NEXT_LINE = r"(?m)[:：][*_ ]*\r?\n[ \t]+(?:[-*] )?`?(?P<secret>(?=\S*\d)[^\s`]{6,200})`?\r?$"
 # A line of a key block, seen without its header.
 _BASE64_LINE = r"^[A-Za-z0-9+/]{60,}={0,2}(?=\r?$)"
 # Each pattern needs a hint: one of these words, or a long unbroken run. Finding one is many times quicker.

@@ -56,7 +56,7 @@ class Fact:
             lines.append(self.block.parent.text)
         return secrets_by_place("\n".join([*lines, f" {self.text}"]))
 
-    @property
+    @cached_property
     def masked(self) -> str:
         return mask(self.text, self.secrets)
 

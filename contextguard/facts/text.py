@@ -20,6 +20,11 @@ def decode(data: bytes) -> str | None:
         return None
 
 
+def cjk_in(text: str) -> str:
+    """The ranges for a pattern that will read this text. They take a millisecond to compile, each time they occur."""
+    return CJK if not text.isascii() and any("\u3005" <= letter <= "\ufaff" for letter in text) else CJK[0]
+
+
 def split_lines(text: str) -> list[str]:
     """Split on LF alone, as line numbers are counted, and without line endings."""
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []

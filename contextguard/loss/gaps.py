@@ -8,7 +8,7 @@ from contextguard.facts.details import EXACT_KINDS, Detail, details_of, force_of
 from contextguard.facts.fact import ENTRY_TIME, PHRASE_START, Fact, clauses, phrases, sentences, subclauses
 from contextguard.facts.markdown import without_number
 from contextguard.facts.terms import is_number, terms_of, words_of
-from contextguard.facts.text import CJK, fold
+from contextguard.facts.text import cjk_in, fold
 from contextguard.facts.words import PREPOSITIONS
 from contextguard.loss.evidence import Evidence, Searcher
 from contextguard.tracking import log_date
@@ -22,7 +22,6 @@ VERBATIM, FEW_NEW_WORDS = 0.75, 0.4
 MOST_CLAUSES = 40
 # A phrase vanished if the rest stands as it was and next to no new words came.
 COPIED, NO_NEW_WORDS, LIGHTEST_PHRASE = 0.9, 0.1, 1.0
-CJK_PAIR = re.compile(f"[{CJK}]{{2}}")
 LAST_OBJECT = re.compile(rf" (?:{PREPOSITIONS.replace(' ', '|')})(?: \w+){{1,2}}\.?$")
 
 
@@ -126,7 +125,9 @@ class Gaps:
         search = self._search
         there = (terms for terms in map(terms_of, sentences(text)) if not terms.isdisjoint(fact.terms))
         # A pair of Chinese characters is new whenever two old words meet.
-        new_words = [term for term in search.new_words(frozenset[str]().union(*there)) if not CJK_PAIR.match(term)]
+        new_words = [
+            term for term in search.new_words(frozenset[str]().union(*there)) if len(term) != 2 or term < "\u3000"
+        ]
         gone = [(part, terms) for part, terms in self._gone_clauses(fact, found, subclauses) if terms.isdisjoint(found)]
         if search.share(fact.terms.difference(*(terms for _, terms in gone)), found) < COPIED:
             return []
@@ -183,12 +184,13 @@ class Gaps:
 
 def _deleted_item(old: str, new: str) -> str:
     """The `and ...` that `old` has and `new` lacks, if nothing else differs."""
-    before, after = (re.findall(rf"[{CJK}]|[^\W{CJK}]+", fold(text)) for text in (old, without_number(new)))
+    cjk = cjk_in(old)
+    before, after = (re.findall(rf"[{cjk}]|[^\W{cjk}]+", fold(text)) for text in (old, without_number(new)))
     start = next((place for place, word in enumerate(after) if before[place : place + 1] != [word]), len(after))
     end = start + len(before) - len(after)
     if end <= start or before[end:] != after[start:]:
         return ""
-    item = re.sub(rf" (?=[{CJK}])", "", " ".join(before[start:end]))
+    item = re.sub(rf" (?=[{cjk}])", "", " ".join(before[start:end]))
     return item if PHRASE_START.match(item) or PHRASE_START.match(f" {item}") else ""
 
 
