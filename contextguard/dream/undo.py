@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from contextguard.dream.provenance import sources_of
 from contextguard.dream.replay import replay
+from contextguard.dream.setting import TIME_OF_DAY
 from contextguard.dream.state import ARCHIVE, DreamState, fact_hash, is_log, snapshots_around, state_of
 from contextguard.errors import BadInput, UnknownRef
 from contextguard.facts.credentials import mask
@@ -114,9 +115,8 @@ def undo_fact(repository: Repository, text: str, *, dry_run: bool = False) -> Un
         if not all(source.text for source in sources):
             raise UnknownRef(f"The source of that fact, {sources[0].path}, is in no snapshot. Nothing was changed.")
         old = present.read(path)
-        raw = split_lines(
-            dedent("\n".join(indent(each.text, "  " * each.text.startswith(("```", "~~~"))) for each in sources))
-        )
+        missing = [each.text for each in sources if not _stands_elsewhere(each, block, old, state)]
+        raw = split_lines(dedent("\n".join(indent(each, "  " * each.startswith(("```", "~~~"))) for each in missing)))
         if block.kind == "bullet":
             raw = [line if BULLET.match(line) or line[:1].isspace() else f"- {line}" for line in raw]
         key = fact_hash(key_of(block.text))
@@ -129,6 +129,20 @@ def undo_fact(repository: Repository, text: str, *, dry_run: bool = False) -> Un
         if edits and not dry_run:
             applied = rewrite(repository, edits, reason="dream-undo", tag="pre-undo", state=lambda _: state.encode())
     return Undone(None, mask(block.text), (), edits, applied)
+
+
+def _stands_elsewhere(source: Source, line: Block, memory: bytes, state: DreamState) -> bool:
+    """An entry that updated one line may be there as another too: promoted, or put back by an earlier undo."""
+    entries = Outline(source.text).blocks
+    if len(entries) != 1:
+        return False
+    for block in Outline(decode(memory) or "").blocks:
+        key = fact_hash(key_of(block.text))
+        origins = [tuple(each) for each in state.provenance.get(key, (False, []))[1]]
+        is_its_copy = source[:4] in origins and contains(block.text, TIME_OF_DAY.sub("", entries[0].text))
+        if block.start != line.start and (is_its_copy or block.text == entries[0].text):
+            return True
+    return False
 
 
 def _given_up_for(

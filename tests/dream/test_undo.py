@@ -127,3 +127,18 @@ def test_undoing_a_rule_with_commands_brings_its_code_block(day):
     day.workspace.dream()
     day.workspace.undo_dream("make release")
     assert "- Always release like this:\n  ```sh\n  make release\n  ```\n" in day.read("MEMORY.md")
+
+
+@pytest.mark.parametrize("texts", [["with Globex"], ["with Globex", "GX-88213"], ["GX-88213", "with Globex"]])
+@pytest.mark.parametrize("time", ["", "10:15 "])
+def test_an_entry_that_updated_a_line_and_was_promoted_is_there_once_after_undo(day, texts, time):
+    own = "- Insurance is with Acme, renews in March\n"
+    day.write("MEMORY.md", own)
+    day.write(LOG_PATH, f"- {time}Switched insurance from Acme to Globex, policy GX-88213\n")
+    before = day.files()
+    day.workspace.dream()
+    for text in texts:
+        day.workspace.undo_dream(text)
+    assert day.read("MEMORY.md").startswith(own) and day.read("MEMORY.md").count("Globex") == 1
+    day.workspace.undo_dream()
+    assert day.files() == before
