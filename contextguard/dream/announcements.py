@@ -25,9 +25,11 @@ FORMS = (
     rf"(?P<subject>.+?)(?: up| down)?{_TO}",
     r"(?:.{0,3}(?:决定|同意)|已经?)?[把将]?(?P<subject>.+?)(?:[从由](?P<former>.+?))?已?"
     rf"(?:{_ZH_CHANGED})了?(?P<value>.+)",
-    r"(?P<subject>(?:(?:the|our|my|his|her|their|\S+'s|.+ has a) )?new .+?) (?P<value>(?:is|are) .+|\S+$)",
+    r"(?P<subject>(?:(?:the|our|my|his|her|their|\S+'s|.+ has a) )?new (?!\w+[^su]s ).+?) "
+    r"(?P<value>(?:is|are) .+|\S+$)",
     r"(?P<subject>.*新.+?)[是为](?P<value>.+)",
-    rf"(?P<subject>.+?)(?: is| are)?(?: now | jetzt | agora | теперь |现在|以后|今后)(?P<value>.+?){_INSTEAD}?",
+    rf"(?P<subject>.+?)(?: is| are)?(?:(?<!from) now | jetzt | agora | теперь |现在|以后|今后)"
+    rf"(?P<value>.+?){_INSTEAD}?",
     rf"(?:from now on|going forward) (?P<subject>.+?) (?P<value>{_LINK} .+)",
     rf"(?P<subject>.+) (?P<value>{_LINK} .+?)(?: now| from now on| going forward|{_INSTEAD})",
 )
@@ -38,7 +40,7 @@ SIGNAL_WORDS = frozenset(
 )
 SIGNAL_CHARACTER = re.compile("[改换调到为至新现后]")
 CLAUSE_END = re.compile(
-    r"(?<!\b[DM]r)(?<!\bMs)(?<!\bMrs)[.;!](?: |$)|,(?! instead| rather) | [—–-] (?!\d)|[()。]"
+    r"(?<!\b[DM]r)(?<!\bMs)(?<!\bMrs)(?<!\bProf)[.;!](?: |$)|,(?! instead| rather) |(?<![а-я]) [—–-] (?!\d)|[()。]"
     r"|[,;!](?=[^ -~])|(?<=[^ -~])[,;!]"
 )
 REASON = re.compile(r" (?:because|since|after|so|due to|to (?:avoid|save|keep|stop|make|match|reduce|fix)) ")
@@ -79,6 +81,10 @@ def announcements_in(text: str) -> tuple[Announcement, ...]:
     return tuple(found)
 
 
+@lru_cache(maxsize=8)
+def bare_words(text: str) -> frozenset[str]:
+    return frozenset(text.lower().replace(".", " ").replace(",", " ").replace("*", "").split())
+
+
 def _has_a_signal(text: str) -> bool:
-    words = text.lower().replace(".", " ").replace(",", " ").replace("*", "").split()
-    return not SIGNAL_WORDS.isdisjoint(words) or (not text.isascii() and bool(SIGNAL_CHARACTER.search(text)))
+    return not SIGNAL_WORDS.isdisjoint(bare_words(text)) or (not text.isascii() and bool(SIGNAL_CHARACTER.search(text)))

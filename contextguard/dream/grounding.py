@@ -8,6 +8,7 @@ from typing import NamedTuple
 from contextguard.dream import cues
 from contextguard.dream.announcements import announcements_in
 from contextguard.dream.candidates import LONGEST
+from contextguard.dream.changes import changes_in
 from contextguard.dream.claims import FILLER, LIGHT, claim_of, content_of, split_label
 from contextguard.dream.durability import ASSIGNMENT
 from contextguard.dream.known import NEWNESS, REMINDING, Statement
@@ -188,7 +189,7 @@ class Inputs:
         """The entries by which the built-in consolidator would update a fact, each with the resulting text."""
         before, found = Statement(old.text, topic_of(old.block), old.block), []
         for each in self._near(term for term in old.terms if any(each.log for each in self._postings[term][-1:])):
-            if each.log and announcements_in(each.block.text):
+            if each.log and (announcements_in(each.block.text) or changes_in(each.block.text)):
                 text = TIME_OF_DAY.sub("", each.block.text)
                 entry = Statement(text, topic_of(each.block), setting=setting_of(each.block))
                 if update := update_by(entry, rivals_of(entry, [before]), ()):

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import chain, takewhile
 
 from contextguard.dream import cues
-from contextguard.dream.claims import split_label
+from contextguard.dream.claims import content_of, split_label
 from contextguard.dream.durability import ASSIGNMENT, THRESHOLD, cues_in, durability, is_generic_label
 from contextguard.dream.lexicon import Cue
 from contextguard.facts.details import details_of
@@ -20,6 +20,7 @@ from contextguard.facts.text import CJK, key_of
 SEARCH_TERMS, MOST_POSTINGS, CANDIDATES = 6, 16, 4
 NEWNESS = terms_of("now moved changed switched raised теперь jetzt agora")
 REMINDING = terms_of("note remember reminder again still confirmed fyi important 记住 注意 提醒 再次 强调")
+TOLD = r"(?i)\b(?:told|reminded|explained|напомнил|объяснил|ответил)а?\b|(?:告诉|提醒)了?[他她]们?"
 PHRASE = re.compile(rf"[{CJK}] ?|[^ {CJK}]+ ?")
 
 
@@ -100,7 +101,7 @@ def restates(entry: Statement, known: Statement) -> bool:
         return is_negated(entry.text) <= is_negated(known.text) and not (is_elsewhere and entry.parts[0])
     if len(shared) < 2:
         return False
-    if len(new) <= len(shared) and _only_frames(entry, known):
+    if (len(new) <= len(shared) and _only_frames(entry, known)) or (shared == known.terms and _retells(entry, known)):
         return True
     least = min(len(entry.terms), len(known.terms)) * (0.25 if cues.PAST in entry.cues else 0.4)
     if len(shared) < least or cues.CHANGE in entry.cues:
@@ -130,6 +131,15 @@ def _only_frames(entry: Statement, known: Statement) -> bool:
     parts = clauses(entry.text)
     rest = [part for part in parts if not terms_of(part) <= own and not (part.isalpha() and is_generic_label(part))]
     return len(rest) < len(parts) and all(map(_is_a_remark, rest))
+
+
+def _retells(entry: Statement, known: Statement) -> bool:
+    """`He asked, so I told him X` passes X on, whatever led up to it."""
+    if size(known.terms) < 2 or not (told := re.search(TOLD, entry.text)):
+        return False
+    story, said = entry.text[: told.start()], entry.text[told.end() :]
+    is_same = content_of(said) == content_of(known.text) and is_negated(said) == is_negated(known.text)
+    return is_same and {cues.RULE, cues.STANCE, cues.CHANGE, cues.DECISION}.isdisjoint(cues_in(story))
 
 
 def _is_a_remark(clause: str) -> bool:

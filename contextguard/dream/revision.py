@@ -26,6 +26,8 @@ FIRST_VERB = re.compile(r" [a-z]+s (?:the|an?|all|every|each|our) .*| [a-z]+s (?
 PLAIN_HOUR = re.compile(r"^\D+(?=(?:0\d|1[3-9]|2\d):)")
 UNIT = re.compile(r" ?([A-Za-zа-я]+|[^\W\d])")
 _NAME = r"[A-ZÀ-ÞА-Я][\w&.'-]*(?: [A-ZÀ-ÞА-Я&][\w.'-]*)*"
+# What is owed to Ben is not all that is owed.
+PARTY = rf"^ (?:to|for|from) ({_NAME})"
 # A name, or one plain word, that ends a clause.
 HOLDER = rf"(?:is |are )?({_NAME}(?: (?:at|from) {_NAME})?|[a-z-]+|[^\W\x00-\u052f]{{2,8}})"
 ROLE = rf"(?:[^:：|]+[:：][* ]*|\|[^|]+\| *|.+ is )({_NAME})[ |]*|[^，]+[是：]([^\W\d]{{2,8}})。?"
@@ -51,7 +53,7 @@ def revised(news: Announcement, entry: Statement, old: Statement) -> str | None:
     known = known.union(*(KIND_WORDS.get(swap.old.kind, ()) for swap in swaps))
     agent = "" if ANY_AGENT.fullmatch(news.agent) else news.agent
     is_known = content_of(f"{agent} {news.subject} {without_values(news.value) * has_values}") <= known
-    return _with(old.text, swaps) if is_known else None
+    return swapped(old.text, swaps) if is_known else None
 
 
 def _swaps(news: Announcement, old: Statement, said: frozenset[str]) -> list[Swap]:
@@ -66,17 +68,22 @@ def _swaps(news: Announcement, old: Statement, said: frozenset[str]) -> list[Swa
         if former:
             rivals = [each for each in rivals if each.terms <= former]
         elif new.kind == "number":
-            rivals = [each for each in rivals if _is_same_measure(each, old.text, new, news.value)]
+            rivals = [each for each in rivals if is_same_measure(each, old.text, new, news.value)]
         rivals = [each for each in rivals if _is_named(each, old, said, news)]
         if len(rivals) != 1 or any(swap.old == rivals[0] for swap in swaps):
             return []
-        if new.kind == "day" and rivals[0].text.endswith("s") and not re.search("days|every|each", news.value):
-            return []  # "Moved to Friday" may be about one week only.
+        if new.kind == "day" and is_one_day_only(rivals[0], news.value):
+            return []
         swaps.append(Swap(rivals[0], PLAIN_HOUR.sub("", new.text) if rivals[0].text.isascii() else new.text))
     return swaps
 
 
-def _is_same_measure(old: Value, line: str, new: Value, text: str) -> bool:
+def is_one_day_only(old: Value, text: str) -> bool:
+    """ "Moved to Friday" may be about one week only."""
+    return old.text.endswith("s") and not re.search("days|tags|wochs|every|each", text)
+
+
+def is_same_measure(old: Value, line: str, new: Value, text: str) -> bool:
     """Two numbers with the same unit. With none, a version is still no count."""
     was, now = (terms_of(unit[1] if unit else "") for unit in (UNIT.match(line, old.end), UNIT.match(text, new.end)))
     return was == now and (bool(was) or ("." in old.text) == ("." in new.text))
@@ -101,12 +108,13 @@ def _is_named(value: Value, old: Statement, said: frozenset[str], news: Announce
     """Whether an entry has the line's subject, and the words that lead up to this value."""
     subject = FIRST_VERB.sub("", without_values(claim_of(*old.parts).subject_text))
     lead = without_values(PHRASE_END.split(old.text[: value.start])[-1])
+    lead += " " + "".join(re.findall(PARTY, old.text[value.end :]))
     needed = (content_of(f"{subject} {lead}") - LIGHT or content_of(subject)) - KIND_WORDS.get(value.kind, frozenset())
     # An entry that quotes the old value has gone half the way.
     return bool(needed) and size(needed - said) <= size(needed & said) * bool(news.former)
 
 
-def _with(text: str, swaps: Iterable[Swap]) -> str:
+def swapped(text: str, swaps: Iterable[Swap]) -> str:
     for old, new in sorted(swaps, key=lambda swap: -swap.old.start):
         text = text[: old.start] + new + text[old.end :]
     return text

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from contextguard.dream import cues
 from contextguard.dream.announcements import announcements_in
+from contextguard.dream.changes import changes_in
 from contextguard.dream.claims import LIGHT, NAME, claim_of, content_of
 from contextguard.dream.durability import is_generic_label
 from contextguard.dream.known import NEWNESS, Statement, size
@@ -38,9 +39,13 @@ OCCASION = Cue(
     meetings?, calls?, sync, standup, review, retro*, postmortem, planning, chat, e?mails?, inbox, changes?, upgrades?
     incident, wrap, admin, errands, chores, home, house, household, housekeeping, work, ops, schedule, scheduling
     migration, maintenance, cleanup, tuning, rethink, besprechung, treffen, reunião, встреча, созвон, планерка
-    совещание, 会议, 例会, 周会, 复盘, 整理, 调整, 会議, 打ち合わせ
+    follow ups?, front desk, messages, phone, news, announcements?, prices, pricing, money, finances?, paperwork
+    logistics, staffing, deploys?, sitzung, notizen, итоги, новости, совещание
+    会议, 例会, 周会, 复盘, 整理, 调整, 会議, 打ち合わせ
     """,
 )
+# "Dropped Acme" and "Ana has left" bring up no other subject, if the line has that name.
+ENDED = r"(?i)\b(?:dropped|cancell?ed|left|leaving|quit|retired|resigned)\b|离职"
 FILE_TITLE = re.compile(r"\d|\b(?:daily|today|journal|diary|memory|logs?|notes)\b|дневник|журнал|日志|日记|日記|日報")
 
 
@@ -103,17 +108,21 @@ def is_about(entry: Statement, old: Statement, headings: Sequence[frozenset[str]
         return [text for text in texts if words_of(content_of(text)) - known and not is_generic_label(text)]
 
     titles, claim = unknown_in(entry.setting), claim_of(*old.parts)
-    context = [*titles, *unknown_in(parts[:at])]
+    context = [*titles, *unknown_in(re.sub(ENDED, "", part) for part in parts[:at])]
     own = frozenset() if is_category(old.heading) else content_of(old.heading)
     is_named = 2 * len(own & terms_of(" ".join([entry.text, *entry.setting]))) > len(own)
     is_bare = size(claim.subject) <= 1 and (claim.link == "copula" or (bool(own) and claim.link != "label"))
     # Three words in common say whose it is, and so does a Chinese noun that is no mere attribute.
     is_bare &= (size(entry.terms & old.terms) < 3 or claim.link == "copula") and not has_unspaced(claim.subject_text)
     is_anyones = is_bare or claim.subject <= ATTRIBUTES or needs_its_heading(old)
-    names = unknown_in(name for text in (*context, *parts[at + 1 :] * is_anyones) for name in _names_in(text))
+    changes = changes_in(entry.body)
+    later = [
+        part for part in parts[at + 1 :] * is_anyones if not any(each.text.endswith(f"— {part}") for each in changes)
+    ]
+    names = unknown_in(name for text in (*context, *later) for name in _names_in(text))
     is_aside = not names and all(OCCASION.is_in(fold(text)) for text in context)
     announced = announcements_in(entry.body)
-    if cues.CHANGE not in entry.cues and not announced:
+    if cues.CHANGE not in entry.cues and not announced and not changes:
         if names:
             return False
         if not context:

@@ -10,15 +10,18 @@ from typing import NamedTuple
 
 from contextguard.dream import cues
 from contextguard.dream.announcements import announcements_in
+from contextguard.dream.changes import changes_in, dated
 from contextguard.dream.claims import LIGHT, NAME, Claim, claim_of, content_of
 from contextguard.dream.durability import ASSIGNMENT, THRESHOLD, cues_in, durability
+from contextguard.dream.holders import MANY_AT_ONCE, TIME_OR_TONGUE
 from contextguard.dream.known import PHRASE, Statement, size
 from contextguard.dream.lexicon import Cue
 from contextguard.dream.revision import revised
+from contextguard.dream.rewording import reworded
 from contextguard.dream.setting import is_about
 from contextguard.dream.values import values_in
 from contextguard.facts.fact import clauses
-from contextguard.facts.terms import is_negated, terms_of
+from contextguard.facts.terms import is_negated, terms_of, words_of
 from contextguard.facts.text import fold, key_of
 
 # One more of a kind, an exception, or someone's wish.
@@ -48,9 +51,14 @@ TELLING = terms_of("minimum maximum min max target default production prod stagi
 SLOTS = terms_of("time day date window slot schedule 每 时间")
 # A clause that limits when the others hold.
 QUALIFIER = re.compile(
-    r"(?i)(?:on|for|in|at|during|with|без|в|на|для|по|für|bei|para)(?: \S+){1,3}|(?:\S+ ){1,3}only|[在对周][^是]{1,5}"
+    r"(?i)(?:on|for|in|at|during|with|без|в|на|для|по|für|bei|para)(?: \S+){1,3}|(?:\S+ ){1,3}only"
+    r"|(?:[在对]|周(?=[一二三四五六日末]))[^是]{1,5}"
+    r"|(?:until|till|while|unless|bis|пока) .+"
 )
 ROLE = re.compile(r"(?i)\W*(?:the|our|my|his|her|\S+'s) ")
+LONG_WORD = r"[a-zà-ÿßа-я]{10,}"
+# "$20 to Ben" and "$20 for guests" are about less than the bare amount was.
+WHOSE = r"\d[^,;(]*? (?:to|for|from|with|für|an|для|para) ([^,;(]+)"
 LAST_VALUE = re.compile(r"(?: [A-ZА-Я]\S*)* \S+$")
 ENDS_A_FRAME = re.compile(r"(?:\b(?:by|to|in|on|at|with|via|off|prefers|у|в|на|mit|bei|per|por|pelo|com)|[给到在用])$")
 
@@ -63,18 +71,34 @@ class Update(NamedTuple):
     is_partial: bool = False
 
 
-def rivals_of(entry: Statement, similar: Iterable[Statement]) -> list[Update]:
+def rivals_of(entry: Statement, similar: Sequence[Statement]) -> list[Update]:
     """The statements that an entry would update, going by their words alone."""
     # Nearly every pair is ruled out here.
     label, is_announced = entry.parts[0], bool(announcements_in(entry.body))
     least = 0 if label or is_announced else 0.25
     near = (old for old in similar if not old.is_fixed and len(old.terms & entry.terms) >= least * len(old.terms))
     found = (Update(old, entry.text) if supersedes(entry, old) else _revision(entry, old) for old in near)
-    return [each for each in found if each and not _trades_places(entry.body, each.old.body)]
+    updates = list(filter(None, found))
+    if not updates and changes_in(entry.body):
+        updates = list(filter(None, (_rewording(entry, old) for old in similar)))
+    return [each for each in updates if not _only_looks_alike(entry.body, each.old.body)]
+
+
+def _only_looks_alike(new: str, old: str) -> bool:
+    return _trades_places(new, old) or _has_another_compound(new, old)
+
+
+def _has_another_compound(new: str, old: str) -> bool:
+    """Terms are the first letters of words, so a Jahresbeitrag has the term of a Jahresumsatz."""
+    ours, theirs = (set(re.findall(LONG_WORD, text.lower())) for text in (old, new))
+    pairs = ((was, now) for was in ours - theirs for now in theirs - ours if was[:5] == now[:5])
+    return any(not now.startswith(was[: min(len(was), len(now)) - 4]) for was, now in pairs)
 
 
 def _trades_places(new: str, old: str) -> bool:
-    """What Ben pays Ana says nothing of what Ana pays Ben."""
+    """What Ben pays Ana says nothing of what Ana pays Ben, nor of what he charges."""
+    if {"pays", "charges"} <= set(new.split()) ^ set(old.split()):
+        return True
     before, after = ([name for name in dict.fromkeys(NAME.findall(text)) if name.istitle()] for text in (old, new))
     return [name for name in before if name in after][:1] != [name for name in after if name in before][:1]
 
@@ -97,9 +121,27 @@ def _revision(entry: Statement, old: Statement) -> Update | None:
             continue
         is_one_more = not (news.former or values_in(news.value)) and ONE_OF_MANY.is_in(fold(news.subject))
         if not (is_one_more or is_tentative(entry.body) or is_event(Statement(clauses(old.body)[0]))):
-            terms = terms_of(text) | old.terms
-            return Update(old, text, any(_is_lasting(part) and not content_of(part) <= terms for part in others))
+            return _in_place(old, dated(text, ""), others)
     return None
+
+
+def _rewording(entry: Statement, old: Statement) -> Update | None:
+    if old.is_fixed or old.text.startswith("[") or entry.text.startswith("["):
+        return None
+    for change in changes_in(entry.body):
+        if old.terms.isdisjoint(terms_of(change.text)) or not (text := reworded(change, entry, old)):
+            continue
+        first, *later = clauses(old.body)
+        is_one_more = ONE_OF_MANY.is_in(fold(old.parts[0])) and not change.former
+        is_limited = any(map(QUALIFIER.fullmatch, (*change.others, *later)))
+        if not (is_one_more or is_limited or is_tentative(entry.body) or is_event(Statement(first))):
+            return _in_place(old, dated(text, change.start), change.others)
+    return None
+
+
+def _in_place(old: Statement, text: str, others: Sequence[str]) -> Update:
+    terms = terms_of(text) | old.terms
+    return Update(old, text, any(_is_lasting(part) and not content_of(part) <= terms for part in others))
 
 
 def _is_lasting(clause: str) -> bool:
@@ -209,7 +251,8 @@ class _Pair:
             return False
         unsaid, added = self._unsaid(), new.words - self.old.terms - self.old.topic
         drops_a_value = before.count_lacking_in(new) > max(new.count_lacking_in(before), 1)
-        if unsaid & RELATIONS or drops_a_value or not self._covers_each_clause():
+        is_narrower = not words_of(content_of(" ".join(re.findall(WHOSE, new.rest)))) <= self.old.terms | self.old.topic
+        if unsaid & RELATIONS or drops_a_value or is_narrower or not self._covers_each_clause():
             return False
         if self.has_same_label:
             is_alike = bool(before.words) and 2 * size(unsaid) <= size(before.words)
@@ -217,11 +260,13 @@ class _Pair:
             is_single = self.is_announced or is_schedule or not self._may_have_several(is_count=gone == {"number"})
             fits = is_alike or (not unsaid and (self.is_announced or not added or gone == {"place"}))
             return is_single and fits and (self.is_announced or gone == come)
-        if self.is_announced:
-            may_shorten = gone <= SELF_DESCRIBING and size(unsaid) <= 1 and not added
-            return not added & new.opening and (not unsaid or may_shorten)
         # "Room 12 faces north": with no verb before it, the number may be part of the subject.
         is_value = before.link != "none" or 2 * size(before.words) <= size(before.subject)
+        if self.is_announced:
+            if gone == {"number"} and not is_value and re.search(r"\d now [a-z]", self.entry.text):
+                return False
+            may_shorten = gone <= SELF_DESCRIBING and size(unsaid) <= 1 and not added
+            return not added & new.opening and (not unsaid or may_shorten)
         is_single = gone != {"day"} or before.link == "copula"
         return not unsaid and not added and len(gone) == 1 and gone == come and is_value and is_single
 
@@ -237,6 +282,11 @@ class _Pair:
     def _has_one_name(self) -> bool:
         """Someone who speaks French may speak German too, but a firm has one accountant."""
         if cues.STANCE in self.old.cues and "prefer" not in self.old.key:
+            return False
+        is_same_kind = bool(re.search(TIME_OR_TONGUE, self.before.rest)) == bool(
+            re.search(TIME_OR_TONGUE, self.new.rest)
+        )
+        if not self.has_same_label and (MANY_AT_ONCE.is_in(self.old.key) or not is_same_kind):
             return False
         if self.has_same_label or self.before.link == self.new.link == "none":
             return self.has_same_label or self.is_announced
@@ -258,4 +308,6 @@ class _Pair:
             is_swap = self.is_announced and (is_word or (is_setting and len(clauses(self.before.rest)) == 1))
             return not self._may_have_several() and (is_swap or (is_setting and is_word))
         frame = key_of(LAST_VALUE.sub("", self.before.text.strip()))
+        if MANY_AT_ONCE.is_in(frame):
+            return False
         return self.is_announced and bool(ENDS_A_FRAME.search(frame)) and f"{frame} " in key_of(self.new.text)

@@ -24,9 +24,11 @@ VALUE = rf"""(?xa)
     | (?P<code_name>[A-Za-z][A-Za-z_-]*\d[\w.-]*(?<!\.))
   )
   | (?P<time>(?:(?:[上下中]午|[早晚]上|凌晨)[ ]?)?
-      (?:\d\d?:\d\d(?:[ ]?(?i:[ap]m)\b)? | \d\d?[ ]?(?i:[ap]m)\b | [一二两三四五六七八九十\d]{{1,2}}[ ]?点半?))
-  | (?P<day>\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?\b | (?:周|星期)[一二三四五六日天])
-  | (?P<number>(?:(?<![^ ])-)?{_AMOUNT}k?)
+      (?:\d\d?:\d\d(?:[ ]?(?i:[ap]m)\b)? | \d\d?[ ]?(?i:[ap]m)\b | [一二两三四五六七八九十\d]{{1,2}}[ ]?点半?
+        | \d\d?(?=[ ]Uhr)))
+  | (?P<day>\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?\b | (?:周|星期)[一二三四五六日天]
+      | \b(?:(?:mon|diens|donners|frei|sams|sonn)tags|mittwochs)\b)
+  | (?P<number>(?:(?<![^ ])-)?{_AMOUNT}k? | (?<![第每])[两三四五六七八九十]+(?=天|个|小时|分钟))
     """
 # Words that say no more than a value of that kind says by itself.
 KIND_WORDS = {
