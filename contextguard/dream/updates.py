@@ -42,6 +42,7 @@ ONE_OF_MANY = Cue(
     skill, goal, клиент, проект, заказ, задача, 客户, 项目, 订单, 任务, 爱好
     """,
 )
+LIMIT = Cue(0, "max, maximum, min, minimum, limit, cap, target, setting, from now on")
 # A value of these kinds says by itself what it measures.
 SELF_DESCRIBING = frozenset({"time", "day", "date", "place", "frequency"})
 RELATIONS = terms_of("until before after below under max min least most only except within")
@@ -60,7 +61,9 @@ LONG_WORD = r"[a-zà-ÿßа-я]{10,}"
 # "$20 to Ben" and "$20 for guests" are about less than the bare amount was.
 WHOSE = r"\d[^,;(]*? (?:to|for|from|with|für|an|для|para) ([^,;(]+)"
 LAST_VALUE = re.compile(r"(?: [A-ZА-Я]\S*)* \S+$")
-ENDS_A_FRAME = re.compile(r"(?:\b(?:by|to|in|on|at|with|via|off|prefers|у|в|на|mit|bei|per|por|pelo|com)|[给到在用])$")
+ENDS_A_FRAME = re.compile(
+    r"(?:\b(?:by|to|in|on|at|with|via|from|through|off|prefers|у|в|на|mit|bei|per|por|pelo|com)|[给到在用])$"
+)
 
 
 class Update(NamedTuple):
@@ -85,7 +88,13 @@ def rivals_of(entry: Statement, similar: Sequence[Statement]) -> list[Update]:
 
 
 def _only_looks_alike(new: str, old: str) -> bool:
-    return _trades_places(new, old) or _has_another_compound(new, old)
+    return _trades_places(new, old) or _has_another_compound(new, old) or _is_a_reading(new, old)
+
+
+def _is_a_reading(new: str, old: str) -> bool:
+    """What "is now at 9 degrees" is still to be "kept at 4"."""
+    is_setting = re.search(r"\b(?:kept|held|set|capped|limited) (?:at|to) \W?\d", old)
+    return bool(is_setting and re.search(r"\b(?:is|are) (?:now )?(?:at )?\W?\d", new)) and not LIMIT.is_in(fold(new))
 
 
 def _has_another_compound(new: str, old: str) -> bool:
@@ -289,7 +298,9 @@ class _Pair:
         if not self.has_same_label and (MANY_AT_ONCE.is_in(self.old.key) or not is_same_kind):
             return False
         if self.has_same_label or self.before.link == self.new.link == "none":
-            return self.has_same_label or self.is_announced
+            # With no small word before it, a name is a verb's object, and one may coach Ana as well as Ben.
+            is_object = self.old.text.isascii() and not ENDS_A_FRAME.search(self.before.subject_text.strip())
+            return self.has_same_label or (self.is_announced and not is_object)
         if " lives in " in self.old.key:
             return " lives in " in self.entry.key or " moved to " in self.entry.key
         is_role = self.before.link == "label" or (self.before.link == "copula" and bool(ROLE.match(self.old.body)))
