@@ -102,8 +102,8 @@ def _by_place(text: str) -> Iterator[tuple[int, str]]:
     for match in re.finditer(_ON_NEXT_LINE, text) if "\n " in text or "\n\t" in text else ():
         if re.search(rf"(?i)(?:{_PASSWORD})[*_]*$", text[max(match.start() - 20, 0) : match.start()]):
             yield text.count("\n", 0, match.start("secret")), match["secret"]
-    titles = [line for line in text.lower().split("\n") if "|" in line or line[:1] == "#"] if "\n" in text else []
-    if not titles or not any(map("\n".join(titles).__contains__, (*_LABELS.split(), "пароли"))):
+    titles = re.findall(r"\n(?:#|.*\|).*" if "|" in text else r"\n#.*", "\n" + text) if "\n" in text else []
+    if not titles or not any(map("".join(titles).lower().__contains__, (*_LABELS.split(), "пароли"))):
         return
     columns: list[int] | None = None
     section = 0

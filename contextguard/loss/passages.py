@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from contextguard.facts.credentials import secrets_by_place
@@ -42,11 +43,12 @@ class Passages:
             self.texts = [piece for each in pieces for piece in each]
         self.statements = len(self.texts) - ("\n" + text).count("\n#")
         self._parents: dict[int, int | None] = {}
-        self._text = text
 
     @cached_property
     def secrets(self) -> frozenset[str]:
-        return secrets_by_place(self._text)
+        # A blank line ends a table.
+        gaps = ("\n" * min(line - above, 2) for above, line in pairwise([0, *self.lines]))
+        return secrets_by_place("".join(map(str.__add__, gaps, self.texts)))
 
     def positions_of(self, passage: str, most: int) -> list[int]:
         positions: list[int] = []
