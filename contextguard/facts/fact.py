@@ -23,6 +23,8 @@ CHECKBOX = re.compile(r"\[[ xX]\]\s*")
 ENTRY_TIME = re.compile(r"^\W*(\d{1,2}:\d\d)")
 LONGEST_FACT = 600
 PIECE = re.compile(rf"(?s).{{1,{LONGEST_FACT}}}(?:\s|$)|.{{1,{LONGEST_FACT}}}")
+# In a history, the same fact under the same headings comes up at every step.
+_secrets_in_excerpt = lru_cache(maxsize=1 << 12)(secrets_by_place)
 
 
 class Fact:
@@ -54,7 +56,7 @@ class Fact:
         lines = ["#" * block.depth + block.text for block in titles]
         if self.block.parent and self.block.parent.text.rstrip("*_").endswith((":", "：")):
             lines.append(self.block.parent.text)
-        return secrets_by_place("\n".join([*lines, f" {self.text}"]))
+        return _secrets_in_excerpt("\n".join([*lines, f" {self.text}"]))
 
     @cached_property
     def masked(self) -> str:
