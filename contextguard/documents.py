@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from contextguard.history.records import Snapshot
     from contextguard.history.repository import Saved
     from contextguard.history.rewrite import Applied, Edit
-    from contextguard.workspace import Restore, Rollback, Shown
+    from contextguard.history.show import Shown
+    from contextguard.workspace import Restore, Rollback
 
 Document = dict[str, Any]
 

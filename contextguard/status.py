@@ -130,7 +130,8 @@ def _loads(repository: Repository, present: Present) -> list[Load]:
         lines, chars, cut = split_lines(texts[path].rstrip()), length_of(texts[path]), hidden_lines(texts[path], limit)
         percent = round(100 * max(chars / max(limit.chars, 1), len(lines) / limit.lines if limit.lines else 0), 1)
         hidden = [line for line in lines[cut.start - 1 : cut.stop - 1] if line.strip()] if cut else []
-        quote = tuple(mask(line, secrets_by_place(texts[path]))[:200] for line in hidden[:QUOTED_LINES])
+        secrets = secrets_by_place(texts[path] if hidden else "")
+        quote = tuple(mask(line, secrets)[:200] for line in hidden[:QUOTED_LINES])
         span = (cut.start, cut.stop - 1) if cut else None
         loads.append(
             Load(path, chars, limit.chars, len(lines), limit.lines, percent, percent >= WARN_FROM, span, quote)

@@ -11,10 +11,9 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from contextguard.discovery import find_workspace
-from contextguard.errors import BadInput, WorkspaceNotFound
+from contextguard.errors import WorkspaceNotFound
 from contextguard.history.records import Snapshot
 from contextguard.history.repository import Repository, Saved
-from contextguard.history.table import Table, describe_changes
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -30,6 +29,7 @@ if TYPE_CHECKING:
     from contextguard.history.redact import Sighting
     from contextguard.history.rewrite import Applied
     from contextguard.history.rollback import RollbackPlan
+    from contextguard.history.show import Shown
     from contextguard.loss.findings import Finding
     from contextguard.loss.report import LossReport
     from contextguard.loss.restore import RestorePlan
@@ -38,13 +38,6 @@ if TYPE_CHECKING:
     from contextguard.status import Status
 
 Path = str | os.PathLike[str]
-
-
-class Shown(NamedTuple):
-    snapshot: Snapshot
-    files: Table
-    # Each path that differs from the snapshot before: added, modified or deleted.
-    changes: dict[str, str]
 
 
 class Rollback(NamedTuple):
@@ -123,41 +116,21 @@ class Workspace:
         return resolve(self.repository.timeline(), ref)
 
     def show(self, ref: str = "latest") -> Shown:
-        from contextguard.history.refs import resolve
+        from contextguard.history.show import show
 
-        timeline = self.repository.timeline()
-        snapshot = resolve(timeline, ref)
-        before = next((each for each in timeline.newest_first() if each.number < snapshot.number), None)
-        table = timeline.table(snapshot)
-        return Shown(snapshot, table, describe_changes(timeline.table(before) if before else {}, table))
+        return show(self.repository, ref)
 
     def read(self, ref: str, file: str) -> bytes:
         """One file's exact bytes in a snapshot."""
-        from contextguard.history.refs import resolve
+        from contextguard.history.show import read_file
 
-        repository = self.repository
-        timeline = repository.timeline()
-        table = timeline.table(snapshot := resolve(timeline, ref))
-        wanted = repository.relative(file)
-        path = wanted if wanted in table else next((each for each in table if each.lower() == wanted.lower()), None)
-        if path is None:
-            raise BadInput(f"Snapshot {snapshot.id} has no file {file}", hint=f"`ctxguard show {ref}` lists its files.")
-        return timeline.read(path, table[path].digest)
+        return read_file(self.repository, ref, file)
 
     def diff(self, snapshot: str = "latest", *, to: str | None = None, files: Sequence[str] = ()) -> Diff:
         """From a snapshot to another one, or to the present files."""
-        from contextguard.history.diff import Diff, diff_tables
-        from contextguard.history.refs import resolve
+        from contextguard.history.diff import diff_refs
 
-        repository = self.repository
-        present = None if to else repository.present()
-        timeline = present.timeline if present else repository.timeline()
-        start, end = resolve(timeline, snapshot), resolve(timeline, to) if to else None
-        old, new = timeline.table(start), present.table if present else timeline.table(end or start)
-        if files:
-            chosen = repository.select(files, old.keys() | new.keys())
-            old, new = ({path: table[path] for path in chosen & table.keys()} for table in (old, new))
-        return Diff(start.id, end and end.id, diff_tables(old, new, present.read if present else timeline.read))
+        return diff_refs(self.repository, snapshot, to, files)
 
     def rollback(
         self, snapshot: str, *, files: Sequence[str] | None = None, clean: bool = False, dry_run: bool = False

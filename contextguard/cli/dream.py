@@ -85,7 +85,8 @@ def dream_command(
             on_phase=on_phase,
         )
     if stdout:
-        print(json.dumps(documents.of_dream(result), indent=2 if stdout.isatty() else None), file=stdout, flush=True)
+        ui.print_json(documents.of_dream(result), stdout)
+        stdout.flush()
     elif as_json:
         ui.print_json(documents.of_dream(result))
     elif not result.refused:

@@ -78,10 +78,11 @@ def error(text: str, advice: str | None = None) -> None:
         hint(advice, sys.stderr)
 
 
-def print_json(document: Any) -> None:
+def print_json(document: Any, stream: TextIO | None = None) -> None:
     import json
 
-    sys.stdout.write(json.dumps(document, indent=2 if is_terminal() else None) + "\n")
+    stream = stream or sys.stdout
+    stream.write(json.dumps(document, indent=2 if is_terminal(stream) else None) + "\n")
 
 
 def print_bytes(data: bytes) -> None:

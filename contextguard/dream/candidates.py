@@ -8,7 +8,6 @@ from typing import NamedTuple
 from contextguard.dream import cues
 from contextguard.dream.durability import THRESHOLD, cues_in, durability, heading_bonus, is_generic_label
 from contextguard.dream.inline import code_as_line, row_as_line
-from contextguard.dream.lead_ins import is_lead_in
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.sections import is_category
 from contextguard.dream.setting import TIME_OF_DAY, title_of
@@ -81,7 +80,7 @@ def _rows(table: Block, rows: Sequence[Block], contrary: str) -> Iterator[Candid
 def _commands(fence: Block, log: DailyLog) -> Iterator[Candidate]:
     """A rule that introduces a code block, with the code, or else with the place where the code is."""
     lead = fence.parent
-    if not lead or lead.kind == "heading" or not is_lead_in(lead):
+    if not lead or lead.kind == "heading" or not lead.is_lead_in:
         return
     rule = "".join(sentences(title_of(lead.text))[-1:])
     if not {cues.RULE, cues.HABIT, cues.DECISION, cues.CHANGE, cues.STANCE}.isdisjoint(cues_in(rule)):
@@ -91,13 +90,13 @@ def _commands(fence: Block, log: DailyLog) -> Iterator[Candidate]:
 
 
 def _says_nothing(block: Block) -> bool:
-    return is_lead_in(block) or block.text.startswith(("<!--", "~~"))
+    return block.is_lead_in or block.text.startswith(("<!--", "~~"))
 
 
 def _contrary_lead(block: Block) -> str:
     """`Never: ` for what stands under that heading, where a line alone would say the opposite."""
     for above in reversed(block.ancestors()):
-        is_title = is_lead_in(above) or (above.kind == "heading" and above.depth > 1)
+        is_title = above.is_lead_in or (above.kind == "heading" and above.depth > 1)
         if is_title and len(above.text) <= 60 and cues.CONTRARY_HEADING.is_in(fold(above.text)):
             return f"{title_of(above.text)}: "
     return ""
@@ -105,7 +104,7 @@ def _contrary_lead(block: Block) -> str:
 
 def _as_one_list(lead: Block, items: Sequence[Block]) -> Candidate | None:
     """`Pickup list: Ilse; Tom`, where the items are only names or the line above them is a rule."""
-    if lead.kind == "heading" or not is_lead_in(lead) or any(item.children or item.text[0] == "[" for item in items):
+    if lead.kind == "heading" or not lead.is_lead_in or any(item.children or item.text[0] == "[" for item in items):
         return None
     title, found = title_of(lead.text), set(cues_in(lead.text))
     are_names = all(len(terms_of(item.text)) <= LONGEST_ITEM_TERMS for item in items) and not any(

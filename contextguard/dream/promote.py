@@ -101,9 +101,7 @@ class _Promoter:
         first = blocks[0]
         entry = Statement(text, topic_of(first), setting=(*setting_of(first), *filter(None, [lead])))
         similar = self.known.similar(entry)
-        if any(_is_same_line(entry, known) for known in similar if known.terms == entry.terms) or self._has_as_written(
-            blocks
-        ):
+        if any(_is_same_line(entry, known) for known in similar) or self._has_as_written(blocks):
             return
         rivals = rivals_of(entry, similar) or self._rivals_of_row(entry, first)
         update = _tick(entry, similar) if is_ticked else update_by(entry, rivals, self.headings)
@@ -231,7 +229,7 @@ class _Promoter:
 
 
 def _is_same_line(entry: Statement, known: Statement) -> bool:
-    return known.key == entry.key and not known.is_fixed and restates(entry, known)
+    return known.terms == entry.terms and known.key == entry.key and not known.is_fixed and restates(entry, known)
 
 
 def _tick(entry: Statement, similar: Sequence[Statement]) -> Update | None:

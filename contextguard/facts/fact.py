@@ -49,12 +49,17 @@ class Fact:
     def context(self) -> tuple[str, ...]:
         return tuple(block.text for block in self.block.ancestors() if block.text and block.kind != "table")
 
+    @property
+    def under(self) -> str:
+        """The heading or parent bullet right above, masked."""
+        return mask(self.context[-1]) if self.context else ""
+
     @cached_property
     def secrets(self) -> frozenset[str]:
         """The credentials that only its column, heading or parent bullet gives away."""
         titles = [block for block in self.block.ancestors() if block.kind in ("heading", "table")]
         lines = ["#" * block.depth + block.text for block in titles]
-        if self.block.parent and self.block.parent.text.rstrip("*_").endswith((":", "：")):
+        if self.block.parent and self.block.parent.is_lead_in:
             lines.append(self.block.parent.text)
         return _secrets_in_excerpt("\n".join([*lines, f" {self.text}"]))
 

@@ -45,6 +45,10 @@ class Block:
         return chain[::-1]
 
     @property
+    def is_lead_in(self) -> bool:
+        return self.text.rstrip("*_ ").endswith((":", "："))
+
+    @property
     def reach(self) -> int:
         """The end of the block together with all that is under it."""
         block = self

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from unidiff.patch import Hunk, Line
 
 from contextguard.history.align import Block, differing_blocks
+from contextguard.history.refs import resolve
+from contextguard.history.repository import Repository
 from contextguard.history.table import Table, changes_between
 
 if TYPE_CHECKING:
@@ -99,6 +101,17 @@ def diff_tables(old: Table, new: Table, read: Callable[[str, str], bytes]) -> tu
         file = diff_file(path, before and read(path, before.digest), after and read(path, after.digest))
         files.append(file._replace(old_mode=before and before.mode, new_mode=after and after.mode))
     return tuple(files)
+
+
+def diff_refs(repository: Repository, snapshot: str, to: str | None, files: Sequence[str]) -> Diff:
+    present = None if to else repository.present()
+    timeline = present.timeline if present else repository.timeline()
+    start, end = resolve(timeline, snapshot), resolve(timeline, to) if to else None
+    old, new = timeline.table(start), present.table if present else timeline.table(end or start)
+    if files:
+        chosen = repository.select(files, old.keys() | new.keys())
+        old, new = ({path: table[path] for path in chosen & table.keys()} for table in (old, new))
+    return Diff(start.id, end and end.id, diff_tables(old, new, present.read if present else timeline.read))
 
 
 def _nearby_groups(blocks: Sequence[Block]) -> Iterator[list[Block]]:

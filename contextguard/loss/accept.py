@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from contextguard.history.records import encode_amendment
+from contextguard.history.records import Snapshot, encode_amendment
 from contextguard.history.repository import Repository
 from contextguard.loss.findings import Finding
 from contextguard.loss.ledger import Ledger
@@ -18,6 +18,11 @@ def accept(repository: Repository, ids: Sequence[str] | None, window: Window, *,
         if accepted and not dry_run:
             # An acceptance belongs to a snapshot, so the change has to be in one.
             head = repository.snapshot(reason="accept").snapshot
-            all_ids = list(dict.fromkeys([*head.accepted, *(finding.id for finding in accepted)]))
-            repository.store.append(repository.store.view(), [encode_amendment(head, accepted=all_ids)])
+            record_accepted(repository, head, [finding.id for finding in accepted])
     return accepted
+
+
+def record_accepted(repository: Repository, head: Snapshot, ids: Sequence[str]) -> None:
+    """Needs the lock."""
+    amendment = encode_amendment(head, accepted=list(dict.fromkeys([*head.accepted, *ids])))
+    repository.store.append(repository.store.view(), [amendment])

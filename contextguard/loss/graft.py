@@ -55,6 +55,7 @@ class _Grafter:
         body = [block for block in new_blocks if block.kind != "heading"]
         body_end = body[-1].reach if body else start
         position = body[0].reach if body and body[0].kind == "front" else start
+        wrapped = _wrapped(body)
         for block in old_blocks:
             twin = twins.get(block)
             if block in self.needed and (not twin or block in self.wanted):
@@ -63,7 +64,9 @@ class _Grafter:
                     self._add(self.sections, at, self._lines(block), is_spaced=True)
                 else:
                     at = min(self._past_its_remainder(block, body, position), body_end)
-                    self._add_loose(block, 0 if block.kind == "front" else _between_sentences(body, at), new_blocks)
+                    while at in wrapped:
+                        at = wrapped[at]
+                    self._add_loose(block, 0 if block.kind == "front" else at, new_blocks)
             elif twin and block in self.needed:
                 self.place(block.children, twin.children, twin.end)
             if twin in siblings and twin:
@@ -173,15 +176,14 @@ class _Grafter:
         return {at: self.loose[at] + self.sections[at] for at in self.loose.keys() | self.sections.keys()}
 
 
-def _between_sentences(body: Sequence[Block], at: int) -> int:
-    """The first position from `at` on that does not split a hard-wrapped sentence."""
-    for above, below in pairwise(body):
-        is_wrapped = (
-            above.kind == below.kind == "prose" and above.text[-1:] not in ".!?:。" and below.text[:1].islower()
-        )
-        if above.end == at == below.start and is_wrapped:
-            at = below.end
-    return at
+def _wrapped(body: Sequence[Block]) -> dict[int, int]:
+    """The start and end of each line that continues a hard-wrapped sentence. Nothing may go before such a line."""
+    return {
+        below.start: below.end
+        for above, below in pairwise(body)
+        if above.kind == below.kind == "prose" and above.end == below.start
+        if above.text[-1:] not in ".!?:。" and below.text[:1].islower()
+    }
 
 
 def _columns(table: Block) -> list[str]:

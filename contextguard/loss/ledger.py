@@ -139,10 +139,11 @@ class Ledger:
         found_at: dict[str, int] = {}
         for step in steps:
             settled_at.update(dict.fromkeys(step.closes, step.number))
+            # When a fact's return is taken back, as by undoing a restore, its first loss stands again.
+            taken_back = found_at.keys() & step.meant
             for finding in step.findings:
                 if finding.can_be_open:
-                    # When a fact's return is taken back, as by undoing a restore, its first loss stands again.
-                    if finding.id not in found_at or finding.id not in step.meant:
+                    if finding.id not in taken_back:
                         found_at[finding.id] = step.number
                     settled_at[finding.id] = found_at[finding.id]
         for step in steps:

@@ -33,9 +33,8 @@ def judge_moves(change: Change, corpus: Corpus) -> Iterator[Judgement]:
             if missing:
                 judgement = judgement._replace(fate="lost", missing=missing)
         elif (other := arrived.get(_slot(old))) and other.key != old.key and _slot(old) != _slot(new):
-            judgement = Judgement(
-                old, "updated", (other.path, other.line, other.masked), True
-            )  # Values were exchanged.
+            # Two sections exchanged their values.
+            judgement = Judgement(old, "updated", (other.path, other.line, other.masked), True)
         yield judgement
 
 

@@ -13,10 +13,7 @@ from contextguard.tracking import Tracker
 
 
 def settings_in(data: bytes | None) -> Settings:
-    try:
-        return parse_settings(data or b"")
-    except BadSetting:
-        return Settings()
+    return parse_settings(data or b"")
 
 
 def _entries(settings: Settings) -> dict[str, list[str]]:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from contextguard.history.records import encode_amendment
 from contextguard.history.repository import Repository
+from contextguard.loss.accept import record_accepted
 from contextguard.loss.findings import Finding
 from contextguard.loss.ledger import Ledger
 
@@ -33,8 +33,7 @@ def keeping_acceptances(repository: Repository, new_path: Scrub, new_text: Scrub
         if finding.can_be_open and ((place := _place(finding)) in places or (place, finding.text) in texts)
     ]
     if reopened and (head := present.timeline.head):
-        amendment = encode_amendment(head, accepted=list(dict.fromkeys([*head.accepted, *reopened])))
-        repository.store.append(repository.store.view(), [amendment])
+        record_accepted(repository, head, reopened)
 
 
 def _place(finding: Finding, new_path: Scrub = str) -> tuple[str | None, str, int]:

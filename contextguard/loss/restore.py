@@ -56,9 +56,8 @@ def _plan(repository: Repository, ledger: Ledger, findings: Sequence[Finding]) -
     unsettled: defaultdict[tuple[str | None, str], set[str]] = defaultdict(set)
     moved_to: defaultdict[tuple[str | None, str], Counter[str]] = defaultdict(Counter)
     for _, finding in ledger.findings(everything=True):
-        moved_to[finding.snapshot, finding.path][
-            finding.now.path if finding.verdict == "moved" and finding.now else ""
-        ] += 1
+        destination = finding.now.path if finding.verdict == "moved" and finding.now else ""
+        moved_to[finding.snapshot, finding.path][destination] += 1
         if finding.verdict == "lost" or finding.is_rewritten:
             unsettled[finding.snapshot, finding.path].add(finding.id)
     edits: dict[str, Edit] = {}
@@ -101,10 +100,8 @@ def _present_name(path: str, moved_to: Counter[str], old: Table, present: Table)
     """A file that is gone was renamed if a new file has its name in other letter case, or most of its facts."""
     if path in present:
         return path
-    heirs = sorted(present.keys() - old.keys())
-    return next(
-        (other for other in heirs if other.lower() == path.lower() or moved_to[other] * 2 > moved_to.total()), path
-    )
+    heirs, half = sorted(present.keys() - old.keys()), moved_to.total() / 2
+    return next((other for other in heirs if other.lower() == path.lower() or moved_to[other] > half), path)
 
 
 def _facts_of(findings: Sequence[Finding], facts: Sequence[Fact]) -> list[Fact]:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from contextguard.facts.credentials import mask
 from contextguard.facts.fact import CHECKBOX, Fact
 from contextguard.facts.markdown import without_number
 from contextguard.facts.terms import is_number, opposes, terms_of
@@ -51,7 +50,7 @@ class Returns:
         closed: dict[str, None] = {}
         for fact in change.rehoused():
             for finding, _, _ in self._by_key.get(key_of(without_number(fact.masked)), {}).values():
-                is_at_home = fact.path == finding.path and key_of(finding.under) == _under(fact)
+                is_at_home = fact.path == finding.path and key_of(finding.under) == key_of(fact.under)
                 if is_at_home and still_open.get(finding.id) == finding:
                     closed[finding.id] = None
         for fact in change.arrivals():
@@ -66,7 +65,7 @@ class Returns:
             for gone in [each for each, awaited in same.items() if each not in still_open or each in closed]:
                 self._known.discard(same.pop(gone).finding)
             if twins := list(filter(could_close, same.values())):
-                at_home = [each for each in twins if key_of(each.finding.under) == _under(fact)]
+                at_home = [each for each in twins if key_of(each.finding.under) == key_of(fact.under)]
                 is_self_standing = len(twins[0].terms) >= SELF_STANDING_TERMS
                 closed.update(
                     dict.fromkeys(each.finding.id for each in (twins if is_self_standing else at_home or twins[:1]))
@@ -78,10 +77,6 @@ class Returns:
                     if _is_restated(awaited, text, terms, around) and could_close(awaited):
                         closed[awaited.finding.id] = None
         return list(closed)
-
-
-def _under(fact: Fact) -> str:
-    return key_of(mask(fact.context[-1])) if fact.context else ""
 
 
 def _is_restated(awaited: _Awaited, text: str, terms: frozenset[str], around: frozenset[str]) -> bool:

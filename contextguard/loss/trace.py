@@ -80,6 +80,7 @@ class _Tracer:
     def events(self, snapshot: Snapshot | None, table: Table, paths: Sequence[str]) -> Iterator[Event]:
         gone: dict[tuple[str, str], Spot] = {}
         come: list[Spot] = []
+        quoted: set[str] = set()
         texts = {}
         followed = (item for path in paths for item in self.followed.get(path, {}).items())
         strays = {key: spot for key, spot in followed if not self._has_words(key)}
@@ -87,8 +88,6 @@ class _Tracer:
             text = (decode(self._present.read(path, table[path].digest)) or "") if path in table else ""
             old, new = self.followed.get(path, {}), self._matches(path, text, strays)
             gone.update({(path, key): spot for key, spot in old.items() if key not in new})
-            if not new.keys() <= old.keys():
-                self.secrets |= secrets_by_place(text)
             come += [spot for key, spot in new.items() if key not in old]
             texts[path] = self._texts.pop(path, ""), text
             self.followed[path] = new
@@ -104,12 +103,13 @@ class _Tracer:
         for (path, key), was in gone.items():
             if (spot := arrived.get(key)) or (spot := _successor(was, *texts[path])):
                 self.followed[spot.path][key_of(spot.text)] = spot
-                self.secrets |= secrets_by_place(texts[spot.path][1])
+                quoted.add(spot.path)
                 unexplained.pop(spot, None)
                 yield event("moved" if key in arrived else "changed", spot, was)
             else:
                 yield event("removed", was)
         yield from (event("added", spot) for spot in unexplained)
+        self.secrets |= secrets_by_place(*(texts[path][1] for path in quoted.union(spot.path for spot in come)))
 
 
 def _line_numbers(text: str, needle: str) -> Iterator[int]:

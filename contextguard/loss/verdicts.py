@@ -25,10 +25,6 @@ def pins_of(fact: Fact, pinned: Collection[str]) -> list[str]:
     return [pin for pin in pinned if any(contains(text, pin) for text in (fact.text, *fact.context))]
 
 
-def _under(fact: Fact) -> str:
-    return mask(fact.context[-1]) if fact.context else ""
-
-
 def _masked(judgement: Judgement, corpus: Corpus) -> Judgement:
     if not judgement.now:
         return judgement
@@ -42,7 +38,7 @@ class Verdicts:
         self._repeats: Counter[tuple[object, ...]] = Counter()
 
     def _next_id(self, fact: Fact, *, is_hidden: bool) -> str:
-        identity = (fact.path, key_of(_under(fact)), key_of(fact.masked), is_hidden)
+        identity = (fact.path, key_of(fact.under), key_of(fact.masked), is_hidden)
         self._repeats[identity] += 1
         return finding_id(*identity, self._repeats[identity])
 
@@ -56,7 +52,7 @@ class Verdicts:
             fact.masked,
             matters=matters(fact),
             pinned=bool(pins_of(fact, self._pinned)),
-            under=_under(fact),
+            under=fact.under,
         )
 
     def on(self, change: Change, corpus: Corpus) -> Iterator[Finding]:
@@ -65,7 +61,7 @@ class Verdicts:
         unpinned = {old for old, new in change.moved if pins_of(old, self._pinned) and not pins_of(new, self._pinned)}
         for judgement in judgements:
             if judgement.fate == "kept" and judgement.fact in unpinned:
-                judgement = judgement._replace(fate="updated", missing=[f"heading: {_under(judgement.fact)}"])
+                judgement = judgement._replace(fate="updated", missing=[f"heading: {judgement.fact.under}"])
             if judgement.fate != "lost" or not is_passing(judgement.fact):
                 yield self._from_judgement(judgement)
 
