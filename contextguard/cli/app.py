@@ -13,31 +13,39 @@ from contextguard.config import HOST_NAMES
 from contextguard.errors import CtxguardError
 
 # Each module is imported only when one of its commands runs.
-GROUPS = {
-    "History": ("history", ("snapshot", "list", "show", "diff", "rollback", "tag", "prune")),
-    "Loss": ("loss", ("detect-loss", "restore", "trace", "status")),
-    "Dream": ("dream", ("dream", "record", "context", "benchmark")),
-    "Always on": ("always_on", ("auto-backup", "watch", "hook", "mcp", "serve")),
-    "Care": ("care", ("check", "recover", "redact", "export", "import", "pack")),
-    "Try it": ("demo", ("demo",)),
+GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
+    "Start": {"setup": ("setup",), "demo": ("demo",)},
+    "History": {
+        "history": ("snapshot", "list", "show", "diff", "rollback", "tag"),
+        "transfer": ("blame",),
+        "care": ("prune",),
+    },
+    "Loss": {
+        "loss": ("detect-loss", "mute", "pin", "trace", "status"),
+        "repair": ("restore", "lint"),
+        "review": ("review",),
+    },
+    "Dream": {"dream": ("dream", "record", "context", "benchmark")},
+    "Always on": {"always_on": ("auto-backup", "watch", "hook", "mcp", "serve")},
+    "Care": {"care": ("check", "recover", "redact", "pack"), "transfer": ("export", "import"), "remote": ("remote",)},
 }
+MODULES = {name: module for group in GROUPS.values() for module, names in group.items() for name in names}
 COULD_NOT_RUN = 2
 
 
 class LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for _, names in GROUPS.values() for name in names]
+        return [name for name in MODULES if self.get_command(ctx, name)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module, names in GROUPS.values():
-            if cmd_name in names:
-                commands: dict[str, click.Command] = vars(import_module(f"contextguard.cli.{module}"))
-                return commands[cmd_name.replace("-", "_") + "_command"]
-        return None
+        if cmd_name not in MODULES or not os.path.exists(f"{os.path.dirname(__file__)}/{MODULES[cmd_name]}.py"):
+            return None
+        commands: dict[str, click.Command] = vars(import_module(f"contextguard.cli.{MODULES[cmd_name]}"))
+        return commands.get(cmd_name.replace("-", "_") + "_command")
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, (_, names) in GROUPS.items():
-            commands = {name: self.get_command(ctx, name) for name in names}
+        for title, group in GROUPS.items():
+            commands = {name: self.get_command(ctx, name) for names in group.values() for name in names}
             with formatter.section(title):
                 formatter.write_dl(
                     [(name.ljust(11), each.get_short_help_str(64)) for name, each in commands.items() if each]

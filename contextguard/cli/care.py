@@ -11,7 +11,6 @@ from contextguard.cli.common import (
     ALERT,
     Session,
     command,
-    complete_ref,
     confirm,
     dry_run_option,
     flag,
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
     from contextguard.history.redact import Sighting
     from contextguard.store.mirror import Stranded
 
-MOST_LINES = 10
+MOST_LINES, MOST_NAMES = 10, 8
 
 
 @command("check", "check --repair")
@@ -72,7 +71,7 @@ def check_command(session: Session, repair: bool, as_json: bool) -> int:
     return 0 if report.ok else ALERT
 
 
-def _report_absorbed(result: "Absorbed", verb: str, as_json: bool) -> None:
+def report_absorbed(result: "Absorbed", verb: str, as_json: bool) -> None:
     if as_json:
         ui.print_json(plain(result))
     else:
@@ -115,7 +114,7 @@ def recover_command(session: Session, discard: bool, yes: bool, as_json: bool) -
             return ui.print_json(plain(result) | {"stranded": plain(stranded)})
         say("There is no lost history to recover" + (" under this workspace's path." if stranded else "."))
         return ui.hint(_how_to_take(stranded, session.open().root)) if stranded else None
-    _report_absorbed(result, "Recovered", as_json)
+    report_absorbed(result, "Recovered", as_json)
     if result.added and not as_json:
         ui.hint(f"To put the files back too, run `{session.command('rollback', '--snapshot', result.added[-1])}`")
     return None
@@ -197,34 +196,6 @@ def _print_sighting(sighting: "Sighting") -> None:
         say(f"In {ui.count(sighting.drafts, 'kept draft')}")
 
 
-@command("export", "export pre-compaction > memory.json")
-@click.argument("ref", default="latest", shell_complete=complete_ref)
-@click.option("-o", "--output", type=click.Path(dir_okay=False), metavar="FILE", help="Write to a file, not stdout.")
-@click.option("--json", "as_json", is_flag=True, help="With --output, say in JSON what was written.")
-def export_command(session: Session, ref: str, output: str | None, as_json: bool) -> None:
-    """Print a snapshot as one JSON document, with contents."""
-    document = session.open().export(ref, output=output or None)
-    if not output:
-        return ui.print_json(document)
-    if as_json:
-        return ui.print_json({"id": document["id"], "output": output})
-    return ui.warn(f"Exported {document['id']} to {output}")
-
-
-@command("import", "import memory.json")
-@click.argument("path", type=click.Path())
-@json_option
-def import_command(session: Session, path: str, as_json: bool) -> None:
-    """Add snapshots from an export, another store or a mirror.
-
-    PATH may also be a Context Guardian snapshot, or a folder of them. That format is read as documented:
-    no real file of it was available.
-    """
-    with ui.working("Importing"):
-        result = session.open().import_snapshots(path)
-    _report_absorbed(result, "Imported", as_json)
-
-
 @command("pack", "pack")
 @json_option
 def pack_command(session: Session, as_json: bool) -> None:
@@ -238,3 +209,50 @@ def pack_command(session: Session, as_json: bool) -> None:
         ui.print_json({"bytes_before": before, "bytes_after": after})
     else:
         say(f"Packed the store from {ui.size(before)} to {ui.size(after)}")
+
+
+@command("prune", "prune --older-than 90 --keep 30")
+@click.option("--older-than", type=click.FloatRange(0, 1e6), metavar="DAYS", help="Remove snapshots older than this.")
+@click.option("--keep", type=click.IntRange(min=0), metavar="N", help="Keep the newest N.")
+@flag("--include-tagged", "Remove tagged snapshots too.")
+@flag("--force", "Remove even the last copy of an open loss.")
+@dry_run_option
+@json_option
+def prune_command(
+    session: Session,
+    older_than: float | None,
+    keep: int | None,
+    include_tagged: bool,
+    force: bool,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Remove old snapshots from the store and its mirror.
+
+    With both limits, a snapshot goes only if both allow it.
+    """
+    with ui.working("Pruning"):
+        plan = session.open().prune(
+            older_than=older_than, keep=keep, include_tagged=include_tagged, force=force, dry_run=dry_run
+        )
+    if as_json:
+        return ui.print_json(plan._asdict() | {"dry_run": dry_run})
+    for snapshot_id in plan.removed if dry_run else ():
+        say("  ", ("remove ", "red"), (snapshot_id, "cyan"))
+    _print_kept(plan.why_kept)
+    say(f"{'Would remove' if dry_run else 'Removed'} {ui.count(len(plan.removed), 'snapshot')}, leaving {plan.kept:,}")
+    if sum(reason.startswith("tagged") for reason in plan.why_kept.values()) > MOST_NAMES:
+        ui.hint("`--include-tagged` removes tagged snapshots too")
+    return None
+
+
+def _print_kept(why_kept: dict[str, str]) -> None:
+    by_reason: dict[str, list[str]] = {}
+    for snapshot_id, reason in why_kept.items():
+        by_reason.setdefault(reason, []).append(snapshot_id)
+    for reason, ids in by_reason.items():
+        named = ids if len(ids) <= MOST_NAMES else ids[:2]
+        for snapshot_id in named:
+            say("  ", ("keep   ", "green"), (snapshot_id, "cyan"), f"  {reason}")
+        if rest := len(ids) - len(named):
+            say("  ", ("keep   ", "green"), (f"{rest:,} more".ljust(len(ids[1])), "dim"), f"  {reason}")

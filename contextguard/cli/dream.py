@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from contextguard import documents
 from contextguard.cli import render, ui
 from contextguard.cli.common import ALERT, Session, command, dry_run_option, flag, json_option
 from contextguard.cli.ui import Span, say
+from contextguard.documents.dream import of_dream, of_undone
 
 if TYPE_CHECKING:
     from contextguard.dream.consolidators import Consolidator
@@ -85,10 +85,10 @@ def dream_command(
             on_phase=on_phase,
         )
     if stdout:
-        ui.print_json(documents.of_dream(result), stdout)
+        ui.print_json(of_dream(result), stdout)
         stdout.flush()
     elif as_json:
-        ui.print_json(documents.of_dream(result))
+        ui.print_json(of_dream(result))
     elif not result.refused:
         print_dream(result, session)
     if result.refused:
@@ -182,7 +182,7 @@ def _undo(
     if state_file and undone.applied:
         foreign.forget(state_file, undone.pending_again)
     if as_json:
-        ui.print_json(documents.of_undone(undone))
+        ui.print_json(of_undone(undone))
         return 0
     render.edits(undone.edits, in_full=dry_run)
     if dry_run:

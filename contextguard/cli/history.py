@@ -25,7 +25,8 @@ from contextguard.errors import BadSetting
 if TYPE_CHECKING:
     from contextguard.history.records import Snapshot
     from contextguard.history.table import ChangeSummary
-    from contextguard.workspace import Rollback, Workspace
+    from contextguard.workspace import Workspace
+    from contextguard.workspace.history import Rollback
 
 MOST_NAMES = 8
 
@@ -253,50 +254,3 @@ def tag_command(session: Session, ref: str, name: str, delete: bool, as_json: bo
             " from " if delete else " to ",
             (snapshot.id, "cyan"),
         )
-
-
-@command("prune", "prune --older-than 90 --keep 30")
-@click.option("--older-than", type=click.FloatRange(0, 1e6), metavar="DAYS", help="Remove snapshots older than this.")
-@click.option("--keep", type=click.IntRange(min=0), metavar="N", help="Keep the newest N.")
-@flag("--include-tagged", "Remove tagged snapshots too.")
-@flag("--force", "Remove even the last copy of an open loss.")
-@dry_run_option
-@json_option
-def prune_command(
-    session: Session,
-    older_than: float | None,
-    keep: int | None,
-    include_tagged: bool,
-    force: bool,
-    dry_run: bool,
-    as_json: bool,
-) -> None:
-    """Remove old snapshots from the store and its mirror.
-
-    With both limits, a snapshot goes only if both allow it.
-    """
-    with ui.working("Pruning"):
-        plan = session.open().prune(
-            older_than=older_than, keep=keep, include_tagged=include_tagged, force=force, dry_run=dry_run
-        )
-    if as_json:
-        return ui.print_json(plan._asdict() | {"dry_run": dry_run})
-    for snapshot_id in plan.removed if dry_run else ():
-        say("  ", ("remove ", "red"), (snapshot_id, "cyan"))
-    _print_kept(plan.why_kept)
-    say(f"{'Would remove' if dry_run else 'Removed'} {ui.count(len(plan.removed), 'snapshot')}, leaving {plan.kept:,}")
-    if sum(reason.startswith("tagged") for reason in plan.why_kept.values()) > MOST_NAMES:
-        ui.hint("`--include-tagged` removes tagged snapshots too")
-    return None
-
-
-def _print_kept(why_kept: dict[str, str]) -> None:
-    by_reason: dict[str, list[str]] = {}
-    for snapshot_id, reason in why_kept.items():
-        by_reason.setdefault(reason, []).append(snapshot_id)
-    for reason, ids in by_reason.items():
-        named = ids if len(ids) <= MOST_NAMES else ids[:2]
-        for snapshot_id in named:
-            say("  ", ("keep   ", "green"), (snapshot_id, "cyan"), f"  {reason}")
-        if rest := len(ids) - len(named):
-            say("  ", ("keep   ", "green"), (f"{rest:,} more".ljust(len(ids[1])), "dim"), f"  {reason}")

@@ -37,6 +37,12 @@ class Snapshot(NamedTuple):
     settled_losses: tuple[tuple[str, int], ...] | None = None
     # The id that sorts last in the history so far, if that is not this one.
     highest_id: str | None = None
+    # What `snapshot -m` said, or a commit's subject.
+    message: str | None = None
+    # Who made the change, where known: a host and its turn, or a commit's author.
+    author: str | None = None
+    # The git commit that it was imported from.
+    commit: str | None = None
 
     @property
     def tag(self) -> str | None:
@@ -126,7 +132,7 @@ def decode_snapshot(record: dict[str, Any]) -> Snapshot:
         bool(get("held")),
         tuple(map(str, get("accepted", ()))),
         None if settled is None else tuple((str(path), int(line)) for path, line in settled),
-        _text_or_none(get("highest_id")),
+        *(_text_or_none(get(key)) for key in ("highest_id", "message", "author", "commit")),
     )
 
 

@@ -237,7 +237,15 @@ class Repository:
                 f"{self.root} holds no memory files.", hint=self.lost_history_hint() or where_to_look()
             )
 
-    def snapshot(self, *, tag: str | None = None, reason: str = "manual", files: Sequence[str] = ()) -> Saved:
+    def snapshot(
+        self,
+        *,
+        tag: str | None = None,
+        reason: str = "manual",
+        files: Sequence[str] = (),
+        message: str | None = None,
+        author: str | None = None,
+    ) -> Saved:
         self.require_memory()
         with self.locked():
             timeline = self.timeline()
@@ -263,7 +271,7 @@ class Repository:
                     "This repository has only instruction files. Claude Code keeps its auto-memory elsewhere: "
                     "cover it with `ctxguard --host claude-code snapshot`."
                 )
-            draft = timeline.next_snapshot(reason)._replace(tags=(tag,) if tag else ())
+            draft = timeline.next_snapshot(reason)._replace(tags=(tag,) if tag else (), message=message, author=author)
             made, record, blobs = encode_snapshot(draft, table, parent)
             self.store.append(timeline.view, [record], [*blobs, *new_blobs(saved, table, scan.contents)])
             return Saved(made.snapshot, True, scan.unreadable)

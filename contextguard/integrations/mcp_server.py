@@ -12,6 +12,7 @@ from mcp.types import ToolAnnotations
 
 from contextguard import __version__, documents
 from contextguard.documents import plain
+from contextguard.documents.repair import of_restore
 from contextguard.errors import CtxguardError
 from contextguard.facts.credentials import mask
 from contextguard.history.diff import masked
@@ -77,7 +78,7 @@ def build_server(open_workspace: Callable[[], Workspace]) -> MCPServer:
             raise ToolError("Name the findings to restore by id. Some facts are removed on purpose.")
 
         def operation(workspace: Workspace) -> dict[str, Any]:
-            document = documents.of_restore(workspace.restore(ids, dry_run=dry_run))
+            document = of_restore(workspace.restore(ids, dry_run=dry_run))
             # Hunks hold exact text, credentials included. The findings say what comes back.
             return document | {
                 "files": [{key: file[key] for key in file if key != "hunks"} for file in document["files"]]

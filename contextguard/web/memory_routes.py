@@ -7,6 +7,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Response
 
 from contextguard import documents
+from contextguard.documents.dream import of_dream, of_undone
+from contextguard.documents.repair import of_restore
 from contextguard.errors import FileChanged
 from contextguard.overview import RECENT
 from contextguard.store.codec import digest_of
@@ -93,7 +95,7 @@ def changing_routes(open_workspace: Callable[[], Workspace]) -> APIRouter:
     def restore(body: bodies.Findings) -> Response:
         """Put lost facts back. Everything newer stays."""
         return preview_or_apply(
-            body, lambda dry_run: documents.of_restore(open_workspace().restore(body.ids, dry_run=dry_run), words=True)
+            body, lambda dry_run: of_restore(open_workspace().restore(body.ids, dry_run=dry_run), words=True)
         )
 
     @router.post("/accept")
@@ -109,16 +111,14 @@ def changing_routes(open_workspace: Callable[[], Workspace]) -> APIRouter:
     @router.post("/dreams")
     def dream(body: bodies.Action) -> Response:
         """Dream with the built-in consolidator."""
-        return preview_or_apply(
-            body, lambda dry_run: documents.of_dream(open_workspace().dream(dry_run=dry_run), words=True)
-        )
+        return preview_or_apply(body, lambda dry_run: of_dream(open_workspace().dream(dry_run=dry_run), words=True))
 
     @router.post("/dreams/undo")
     def undo_dream(body: bodies.Undo) -> Response:
         """Take back the last dream, or one fact."""
 
         def run(dry_run: bool) -> documents.Document:
-            return documents.of_undone(open_workspace().undo_dream(body.fact, dry_run=dry_run), words=True)
+            return of_undone(open_workspace().undo_dream(body.fact, dry_run=dry_run), words=True)
 
         return preview_or_apply(body, run)
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from contextguard.dream.options import DreamResult
-    from contextguard.dream.undo import Undone
     from contextguard.history.diff import Diff, FileDiff
     from contextguard.history.records import Snapshot
     from contextguard.history.repository import Saved
     from contextguard.history.rewrite import Applied, Edit
     from contextguard.history.show import Shown
-    from contextguard.workspace import Restore, Rollback
+    from contextguard.workspace.history import Rollback
 
 Document = dict[str, Any]
 
@@ -87,7 +85,7 @@ def of_diff(diff: Diff, *, hunks: bool = True, words: bool = False) -> Document:
     return {"snapshot": diff.snapshot, "to": diff.to, "files": files, **totals}
 
 
-def _of_write(edits: Iterable[Edit], applied: Applied | None, *, words: bool) -> Document:
+def of_write(edits: Iterable[Edit], applied: Applied | None, *, words: bool) -> Document:
     from contextguard.history.diff import preview
 
     return {
@@ -106,25 +104,4 @@ def of_rollback(rollback: Rollback, *, words: bool = False) -> Document:
         "unlinked": dict(plan.unlinked),
         "dropped": rollback.dropped,
     }
-    return {"snapshot": plan.snapshot.id, **_of_write(plan.edits, rollback.applied, words=words), **plain(lists)}
-
-
-def of_restore(restore: Restore, *, words: bool = False) -> Document:
-    plan = restore.plan
-    return {"findings": plain(plan.findings), "skipped": plan.skipped} | _of_write(
-        plan.edits, restore.applied, words=words
-    )
-
-
-def of_dream(result: DreamResult, *, words: bool = False) -> Document:
-    keys = ("refused", "hint", "draft_file", "dry_run", "changed", "memory_file", "processed", "skipped", "promoted")
-    fields: Mapping[str, Any] = {
-        key: getattr(result, key) for key in (*keys, "replaced", "repairs", "archived", "size", "budget")
-    }
-    undo = {"undo": "ctxguard dream --undo" if result.applied and result.changed else None}
-    return dict(plain(fields)) | _of_write(result.edits, result.applied, words=words) | undo
-
-
-def of_undone(undone: Undone, *, words: bool = False) -> Document:
-    fields = {"dream": undone.dream, "fact": undone.fact, "pending_again": list(undone.pending_again)}
-    return fields | _of_write(undone.edits, undone.applied, words=words)
+    return {"snapshot": plan.snapshot.id, **of_write(plan.edits, rollback.applied, words=words), **plain(lists)}

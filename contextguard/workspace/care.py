@@ -1,0 +1,83 @@
+"""Looking after the store and its copies."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from contextguard.workspace.base import Base
+
+if TYPE_CHECKING:
+    from contextguard.history.absorb import Absorbed
+    from contextguard.history.check import CheckReport
+    from contextguard.history.prune import PrunePlan
+    from contextguard.history.redact import Sighting
+
+Path = str | os.PathLike[str]
+
+
+class CareCalls(Base):
+    def prune(
+        self,
+        *,
+        older_than: float | None = None,
+        keep: int | None = None,
+        include_tagged: bool = False,
+        force: bool = False,
+        dry_run: bool = False,
+        scheduled_only: bool = False,
+    ) -> PrunePlan:
+        """Remove old snapshots. The last copy of each open loss stays, unless `force`."""
+        from contextguard.dream.state import needed_for_undo
+        from contextguard.history.prune import Retention, apply_prune, plan_prune
+        from contextguard.history.saved_settings import needed_for_settings
+        from contextguard.loss.last_copies import last_copies, open_lines
+        from contextguard.loss.ledger import Ledger
+
+        repository, retention = self.repository, Retention(older_than, keep, include_tagged, scheduled_only)
+        repository.require_memory()
+        with repository.locked():
+            present = repository.present()
+            snapshots = [*present.timeline.newest_first()]
+            present.timeline.require_whole()
+            needed = {} if force or include_tagged else needed_for_undo(present.timeline)
+            needed |= {} if force else needed_for_settings(present.timeline)
+            ledger = Ledger(repository, present) if plan_prune(snapshots, retention, needed).removed else None
+            if ledger and not force:
+                needed |= last_copies(repository, ledger)
+            plan = plan_prune(snapshots, retention, needed)
+            if not dry_run:
+                apply_prune(repository, present.timeline, plan, open_lines(ledger) if ledger else {})
+                if ledger and plan.removed:
+                    ledger.carry_over()
+        return plan
+
+    def check(self, *, repair: bool = False) -> CheckReport:
+        from contextguard.history.check import check
+
+        return check(self.repository, repair=repair)
+
+    def pack(self) -> tuple[int, int]:
+        """Merge the whole store into one tight pack. Returns its bytes before and after."""
+        from contextguard.history.rebuild import pack_fully
+
+        return pack_fully(self.repository)
+
+    def recover(self) -> Absorbed:
+        """Bring back the history of a lost store from its mirror. Memory files are not touched."""
+        from contextguard.history.absorb import recover
+
+        return recover(self.repository)
+
+    def discard_lost_history(self) -> tuple[str, ...]:
+        from contextguard.history.absorb import discard_lost_history
+
+        return discard_lost_history(self.repository)
+
+    def redact(self, secret: str, *, dry_run: bool = False) -> Sighting:
+        """Remove a secret from the files and all stored copies, and say where it was. There is no undo."""
+        from contextguard.history.redact import find_secret, redact
+        from contextguard.loss.reaccept import keeping_acceptances
+
+        repository = self.repository
+        return find_secret(repository, secret) if dry_run else redact(repository, secret, keeping_acceptances)
