@@ -128,6 +128,11 @@ def secrets_by_place(*texts: str) -> frozenset[str]:
     return frozenset(value for text in texts for _, value in _by_place(text))
 
 
+def secrets_in(*texts: str) -> frozenset[str]:
+    """Every secret value in the texts. Told these, `mask` hides them wherever they stand."""
+    return secrets_by_place(*texts).union(text[start:end] for text in texts for start, end in _spans(text))
+
+
 def replace_credentials(text: str, stand_in: Callable[[str], str], known: frozenset[str] = frozenset()) -> str:
     known = frozenset(filter(text.__contains__, known | secrets_by_place(text)))
     spans = [*_spans(text), *(match.span() for value in known for match in re.finditer(re.escape(value), text))]
