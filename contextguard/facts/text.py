@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -9,6 +10,8 @@ BOM = "\ufeff"
 HAN = "\u3005\u3400-\u9fff\uf900-\ufaff"
 KANA = "\u3041-\u30fa\u30fc"
 CJK = HAN + KANA
+FEW_STRAYS = 3
+CODE_PAGES = ["utf_16_le", "utf_16_be", "cp1252", "cp1251", "koi8_r", "gb18030", "big5", "cp932", "euc_jp", "cp949"]
 WORDS = re.compile(r"[^\W_]+(?:(?<=[0-9])[.:][0-9]+)*|[<%$€£≤≥]|(?<![-=])>|(?<!\S)-(?=[0-9])")
 
 
@@ -18,6 +21,26 @@ def decode(data: bytes) -> str | None:
         return None if b"\0" in data else data.decode("utf-8-sig")
     except UnicodeDecodeError:
         return None
+
+
+def encoding_of(data: bytes) -> str:
+    """The codec that reads the bytes. UTF-8 with a few stray bytes is still UTF-8."""
+    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return "utf-16"
+    text = data.decode("utf-8", "replace")
+    strays = text.count("\ufffd") + text.count("\0")
+    if strays <= FEW_STRAYS or strays * 2 < len(text) - len(text.encode("ascii", "ignore")):
+        return "utf-8"
+    from charset_normalizer import from_bytes
+
+    guess = from_bytes(data, cp_isolation=CODE_PAGES).best()
+    return guess.encoding.replace("_", "-") if guess else "utf-8"
+
+
+def read_text(data: bytes) -> str:
+    """Any file as text, without its BOM. A byte that its encoding lacks becomes a lone surrogate."""
+    encoding = encoding_of(data)
+    return data.decode(encoding, "replace" if "16" in encoding else "surrogateescape").removeprefix(BOM)
 
 
 def cjk_in(text: str) -> str:

@@ -1,4 +1,46 @@
-"""Word lists: English, German, Portuguese, Spanish, French, Russian, Chinese and Japanese."""
+"""Word lists. They are data: `languages/` has a file for each language, and more for some areas of the product."""
+
+import os
+import re
+import tomllib
+from functools import cache
+
+from contextguard.facts.text import fold
+
+FOLDER = os.path.join(os.path.dirname(__file__), "languages")
+
+
+@cache
+def _languages(area: str) -> list[dict[str, str | list[str]]]:
+    tables = []
+    for name in sorted(os.listdir(FOLDER)):
+        if name.split(".")[1:-1] == area.split():
+            with open(os.path.join(FOLDER, name), "rb") as file:
+                tables.append(tomllib.load(file))
+    return tables
+
+
+@cache
+def words(name: str, area: str = "") -> frozenset[str]:
+    """One list, in all languages together, folded."""
+    lists = (table.get(name, []) for table in _languages(area))
+    return frozenset(
+        fold(word.strip()) for each in lists for word in (each.split(",") if isinstance(each, str) else each)
+    )
+
+
+def is_unspaced(word: str) -> bool:
+    """Chinese and Japanese put no spaces around a word."""
+    return "\u3005" <= word[0] <= "\ufaff"
+
+
+@cache
+def pattern(name: str, area: str = "") -> re.Pattern[str]:
+    """Finds the list's words in folded text. Where a yes or no will do, `mentions` starts up quicker."""
+    longest_first = sorted(words(name, area), key=lambda word: (-len(word), word))
+    spaced = "|".join(re.escape(word) for word in longest_first if not is_unspaced(word))
+    unspaced = [re.escape(word) for word in longest_first if is_unspaced(word)]
+    return re.compile("|".join([rf"(?<!\w)(?:{spaced})(?!\w)"] * bool(spaced) + unspaced) or "(?!)")
 
 
 def _words(text: str) -> frozenset[str]:
