@@ -1,10 +1,13 @@
 """Settings. The workspace's file is written by agents too, so nothing in it can reach outside the workspace."""
 
 import os
-from collections.abc import Callable
+from codecs import BOM_UTF8
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from contextguard.errors import BadSetting
+from contextguard import disk
+from contextguard.errors import BadSetting, disk_errors
+from contextguard.limits import MAX_SETTINGS_BYTES
 
 SETTINGS_FILE = "ctxguard.toml"
 HOST_NAMES = ("openclaw", "claude-code", "hermes", "nanobot")
@@ -29,6 +32,13 @@ class Settings(NamedTuple):
     budget: int | None = None
     canaries: tuple[Canary, ...] = ()
     canary_threshold: float = 85
+
+
+class UserConfig(NamedTuple):
+    """The content of the user's own `config.toml`, which is trusted: it lies outside every workspace."""
+
+    # An absolute path, or "off".
+    mirror: str | None = None
 
 
 class MirrorChoice(NamedTuple):
@@ -79,7 +89,17 @@ def _canaries(value: Any) -> tuple[Canary, ...]:
         raise ValueError('a list of strings, or of tables like { question = "...", expect = "..." }') from None
 
 
-READERS: dict[str, Callable[[Any], Any]] = {
+def _mirror(value: Any) -> str:
+    if value == "off" or value is False:
+        return "off"
+    if not isinstance(value, str) or "\0" in value or not os.path.isabs(base := os.path.expanduser(value)):
+        raise ValueError(f'an absolute path or "off", not {value!r}')
+    return os.path.normpath(base)
+
+
+# Each gives a key's value as the program uses it, or raises ValueError with what the value must be.
+Readers = dict[str, Callable[[Any], Any]]
+READERS: Readers = {
     "host": _host,
     "include": _globs,
     "exclude": _globs,
@@ -90,6 +110,7 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "canaries": _canaries,
     "canary_threshold": _percentage,
 }
+USER_READERS: Readers = {"mirror": _mirror}
 
 
 def parse_toml(data: bytes, source: str) -> dict[str, Any]:
@@ -98,36 +119,87 @@ def parse_toml(data: bytes, source: str) -> dict[str, Any]:
     import tomllib
 
     try:
-        return tomllib.loads(data.decode("utf-8-sig"))
+        return tomllib.loads(_text_of(data, source))
     except (ValueError, RecursionError) as error:
         raise BadSetting(f"{source} is not valid TOML: {error}", hint="Correct the file.") from None
 
 
-def parse_settings(data: bytes, source: str = SETTINGS_FILE) -> Settings:
-    values = {}
-    for key, value in parse_toml(data, source).items():
-        if key not in READERS:
-            raise BadSetting(f"{source} has an unknown setting `{key}`.", hint=f"It takes: {', '.join(READERS)}.")
-        try:
-            values[key] = READERS[key](value)
-        except ValueError as error:
-            raise BadSetting(f"In {source}, `{key}` must be {error}.", hint="Correct the file.") from None
-    return Settings(**values)
-
-
-def _read_if_present(path: str) -> bytes:
+def _text_of(data: bytes, source: str) -> str:
+    if len(data) > MAX_SETTINGS_BYTES:
+        raise BadSetting(f"{source} is larger than the limit of {MAX_SETTINGS_BYTES // 1024} KB.", hint="Shorten it.")
     try:
-        with open(path, "rb") as file:
-            return file.read()
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise BadSetting(f"{source} is not in UTF-8, as TOML must be.", hint="Save it as UTF-8.") from None
+
+
+def _checked(values: dict[str, Any], readers: Readers, source: str) -> dict[str, Any]:
+    checked = {}
+    for key, value in values.items():
+        if key not in readers:
+            raise BadSetting(f"{source} has an unknown setting `{key}`.", hint=f"It takes: {', '.join(readers)}.")
+        try:
+            checked[key] = readers[key](value)
+        except ValueError as error:
+            raise BadSetting(f"In {source}, `{key}` must be {error}.", hint="Correct it.") from None
+    return checked
+
+
+def parse_settings(data: bytes, source: str = SETTINGS_FILE) -> Settings:
+    return Settings(**_checked(parse_toml(data, source), READERS, source))
+
+
+def edited(data: bytes | None, key: str | Sequence[str], values: Any, source: str = SETTINGS_FILE) -> bytes:
+    """TOML with one key set, or with None removed. Comments, order and line endings stay.
+
+    A sequence of keys leads into tables. Items that stay in a list keep their lines and comments.
+    """
+    import tomlkit
+
+    parse_toml(data := data or b"", source)
+    text = _text_of(data, source)
+    table: Any
+    table = document = tomlkit.parse(text.replace("\r\n", "\n"))
+    *parents, name = [key] if isinstance(key, str) else key
+    for parent in parents:
+        table = table.setdefault(parent, {})
+    if values is None:
+        table.pop(name, None)
+    elif isinstance(values, list | tuple):
+        _set_list(table, name, list(values))
+    else:
+        table[name] = values
+    result = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
+    return result.encode("utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8")
+
+
+def _set_list(table: Any, name: str, values: list[Any]) -> None:
+    if not isinstance(items := table.get(name), list):
+        table[name] = values
+        return
+    for place in reversed(range(len(items))):
+        if items[place] not in values:
+            del items[place]
+    for place, value in enumerate(values):
+        if items[place : place + 1] != [value]:
+            items.insert(place, value)
+    while len(items) > len(values):
+        del items[len(values)]
+
+
+def read_if_present(path: str) -> bytes | None:
+    """A settings file's content."""
+    try:
+        return disk.read_bytes(path, MAX_SETTINGS_BYTES + 1)
     except (FileNotFoundError, NotADirectoryError):
-        return b""
+        return None
     except OSError as error:
-        raise BadSetting(f"Could not read {path}: {error.strerror}") from error
+        raise BadSetting(f"Could not read {path}: {error.strerror}", hint="Correct it, or move it away.") from error
 
 
 def load_settings(root: str) -> Settings:
     path = os.path.join(root, SETTINGS_FILE)
-    return parse_settings(_read_if_present(path), path)
+    return parse_settings(read_if_present(path) or b"", path)
 
 
 def user_folder(variable: str, default: str) -> str:
@@ -135,23 +207,33 @@ def user_folder(variable: str, default: str) -> str:
     return os.path.join(base if os.path.isabs(base) else os.path.expanduser(default), "contextguard")
 
 
+def user_config_path() -> str:
+    return os.path.join(user_folder("XDG_CONFIG_HOME", "~/.config"), "config.toml")
+
+
+def user_config() -> UserConfig:
+    path = user_config_path()
+    return UserConfig(**_checked(parse_toml(read_if_present(path) or b"", path), USER_READERS, path))
+
+
+def set_user_config(key: str | Sequence[str], values: Any) -> None:
+    """Change one key of the user's own file, as `edited` does. A result that would not be valid is not written."""
+    path = os.path.realpath(user_config_path())
+    data = edited(read_if_present(path), key, values, path)
+    _checked(parse_toml(data, path), USER_READERS, path)
+    with disk_errors(f"write {path}"):
+        disk.make_folder(os.path.dirname(path), 0o700)
+        disk.write_durably(path, data)
+
+
 def choose_mirror() -> MirrorChoice:
     """From $CTXGUARD_MIRROR, else `mirror` in the user's own config.toml, else the user's data folder."""
     default = user_folder("XDG_DATA_HOME", "~/.local/share")
-    source, value = "CTXGUARD_MIRROR", os.environ.get("CTXGUARD_MIRROR") or None
-    if value is None:
-        source = os.path.join(user_folder("XDG_CONFIG_HOME", "~/.config"), "config.toml")
-        config = parse_toml(_read_if_present(source), source)
-        if unknown := config.keys() - {"mirror"}:
-            raise BadSetting(f"{source} has an unknown setting `{min(unknown)}`.", hint="It takes: mirror.")
-        value = config.get("mirror")
-    if value is None:
-        return MirrorChoice(default, False, default)
-    if value in ("off", False):
-        return MirrorChoice(None, True, default)
-    if not isinstance(value, str) or not os.path.isabs(base := os.path.expanduser(value)):
-        raise BadSetting(f'The mirror set in {source} must be an absolute path or "off", not {value!r}.')
-    return MirrorChoice(os.path.normpath(base), True, default)
+    if named := os.environ.get("CTXGUARD_MIRROR"):
+        value = _checked({"CTXGUARD_MIRROR": named}, {"CTXGUARD_MIRROR": _mirror}, "the environment").popitem()[1]
+    else:
+        value = user_config().mirror
+    return MirrorChoice(None if value == "off" else value or default, value is not None, default)
 
 
 def number_from_environment(variable: str, default: float) -> float:

@@ -1,15 +1,32 @@
 """Writes that are on the disk, whole, before they become visible."""
 
+import errno
 import fcntl
 import os
+import stat
 from contextlib import suppress
 
 TEMPORARY = ".ctxguard.tmp"
 
 
-def read_bytes(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file.readall()
+def open_regular(path: str, flags: int, mode: int = 0o666) -> int:
+    """`os.open` for a place where anyone may have left a FIFO or a device, which would block or never end."""
+    try:
+        descriptor = os.open(path, flags | os.O_NONBLOCK, mode)
+    except OSError as error:
+        if error.errno != errno.ENXIO:  # What a FIFO with no reader answers.
+            raise
+    else:
+        if stat.S_ISREG(os.fstat(descriptor).st_mode):
+            return descriptor
+        os.close(descriptor)
+    raise OSError(errno.EINVAL, "not a regular file", path)
+
+
+def read_bytes(path: str, limit: int = -1) -> bytes:
+    """A regular file's content, or its first `limit` bytes."""
+    with open(path, "rb", buffering=0, opener=open_regular) as file:
+        return file.read(limit)
 
 
 def list_folder(folder: str) -> list[str]:

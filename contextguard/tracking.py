@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from contextguard.config import SETTINGS_FILE
 
@@ -10,6 +11,8 @@ INSTRUCTION_FILES = frozenset({"soul.md", "agents.md", "claude.md", "claude.loca
 TOP_LEVEL_FILES = INSTRUCTION_FILES | {"memory.md", "user.md", "heartbeat.md", "tools.md", "identity.md", "dreams.md"}
 NEVER_ENTERED = frozenset({".git", ".context-snapshots"})
 NOT_A_NAME = NEVER_ENTERED | {"", ".", ".."}
+YEAR_FIRST = r"(?:^|/)((?:19|20)\d\d)(?:[-_./年](\d\d?)[-_./月](\d\d?)|(\d\d)(\d\d))(?!\d)[^/]*$"
+YEAR_LAST = r"(?:^|/)(?:(\d\d?)[-_.](\d\d?)[-_.]((?:19|20)?\d\d)|(\d\d)(\d\d)((?:19|20)\d\d))(?!\d)[^/]*$"
 
 
 def _compile(globs: Iterable[str]) -> re.Pattern[str] | None:
@@ -84,8 +87,32 @@ def is_generated(path: str) -> bool:
     return path.lower() == "dreams.md" or path.lower().startswith(("memory/dreaming/", "memory/.dreams/"))
 
 
+@lru_cache(maxsize=4096)
 def log_date(path: str) -> str | None:
-    """The day in a daily log's name, such as `2031-05-04-deploy.md`."""
-    name = path.rpartition("/")[2]
-    is_dated = name[4:8:3] == "--" and len(name) > 12 and (name[:4] + name[5:7] + name[8:10]).isdecimal()
-    return name[:10] if is_dated and name.lower().endswith(".md") else None
+    """A daily log's day as `2031-05-04`, from `2031-05-04-deploy.md`, `20310504.md`, `2031/5/4/deploy.md` and so on."""
+    folder, _, name = path.lower().rpartition("/")
+    if not name.endswith(".md") or name in TOP_LEVEL_FILES:
+        return None
+    found = re.search(YEAR_FIRST, path)
+    # A folder must be named after the day alone: `2031-05-04-backup/` holds copies.
+    if not found and (found := re.search(YEAR_FIRST, folder)) and found.end(found.lastindex or 0) < len(folder):
+        return None
+    return _real_date(*filter(None, found.groups())) if found else None
+
+
+def is_ambiguous_log_name(path: str) -> bool:
+    """Whether a file is named after a day, but not year first, as in `01-02-2031.md`. It is not read as a log."""
+    found = path.lower().endswith(".md") and not log_date(path) and re.search(YEAR_LAST, path)
+    if not found:
+        return False
+    first, second, year = filter(None, found.groups())
+    return any(_real_date(f"20{year}"[-4:], *rest) for rest in ((first, second), (second, first)))
+
+
+def _real_date(year: str, month: str, day: str) -> str | None:
+    from datetime import date
+
+    try:
+        return date(int(year), int(month), int(day)).isoformat()
+    except ValueError:
+        return None
