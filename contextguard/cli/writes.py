@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import click
+
 from contextguard.cli import ui
 from contextguard.cli.common import Function, Session
 
@@ -11,7 +13,12 @@ if TYPE_CHECKING:
 
 def write_options(function: Function) -> Function:
     """The options that say how a write reaches the files. They set the session, and add no parameter."""
-    return function
+
+    def remember(ctx: click.Context, _: click.Parameter, force: bool) -> None:
+        ctx.ensure_object(Session).force = force
+
+    help = "Write directly, even if the host then stops loading the file."
+    return click.option("--force", is_flag=True, expose_value=False, callback=remember, help=help)(function)
 
 
 def report_write(session: Session, applied: "Applied", done: str, undo: str | None = None) -> None:

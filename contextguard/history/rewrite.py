@@ -30,12 +30,16 @@ class Edit(NamedTuple):
 
 
 class Applied(NamedTuple):
-    """The snapshots on either side of a rewrite. Rolling back to `before` undoes it."""
+    """The snapshots on either side of a rewrite. Rolling back to `before` undoes it.
+
+    If it is `pending`, no file has changed yet: the write waits for the agent, and `after` is `before`.
+    """
 
     before: str
     after: str
     paths: tuple[str, ...]
     created: tuple[str, ...]
+    pending: bool = False
 
     @property
     def undo_command(self) -> str:
@@ -63,7 +67,13 @@ def check_link(repository: Repository, path: str, saved: Entry) -> None:
 
 
 def rewrite(
-    repository: Repository, edits: Sequence[Edit], *, reason: str, tag: str | None, state: NextState | None = None
+    repository: Repository,
+    edits: Sequence[Edit],
+    *,
+    reason: str,
+    tag: str | None,
+    state: NextState | None = None,
+    can_wait: bool = True,
 ) -> Applied:
     """Snapshot, replace the files, and record the result. Text appended since the plan was made is kept."""
     for path in (path for edit in edits for path in (edit.path, edit.link or edit.path)):

@@ -16,7 +16,10 @@ Path = str | os.PathLike[str]
 
 
 class Base:
-    def __init__(self, path: Path | None = None, *, host: str | None = None, unattended: bool = False) -> None:
+    def __init__(
+        self, path: Path | None = None, *, host: str | None = None, unattended: bool = False, force: bool = False
+    ) -> None:
+        """With `force`, writes never wait for the agent, though its host may then stop loading the file."""
         try:
             root = find_workspace(os.fspath(path) if path else None, host)
         except WorkspaceNotFound:
@@ -26,6 +29,7 @@ class Base:
         self._repository = Repository(root, host, unattended=unattended)
         if not (path or host or os.environ.get("CTXGUARD_WORKSPACE")):
             self._repository.options = []
+        self._repository.writes_directly = force
         self._is_fresh = True
 
     def __repr__(self) -> str:
