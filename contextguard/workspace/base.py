@@ -17,7 +17,13 @@ Path = str | os.PathLike[str]
 
 class Base:
     def __init__(
-        self, path: Path | None = None, *, host: str | None = None, unattended: bool = False, force: bool = False
+        self,
+        path: Path | None = None,
+        *,
+        host: str | None = None,
+        unattended: bool = False,
+        force: bool = False,
+        mirror: bool = True,
     ) -> None:
         """With `force`, writes never wait for the agent, though its host may then stop loading the file."""
         try:
@@ -26,7 +32,7 @@ class Base:
             # A folder that was emptied is still a workspace while a mirror holds its history.
             if not Repository(root := os.getcwd()).lost_history_hint():
                 raise
-        self._repository = Repository(root, host, unattended=unattended)
+        self._repository = Repository(root, host, unattended=unattended, mirror=mirror)
         if not (path or host or os.environ.get("CTXGUARD_WORKSPACE")):
             self._repository.options = []
         self._repository.writes_directly = force
