@@ -32,7 +32,7 @@ def import_snapshots(repository: Repository, path: str) -> Absorbed:
     repository.require_folder()
     with disk_errors(f"read {path}", "Nothing was imported."):
         source = open_source(repository, path)
-    return _absorb(repository, source, is_import=True)
+    return absorb(repository, source, is_import=True)
 
 
 def recover(repository: Repository) -> Absorbed:
@@ -41,7 +41,7 @@ def recover(repository: Repository) -> Absorbed:
     for orphan in reversed(_orphans(repository)):
         with disk_errors("create the workspace"):
             disk.make_folder(repository.root)
-        result = _absorb(repository, open_store(orphan), is_import=False)
+        result = absorb(repository, open_store(orphan), is_import=False)
         total = Absorbed(
             result.added + total.added,
             result.already_here + total.already_here,
@@ -101,10 +101,11 @@ def _missing_tags(own: list[tuple[Snapshot, int]], known: Iterable[tuple[Snapsho
 
 def _as_imported(snapshot: Snapshot) -> Snapshot:
     """The result of a rollback or dream keeps its reason, which says that what it removed was meant."""
-    return snapshot if snapshot.undo else snapshot._replace(reason="import")
+    return snapshot._replace(reason=snapshot.reason if snapshot.undo else "import", scope=None)
 
 
-def _absorb(repository: Repository, source: Source, *, is_import: bool) -> Absorbed:
+def absorb(repository: Repository, source: Source, *, is_import: bool) -> Absorbed:
+    """The source is streamed: one file table and one frame of contents are held at a time."""
     vet(source)
     with repository.locked():
         timeline = repository.timeline()

@@ -4,6 +4,7 @@ import time
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from contextguard.history.scope import Scope, decode_scope, handed_on
 from contextguard.history.table import ChangeSummary, Table, changes_between, summarize
 from contextguard.store.codec import digest_of, to_json
 from contextguard.store.pack import Blob
@@ -31,7 +32,7 @@ class Snapshot(NamedTuple):
     state: str | None = None
     # A manual `snapshot` returned this id, so scheduled retention leaves it alone.
     held: bool = False
-    # Ids of the findings accepted while this was the newest snapshot.
+    # Format 1 only: ids of the findings accepted while this was the newest snapshot.
     accepted: tuple[str, ...] = ()
     # If the snapshots before this one were pruned: the (path, line) of each loss that was open then.
     settled_losses: tuple[tuple[str, int], ...] | None = None
@@ -43,6 +44,8 @@ class Snapshot(NamedTuple):
     author: str | None = None
     # The git commit that it was imported from.
     commit: str | None = None
+    # What the workspace had come to track. None in an imported snapshot.
+    scope: Scope | None = None
 
     @property
     def tag(self) -> str | None:
@@ -84,7 +87,11 @@ def following(previous: Snapshot | None, snapshot: Snapshot) -> Snapshot:
     if not previous:
         return snapshot._replace(number=1, highest_id=None)
     highest = max(snapshot.id, previous.highest_id or previous.id, key=id_order)
-    return snapshot._replace(number=previous.number + 1, highest_id=None if highest == snapshot.id else highest)
+    return snapshot._replace(
+        number=previous.number + 1,
+        highest_id=None if highest == snapshot.id else highest,
+        scope=handed_on(previous.scope, snapshot.scope),
+    )
 
 
 def unused_id(base: str, taken: set[str]) -> str:
@@ -133,6 +140,7 @@ def decode_snapshot(record: dict[str, Any]) -> Snapshot:
         tuple(map(str, get("accepted", ()))),
         None if settled is None else tuple((str(path), int(line)) for path, line in settled),
         *(_text_or_none(get(key)) for key in ("highest_id", "message", "author", "commit")),
+        scope=decode_scope(get("scope")),
     )
 
 

@@ -28,6 +28,7 @@ class Timeline:
         self._unparsed = view.records()
         self._amendments: dict[str, dict[str, Any]] = {}
         self._snapshots: list[Snapshot] = []
+        # With their amendments. Pruned ones are here until they are swept, since others may build on them.
         self._records: dict[str, dict[str, Any]] = {}
         self._whole_tables = {} if tables is None else tables
 
@@ -47,7 +48,13 @@ class Timeline:
             self._amendments[record["id"]] = record["fields"] | self._amendments.get(record["id"], {})
         if record["type"] != "snapshot" or record["id"] in self._records:
             return False
-        snapshot = decode_snapshot(record | self._amendments.get(record["id"], {}))
+        record |= self._amendments.get(record["id"], {})
+        if record.get("pruned"):
+            self._records[record["id"]] = record
+            return False
+        if self._snapshots:
+            record["number"] = self._snapshots[-1].number - 1  # Pruning renumbers only the newest.
+        snapshot = decode_snapshot(record)
         self._snapshots.append(snapshot)
         self._records[snapshot.id] = record
         return True
@@ -81,13 +88,19 @@ class Timeline:
         elif highest.startswith(base):
             snapshot_id = f"{base}-{id_order(highest)[1] + 1}"
         else:
-            snapshot_id = unused_id(base, {snapshot.id for snapshot in self.newest_first()})
+            snapshot_id = unused_id(base, set(self.records()))
         return following(head, Snapshot(snapshot_id, timestamp, reason, state=head.state))
 
     def require_whole(self) -> None:
         """Raise if the records read so far had a hole."""
         if self.damage:
             raise self.damage[0]
+
+    def records(self) -> dict[str, dict[str, Any]]:
+        """Every snapshot's record as amended, by id, with those that are pruned but still there."""
+        while self._parse_next():
+            pass
+        return self._records
 
     def _record(self, snapshot_id: str) -> dict[str, Any]:
         while snapshot_id not in self._records and self._parse_next():
@@ -123,7 +136,7 @@ class Timeline:
         previous, table = None, Table()
         for snapshot in snapshots:
             record = self._records[snapshot.id]
-            if previous and record.get("parent") == previous:
+            if previous and "table" not in record and record.get("parent") == previous:
                 try:
                     changes = _decode_changes(record)
                 except MALFORMED:

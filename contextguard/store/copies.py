@@ -11,7 +11,7 @@ from contextguard.store.codec import compress, decompress, from_json, to_json
 from contextguard.store.pack import MALFORMED, PackName
 from contextguard.store.view import PACKS, View, pack_path
 
-FORMAT = 1
+FORMAT = 2
 MARKER = "format.json.zst"
 STORE_ID = re.compile("[0-9a-f]{16}")
 
@@ -20,8 +20,7 @@ def fixed_files(store_id: str) -> dict[str, bytes]:
     return {".gitignore": b"*\n", MARKER: compress(to_json({"format": FORMAT, "id": store_id}))}
 
 
-def read_marker(copy: str) -> str | None:
-    """The store's id, or None if the marker is missing or damaged."""
+def _marker(copy: str) -> tuple[str | None, int | None]:
     try:
         marker = from_json(decompress(disk.read_bytes(os.path.join(copy, MARKER))))
         if marker["format"] > FORMAT:
@@ -30,9 +29,14 @@ def read_marker(copy: str) -> str | None:
                 "Nothing was changed.",
                 hint="Upgrade ctxguard.",
             )
-        return marker["id"] if STORE_ID.fullmatch(marker["id"]) else None
+        return marker["id"] if STORE_ID.fullmatch(marker["id"]) else None, marker["format"]
     except (OSError, *MALFORMED):
-        return None
+        return None, None
+
+
+def read_marker(copy: str) -> str | None:
+    """The store's id, or None if the marker is missing or damaged."""
+    return _marker(copy)[0]
 
 
 def id_in_packs(copy: str) -> str | None:
@@ -46,8 +50,10 @@ def id_in_packs(copy: str) -> str | None:
 
 
 def prepare(copy: str, store_id: str) -> None:
-    """Create whatever a copy lacks to take packs."""
-    present = disk.list_folder(copy)
+    """Create whatever a copy lacks to take packs. A copy of format 1 needs only a new marker, to keep 0.1.0 out."""
+    present = set(disk.list_folder(copy))
+    if _marker(copy)[1] == 1:
+        present.discard(MARKER)
     if {PACKS, MARKER, ".gitignore"}.issubset(present):
         return
     disk.make_folder(copy, 0o700)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from contextguard import disk
 from contextguard.config import MirrorChoice
 from contextguard.store.copies import STORE_ID
+from contextguard.store.lineage import checksums_of
 from contextguard.store.notes import Notes
 from contextguard.store.place import place_of, workspace_key
 from contextguard.store.view import View, packs_in
@@ -29,6 +30,11 @@ def stranded_mirrors(choice: MirrorChoice) -> list[Stranded]:
             if isinstance(root, str) and not os.path.exists(root):
                 found += [Stranded(root, mirror) for mirror in _mirrors_at(f"{base}/{key}")]
     return found
+
+
+def adds_nothing(mirror: str, store: str) -> bool:
+    """Whether a store has, or has replaced, all that a mirror has."""
+    return {name.checksum for name in packs_in(mirror)} <= checksums_of(View([store]).packs)
 
 
 def _notes_at(place: str) -> Notes:
@@ -82,7 +88,7 @@ class Mirror:
         for base, root in reversed(self._used()):
             former = f"{base}/{workspace_key(root)}/{os.path.basename(folder)}"
             # If it knows more than this store, this is a copy, and the original has been lost since.
-            if not os.path.exists(root) and os.path.isdir(former) and View([store, former]).is_complete(store):
+            if not os.path.exists(root) and os.path.isdir(former) and adds_nothing(former, store):
                 return former
         return None
 

@@ -34,5 +34,7 @@ class Notes:
         disk.remove(self._path(name))
 
     def clear(self) -> None:
-        for name in disk.list_folder(self.folder):
-            disk.remove(os.path.join(self.folder, name))
+        """Delete every file in the folder, whoever put it there."""
+        for folder, _, names in os.walk(self.folder):
+            for name in names:
+                disk.remove(os.path.join(folder, name))

@@ -6,7 +6,7 @@ import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from contextguard.errors import StoreDamaged
 from contextguard.limits import MAX_DECOMPRESSED_BYTES, MB
@@ -17,7 +17,7 @@ CACHED_FRAMES = 3
 # A skippable zstd frame, so that `zstd -d` reads a whole pack.
 HEADER = struct.Struct("<II8sIII")
 HEADER_START = (0x184D2A50, HEADER.size - 8)
-RECORDS, INDEX, REPLACES = range(3)
+RECORDS, INDEX, STANDING = range(3)
 NAME = re.compile(r"([0-9]{8,12})-([0-9]{8,12})\.([0-9a-f]{16})\.pack")
 # What a wrong byte or a wrong shape raises while it is being decoded.
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, struct.error)
@@ -60,11 +60,27 @@ class Location(NamedTuple):
     name: str
 
 
-def build_pack(
-    store_id: str, records: Iterable[bytes], blobs: Iterable[Blob], replaces: Sequence[str], level: int
-) -> bytes:
+class Origin(NamedTuple):
+    """A pack's place among the others, by their checksums."""
+
+    # Every pack that this one stands in for, directly or through earlier ones.
+    replaces: Sequence[str] = ()
+    # The newest pack when this one's first write was made. Format 1 did not say.
+    after: str | None = None
+    # For a pack that was swept: the write that made its leavings needless.
+    needs: str | None = None
+
+
+class Content(NamedTuple):
+    records: Iterable[bytes] = ()
+    blobs: Iterable[Blob] = ()
+    # Kept apart from the records, so that reading them all does not cost more as the history grows.
+    decisions: Sequence[Any] = ()
+
+
+def build_pack(store_id: str, content: Content, origin: Origin, level: int) -> bytes:
     frames, index = [], []
-    for group in _frame_groups(blobs):
+    for group in _frame_groups(content.blobs):
         frames.append(compress(b"".join(blob.data for blob in group), level))
         index.append(
             {
@@ -74,8 +90,9 @@ def build_pack(
                 "names": [blob.name for blob in group],
             }
         )
-    lines = b"".join(record + b"\n" for record in records)
-    sections = [compress(data, level) for data in (lines, to_json(index), to_json(replaces))]
+    lines = b"".join(record + b"\n" for record in content.records)
+    standing = b"\n".join(map(to_json, (origin.replaces, [origin.after, origin.needs], content.decisions)))
+    sections = [compress(data, level) for data in (lines, to_json(index), standing)]
     header = HEADER.pack(*HEADER_START, bytes.fromhex(store_id), *map(len, sections))
     return b"".join([header, *sections, *frames])
 
@@ -136,10 +153,21 @@ class Pack:
         """One JSON document each, oldest first."""
         return self._from_any_copy(lambda copy: self._section(copy, RECORDS)[0].splitlines())
 
+    def _standing(self, descriptor: int) -> list[bytes]:
+        lines = self._section(descriptor, STANDING)[0].split(b"\n")
+        return lines if lines[1:] else [*lines, b"[null,null]", b"[]"]  # Format 1 has only the first line.
+
     @cached_property
-    def replaces(self) -> list[str]:
-        """The checksum of every pack that this one stands in for, directly or through earlier merges."""
-        return self._from_any_copy(lambda copy: list(map(str, from_json(self._section(copy, REPLACES)[0]))))
+    def origin(self) -> Origin:
+        def read(descriptor: int) -> Origin:
+            replaces, (after, needs) = map(from_json, self._standing(descriptor)[:2])
+            return Origin(list(map(str, replaces)), str(after) if after else None, str(needs) if needs else None)
+
+        return self._from_any_copy(read)
+
+    @cached_property
+    def decisions(self) -> list[Any]:
+        return self._from_any_copy(lambda copy: list(from_json(self._standing(copy)[2])))
 
     @cached_property
     def _index(self) -> tuple[list[int], dict[str, tuple[int, int, int, str]]]:
@@ -176,7 +204,7 @@ class Pack:
 
     def verify(self) -> None:
         """Decode every part, or raise StoreDamaged."""
-        _ = self.records, self.replaces
+        _ = self.records, self.origin, self.decisions
         for digest, _ in self.locations():
             self.read(digest)
 

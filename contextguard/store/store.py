@@ -10,10 +10,11 @@ from contextguard.config import MirrorChoice
 from contextguard.errors import StoreBusy, StoreDamaged, disk_errors
 from contextguard.store import copies
 from contextguard.store.codec import FAST, MERGE, digest_of
+from contextguard.store.lineage import checksums_of
 from contextguard.store.lock import Lock
 from contextguard.store.mirror import Mirror
 from contextguard.store.notes import Notes
-from contextguard.store.pack import Blob, Pack, PackName, build_pack
+from contextguard.store.pack import Blob, Content, Origin, Pack, PackName, build_pack
 from contextguard.store.view import PACKS, View, blobs_of, pack_path, packs_in
 from contextguard.tracking import STORE_PATH
 
@@ -92,15 +93,17 @@ class Store:
         disk.write_durably(path, data)
         return path
 
-    def append(self, view: View, records: Sequence[bytes], blobs: Iterable[Blob] = ()) -> None:
+    def append(
+        self, view: View, records: Sequence[bytes], blobs: Iterable[Blob] = (), decisions: Sequence[Any] = ()
+    ) -> None:
         """Add one write on top of `view`. This and the methods below need the lock."""
-        name, data = self._build(view.last_write + 1, view.last_write + 1, records, blobs)
+        name, data = self._next_write(view, Content(records, blobs, decisions))
         disk.write_durably(pack_path(self.folder, name), data)
         self._tidy()
 
     def hold_back(self, view: View, records: Sequence[bytes], blobs: Iterable[Blob]) -> Pack:
         """Put a write on the disk that counts only once `release` is called."""
-        name, data = self._build(view.last_write + 1, view.last_write + 1, records, blobs)
+        name, data = self._next_write(view, Content(records, blobs))
         disk.write_durably(path := pack_path(self.folder, name) + PENDING, data)
         return Pack(name, [path])
 
@@ -121,10 +124,23 @@ class Store:
         disk.remove(path + PENDING)
         disk.sync_folder(os.path.dirname(path))
 
-    def replace_all(self, view: View, records: Iterable[bytes], blobs: Iterable[Blob], level: int = MERGE) -> None:
-        """Swap the whole store for one new pack, in both copies. What the new pack leaves out is gone."""
+    def replace_all(self, view: View, content: Content, level: int = MERGE, absorbed: Sequence[Pack] = ()) -> None:
+        """Swap the whole store for one new pack, in both copies. What the new pack leaves out is gone.
+
+        `absorbed` are the packs of another history, which the new one stands in for too.
+        """
         self.cache.clear()
-        self._replace(view.packs, 1, view.last_write + 1, records, blobs, level)
+        packs = [*view.packs, *absorbed]
+        last = max((pack.name.last for pack in packs), default=0) + 1
+        self._replace(1, last, content, Origin(sorted(checksums_of(packs))), level)
+        self.sync()
+
+    def sweep(self, view: View, leftovers: Iterable[tuple[Pack, Content]]) -> None:
+        """Swap each pack for one with only that content, which is all that `view` needs of it."""
+        self.cache.clear()
+        for pack, content in leftovers:
+            origin = Origin(sorted(checksums_of([pack])), pack.origin.after, view.packs[-1].name.checksum)
+            self._replace(pack.name.first, pack.name.last, content, origin, MERGE)
         self.sync()
 
     def sync(self, *, former: bool = False) -> View:
@@ -146,24 +162,16 @@ class Store:
                 self._notify(f"Could not update {copy}: {error.strerror}. It will catch up on a later run.")
         return view
 
-    def _build(
-        self,
-        first: int,
-        last: int,
-        records: Iterable[bytes],
-        blobs: Iterable[Blob],
-        replaces: Sequence[str] = (),
-        level: int = FAST,
-    ) -> tuple[PackName, bytes]:
-        store_id = self.identify() or os.urandom(8).hex()
-        data = build_pack(store_id, records, blobs, replaces, level)
+    def _next_write(self, view: View, content: Content) -> tuple[PackName, bytes]:
+        origin = Origin(after=view.packs[-1].name.checksum if view.packs else None)
+        return self._build(view.last_write + 1, view.last_write + 1, content, origin, FAST)
+
+    def _build(self, first: int, last: int, content: Content, origin: Origin, level: int) -> tuple[PackName, bytes]:
+        data = build_pack(self.identify() or os.urandom(8).hex(), content, origin, level)
         return PackName(first, last, digest_of(data)[:16]), data
 
-    def _replace(
-        self, packs: Sequence[Pack], first: int, last: int, records: Iterable[bytes], blobs: Iterable[Blob], level: int
-    ) -> None:
-        replaces = [checksum for pack in packs for checksum in (*pack.replaces, pack.name.checksum)]
-        name, data = self._build(first, last, records, blobs, replaces, level)
+    def _replace(self, first: int, last: int, content: Content, origin: Origin, level: int) -> None:
+        name, data = self._build(first, last, content, origin, level)
         path = pack_path(self.folder, name)
         staged = disk.stage(path, data)
         # The old packs are about to be deleted on the strength of this one.
@@ -176,8 +184,9 @@ class Store:
             view = self.sync()
             while packs := _due_for_merge(_after_damage(_due_for_merge(view.packs))):
                 records = (record for pack in packs for record in pack.records)
-                last = max(pack.name.last for pack in packs)
-                self._replace(packs, packs[0].name.first, last, records, blobs_of(packs), MERGE)
+                content = Content(records, blobs_of(packs), [each for pack in packs for each in pack.decisions])
+                origin = Origin(sorted(checksums_of(packs)), packs[0].origin.after)
+                self._replace(packs[0].name.first, max(pack.name.last for pack in packs), content, origin, MERGE)
                 self.sync()
                 view = self.view()
         except (OSError, StoreDamaged) as error:

@@ -2,9 +2,19 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy as shallow_copy
 
 from contextguard.disk import list_folder
 from contextguard.errors import StoreDamaged
+from contextguard.store.lineage import (
+    checksums_of,
+    find_replaced,
+    follows,
+    line_to,
+    origin_of,
+    overlap,
+    without_premature,
+)
 from contextguard.store.pack import Blob, Pack, PackName
 
 PACKS = "packs"
@@ -19,7 +29,7 @@ def packs_in(copy: str) -> set[PackName]:
 
 
 class View:
-    """The packs of all copies together, without those that a merge, prune or redaction has replaced."""
+    """The packs of one history, from all copies together, without those that were replaced."""
 
     def __init__(self, copies: Sequence[str]) -> None:
         self.copies = copies
@@ -33,8 +43,43 @@ class View:
             # A merge may have deleted a pack between the listing and the opening.
             if (listing := self._list()) == self.held:
                 break
-        self.replaced_by = _find_replaced(packs)
-        self.packs = [pack for pack in packs if pack.name not in self.replaced_by]
+        self.packs = packs
+        self.replaced_by: dict[PackName, PackName] = {}
+        # If the history has forked: the packs of each other side. They are never read as ours, or deleted.
+        self.forks: list[list[Pack]] = []
+        if overlap(packs):
+            self._untangle(without_premature(packs))
+
+    def _untangle(self, packs: list[Pack]) -> None:
+        self.replaced_by = find_replaced(packs, packs)
+        self.packs = live = [pack for pack in packs if pack.name not in self.replaced_by]
+        own, mirrored = self.held[self.copies[0]], self.held[self.copies[-1]]
+        # Within one folder, packs of format 1 give no means to tell two sides apart.
+        if not overlap(live) or all(pack.name in own and not origin_of(pack).after for pack in packs):
+            return
+
+        def rank(line: list[Pack]) -> tuple[bool, bool, bool, int, str]:
+            """Ours is the side that is whole and in the store. A sync tool brings others, but not to our mirror."""
+            tip = line[-1].name
+            return line[0].name.first == 1, tip in own, tip in mirrored, tip.last, tip.checksum
+
+        def has_successor(pack: Pack) -> bool:
+            holders = [names for names in self.held.values() if pack.name in names]
+            return any(follows(later, pack) and any(later.name in names for names in holders) for later in packs)
+
+        tips = [pack for pack in live if not has_successor(pack)]
+        lines = (line_to(tip, packs, own if tip.name in own else mirrored) for tip in tips)
+        self.packs, *others = sorted(lines, key=rank, reverse=True)
+        self.replaced_by = find_replaced(packs, self.packs)
+        self.forks = [line for line in others if line[-1].name.checksum not in checksums_of(self.packs)]
+        for pack in (pack for line in self.forks for pack in line):
+            self.replaced_by.pop(pack.name, None)
+
+    def of(self, packs: list[Pack]) -> "View":
+        """The same copies, read as if they had only these packs."""
+        other = shallow_copy(self)
+        other.packs, other.forks = packs, []
+        return other
 
     def _list(self) -> dict[str, set[PackName]]:
         listing = {}
@@ -89,20 +134,6 @@ class View:
             except StoreDamaged as error:
                 damage = error
         raise damage
-
-
-def _find_replaced(packs: Sequence[Pack]) -> dict[PackName, PackName]:
-    """Names alone are not trusted: two machines that share a store can both make a write number 57."""
-    replaced = {}
-    for pack in packs:
-        first, last, _ = pack.name
-        inside = [other.name for other in packs if first <= other.name.first <= last and other is not pack]
-        try:
-            checksums = set(pack.replaces) if inside else set()
-        except StoreDamaged:
-            continue
-        replaced.update({name: pack.name for name in inside if name.checksum in checksums})
-    return replaced
 
 
 def blobs_of(packs: Iterable[Pack]) -> Iterator[Blob]:

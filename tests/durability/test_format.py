@@ -83,10 +83,10 @@ def test_plain_zstd_reads_a_pack(old):
     "command", ["snapshot", "list", "check --repair", "prune --keep 1", "rollback --snapshot first"]
 )
 def test_a_newer_format_is_refused_and_left_alone(old, tmp_path, command):
-    (old.store / "format.json.zst").write_bytes(zstandard.compress(b'{"format": 2, "id": "who knows"}'))
+    (old.store / "format.json.zst").write_bytes(zstandard.compress(b'{"format": 3, "id": "who knows"}'))
     before = files_under(tmp_path)
     message = old.run(*command.split(), code=2).stderr
-    assert "format 2" in message and "Upgrade" in message
+    assert "format 3" in message and "Upgrade" in message
     assert files_under(tmp_path) == before
     with pytest.raises(NewerFormat):
         Folder(tmp_path / "other").workspace.import_snapshots(old.store)
