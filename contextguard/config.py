@@ -2,7 +2,7 @@
 
 import os
 from codecs import BOM_UTF8
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from contextguard import disk
@@ -39,6 +39,8 @@ class UserConfig(NamedTuple):
 
     # An absolute path, or "off".
     mirror: str | None = None
+    # The consolidator that `dream` uses by default, by the names of its options.
+    dream: Mapping[str, str] = {}
 
 
 class MirrorChoice(NamedTuple):
@@ -97,6 +99,15 @@ def _mirror(value: Any) -> str:
     return os.path.normpath(base)
 
 
+def _dream(value: Any) -> dict[str, str]:
+    keys = ("agent", "provider", "model", "base_url", "command", "consolidator")
+    if not isinstance(value, dict) or not all(
+        key in keys and isinstance(text, str) and text for key, text in value.items()
+    ):
+        raise ValueError(f"a table that gives a string for some of {', '.join(keys)}")
+    return value
+
+
 # Each gives a key's value as the program uses it, or raises ValueError with what the value must be.
 Readers = dict[str, Callable[[Any], Any]]
 READERS: Readers = {
@@ -110,7 +121,7 @@ READERS: Readers = {
     "canaries": _canaries,
     "canary_threshold": _percentage,
 }
-USER_READERS: Readers = {"mirror": _mirror}
+USER_READERS: Readers = {"mirror": _mirror, "dream": _dream}
 
 
 def parse_toml(data: bytes, source: str) -> dict[str, Any]:

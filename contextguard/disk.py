@@ -57,6 +57,13 @@ def sync_folder(folder: str) -> None:
         os.close(descriptor)
 
 
+def give_to_owner(target: int | str, folder: str) -> None:
+    """What root makes in someone's folder is theirs, or one run under sudo would lock them out."""
+    if os.geteuid() == 0 and (owner := os.stat(folder or ".")).st_uid != 0:
+        with suppress(OSError):  # Some disks have no owners.
+            os.chown(target, owner.st_uid, owner.st_gid, follow_symlinks=isinstance(target, int))
+
+
 def make_folder(folder: str, mode: int = 0o777) -> None:
     if os.path.isdir(folder):
         return
@@ -64,6 +71,7 @@ def make_folder(folder: str, mode: int = 0o777) -> None:
     make_folder(parent, mode)
     try:
         os.mkdir(folder, mode)
+        give_to_owner(folder, parent)
     except FileExistsError:
         if not os.path.isdir(folder):
             raise
@@ -92,6 +100,7 @@ def stage(path: str, data: bytes, mode: int = 0o600, *, sync: bool = True) -> st
     remove(temporary)
     descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     try:
+        give_to_owner(descriptor, os.path.dirname(path))
         write_all(descriptor, data)
         if mode != 0o600:
             os.fchmod(descriptor, mode)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from contextguard.config import SETTINGS_FILE
+from contextguard.globs import Globs
 
 STORE_PATH = "memory/.context-snapshots"
 INSTRUCTION_FILES = frozenset({"soul.md", "agents.md", "claude.md", "claude.local.md", "gemini.md"})
@@ -15,16 +16,6 @@ YEAR_FIRST = r"(?:^|/)((?:19|20)\d\d)(?:[-_./年](\d\d?)[-_./月](\d\d?)|(\d\d)(
 YEAR_LAST = r"(?:^|/)(?:(\d\d?)[-_.](\d\d?)[-_.]((?:19|20)?\d\d)|(\d\d)(\d\d)((?:19|20)\d\d))(?!\d)[^/]*$"
 
 
-def _compile(globs: Iterable[str]) -> re.Pattern[str] | None:
-    """`*` and `?` stay within a folder, `**` crosses folders, and a folder stands for all that is in it."""
-    wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-    patterns = [
-        "".join(wildcards.get(part) or re.escape(part) for part in re.split(r"(\*\*/?|[*?])", glob.rstrip("/")))
-        for glob in globs
-    ]
-    return re.compile(f"(?:{'|'.join(patterns)})(?:/.*)?", re.IGNORECASE | re.DOTALL) if patterns else None
-
-
 def is_plain_path(path: str) -> bool:
     """Whether a path stays inside the workspace, and out of git's folder and the store."""
     return "\0" not in path and NOT_A_NAME.isdisjoint(path.lower().split("/"))
@@ -33,16 +24,15 @@ def is_plain_path(path: str) -> bool:
 class Tracker:
     """Decides by path alone, so it can judge a stored snapshot as well as the disk."""
 
-    def __init__(self, include: Iterable[str] = (), exclude: Iterable[str] = (), also: Iterable[str] = ()) -> None:
-        self._globs = tuple(include)
-        self._include, self._exclude = _compile(self._globs), _compile(exclude)
-        self._also = frozenset(also)
-        self._never_excluded = frozenset([SETTINGS_FILE])
+    def __init__(self, include: Iterable[str] = (), exclude: Iterable[str] = ()) -> None:
+        self._include, self._exclude = Globs(include), Globs(exclude)
+        self._always = frozenset([SETTINGS_FILE])
 
     def plus(self, paths: Iterable[str]) -> "Tracker":
         """A tracker that also takes these files, even if they are excluded."""
-        wider = Tracker(self._globs, (), self._also | (more := frozenset(paths)))
-        wider._exclude, wider._never_excluded = self._exclude, self._never_excluded | more
+        more = frozenset(paths)
+        wider = Tracker([*self._include.globs, *more], self._exclude.globs)
+        wider._always = self._always | more
         return wider
 
     def tracks(self, path: str) -> bool:
@@ -50,36 +40,17 @@ class Tracker:
 
     def wants(self, path: str) -> bool:
         """`tracks` for a path that is known to be plain."""
-        if self._exclude and self._exclude.fullmatch(path):
-            return path in self._never_excluded
         lower = path.lower()
-        return (
-            (lower.endswith(".md") and lower.startswith("memory/"))
-            or lower in TOP_LEVEL_FILES
-            or path == SETTINGS_FILE
-            or path in self._also
-            or bool(self._include and self._include.fullmatch(path))
-        )
+        is_usual = (lower.endswith(".md") and lower.startswith("memory/")) or lower in TOP_LEVEL_FILES
+        return ((is_usual or self._include.match(path)) and not self.excludes(path)) or path in self._always
+
+    def excludes(self, path: str) -> bool:
+        return self._exclude.match(path)
 
     def enters(self, folder: str) -> bool:
         """Whether a tracked file could lie below a folder."""
         parts = folder.lower().split("/")
-        if parts[-1] in NEVER_ENTERED:
-            return False
-        if parts[0] == "memory" or any(path.startswith(folder + "/") for path in self._also):
-            return True
-        return any(_could_reach(glob.lower().rstrip("/").split("/"), parts) for glob in self._globs)
-
-
-def _could_reach(glob: list[str], folder: list[str]) -> bool:
-    from fnmatch import fnmatchcase
-
-    for pattern, name in zip(glob, folder, strict=False):
-        if "**" in pattern:
-            return True
-        if not fnmatchcase(name, pattern.replace("[", "[[]")):
-            return False
-    return True
+        return parts[-1] not in NEVER_ENTERED and (parts[0] == "memory" or self._include.reach_into(folder))
 
 
 def is_generated(path: str) -> bool:

@@ -1,5 +1,7 @@
-"""snapshot, list, show, diff, rollback, tag, prune."""
+"""snapshot, list, show, diff, rollback, tag."""
 
+import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -20,6 +22,7 @@ from contextguard.cli.common import (
     yes_option,
 )
 from contextguard.cli.ui import Span, say
+from contextguard.cli.writes import report_write, write_options
 from contextguard.errors import BadSetting
 
 if TYPE_CHECKING:
@@ -43,42 +46,60 @@ def what_changed(changed: "ChangeSummary", *, verbose: bool = False) -> str:
 
 @command("snapshot", "snapshot --tag pre-compaction")
 @click.option("--tag", shell_complete=complete_ref, help="A name to find it by. Tagged snapshots are not pruned.")
+@click.option("-m", "--message", help="A note to keep with it.")
 @files_option
 @json_option
-def snapshot_command(session: Session, tag: str | None, files: list[str], more_files: list[str], as_json: bool) -> None:
+def snapshot_command(
+    session: Session, tag: str | None, message: str | None, files: list[str], more_files: list[str], as_json: bool
+) -> None:
     """Save the memory files as they are now."""
+    workspace = session.open()
     with ui.working("Saving"):
-        saved = session.open().snapshot(tag, files=chosen_files(files, more_files))
-    snapshot = saved.snapshot
+        saved = workspace.snapshot(tag, files=chosen_files(files, more_files) or None, message=message)
+    snapshot, left_out = saved.snapshot, workspace.left_out()
     if as_json:
         from contextguard import documents
 
-        ui.print_json(documents.of_saved(saved))
+        ui.print_json(documents.of_saved(saved) | {"left_out": documents.plain(left_out)})
     elif not saved.created:
         say("No changes since snapshot ", (snapshot.id, "cyan"))
     else:
         facts = f"{ui.count(snapshot.file_count, 'file')}, {ui.size(snapshot.size)}; {what_changed(snapshot.changed)}"
         say("Saved snapshot ", (snapshot.id, "cyan"), (f" [{tag}]" if tag else "", "magenta"), (f"  ({facts})", "dim"))
+    if message and not saved.created:
+        ui.warn("The message was not kept. With --tag, a snapshot is taken even if nothing has changed.", "Note: ")
+    if left_out:
+        ui.warn(left_out.summary, "Note: ")
+        ui.hint(left_out.advice, sys.stderr)
 
 
-@command("list", "list --limit 5")
+@command("list", "list --limit 5\nlist --file MEMORY.md")
 @click.option("-n", "--limit", type=click.IntRange(min=0), metavar="N", help="Only the newest N.")
-@click.option("-v", "--verbose", is_flag=True, help="Add the exact time, and name the changed files.")
+@click.option("--file", "files", multiple=True, type=click.Path(), help="Only those that changed this file or folder.")
+@click.option("-v", "--verbose", is_flag=True, help="Add the exact time and the author, and name the changed files.")
 @json_option
-def list_command(session: Session, limit: int | None, verbose: bool, as_json: bool) -> None:
+def list_command(session: Session, limit: int | None, files: list[str], verbose: bool, as_json: bool) -> None:
     """List the snapshots, newest first."""
-    snapshots = session.open().list(limit)
-    if as_json:
-        from contextguard import documents
+    from contextguard import documents
 
-        return ui.print_json({"snapshots": documents.plain(snapshots)})
-    if not snapshots:
-        return say(f"No snapshots yet. Take one with `{session.command('snapshot')}`") if limit != 0 else None
-    if verbose:
+    snapshots = session.open().list(limit, file=files or None)
+    if as_json:
+        ui.print_json({"snapshots": documents.plain(snapshots)})
+    elif snapshots and verbose:
         for each in snapshots:
-            _print_heading(each)
+            _print_heading(each, documents.masked_message(each))
             say(f"  {what_changed(each.changed, verbose=True)}\n")
-        return None
+    elif snapshots:
+        _print_table(snapshots)
+    elif limit != 0:
+        none = f"No snapshot has {ui.some(files)} yet" if files else "No snapshots yet"
+        say(f"{none}. Take one with `{session.command('snapshot')}`")
+
+
+def _print_table(snapshots: "Sequence[Snapshot]") -> None:
+    from contextguard.documents import masked_message
+
+    headers = ["Snapshot", "Age", "Tag", "Reason", "Size", "Changed"]
     rows: list[list[Span]] = [
         [
             (each.id, "cyan"),
@@ -86,17 +107,24 @@ def list_command(session: Session, limit: int | None, verbose: bool, as_json: bo
             (", ".join(each.tags), "magenta"),
             (each.reason, "dim"),
             ui.size(each.size),
-            what_changed(each.changed),
+            what_changed(each.changed) + (f': "{ui.clip(text)}"' if (text := masked_message(each)) else ""),
         ]
         for each in snapshots
     ]
-    return ui.table(["Snapshot", "Age", "Tag", "Reason", "Size", "Changed"], rows, right=["Size"])
+    ui.table(headers, rows, right=["Size"])
 
 
-def _print_heading(snapshot: "Snapshot") -> None:
+def _print_heading(snapshot: "Snapshot", message: str | None) -> None:
     say(("Snapshot ", "bold"), (snapshot.id, "bold cyan"), *((f" [{tag}]", "magenta") for tag in snapshot.tags))
+    origin = [
+        snapshot.reason,
+        snapshot.author and f"by {snapshot.author}",
+        snapshot.commit and f"commit {snapshot.commit[:12]}",
+    ]
     contents = f"{ui.count(snapshot.file_count, 'file')}, {ui.size(snapshot.size)}"
-    say((f"{snapshot.timestamp} ({ui.age(snapshot.timestamp)}), {snapshot.reason}; {contents}", "dim"))
+    say((f"{snapshot.timestamp} ({ui.age(snapshot.timestamp)}), {', '.join(filter(None, origin))}; {contents}", "dim"))
+    for line in (message or "").splitlines():
+        say(f"> {line}")
 
 
 @command("show", "show pre-compaction MEMORY.md")
@@ -106,23 +134,24 @@ def _print_heading(snapshot: "Snapshot") -> None:
 def show_command(session: Session, ref: str, file: str | None, as_json: bool) -> None:
     """Show a snapshot, or one file's exact bytes.
 
-    REF is an id, a unique prefix, a tag, latest, latest~N, or a time such as 2026-04-05, 3h or 2d.
+    REF is an id, a unique prefix, a tag, latest, or a local time such as 2026-04-05, 3h or 2d.
+    With ~N after it, it is the Nth snapshot before that one.
     """
     from contextguard import documents
 
     workspace = session.open()
-    if file and as_json:
+    if file is not None and as_json:
         from contextguard.history.document import describe_content
 
         return ui.print_json(
             {"id": workspace.resolve(ref).id, "path": file} | describe_content(workspace.read(ref, file))
         )
-    if file:
+    if file is not None:
         return ui.print_bytes(workspace.read(ref, file))
     shown = workspace.show(ref)
     if as_json:
         return ui.print_json(documents.of_shown(shown))
-    _print_heading(shown.snapshot)
+    _print_heading(shown.snapshot, shown.snapshot.message)
     for path in sorted(shown.files.keys() | shown.changes.keys(), key=lambda path: (path not in shown.changes, path)):
         entry, change = shown.files.get(path), shown.changes.get(path, "")
         link = f" -> {entry.link}" if entry and entry.link else ""
@@ -141,7 +170,7 @@ def diff_command(session: Session, snapshot: str, to: str | None, files: list[st
     from contextguard import documents
     from contextguard.cli import render
 
-    diff = session.open().diff(snapshot, to=to, files=files)
+    diff = session.open().diff(snapshot, to=to, files=files or None)
     if as_json:
         ui.print_json(documents.of_diff(diff, hunks=not stat))
     elif not stat and not ui.is_terminal():
@@ -158,6 +187,7 @@ def diff_command(session: Session, snapshot: str, to: str | None, files: list[st
 @dry_run_option
 @flag("--clean", "Also delete the tracked files created since.")
 @yes_option
+@write_options
 @json_option
 def rollback_command(
     session: Session,
@@ -177,6 +207,9 @@ def rollback_command(
         result = workspace.rollback(snapshot, files=chosen_files(files, more_files) or None, clean=clean, dry_run=True)
     if not as_json:
         _preview_rollback(result, dry_run=dry_run)
+        if result.dropped and (dry_run or (ui.can_ask() and not yes)):
+            instead = session.command("restore", "--since", result.plan.snapshot.id)
+            ui.hint(f"To keep both the old facts and the newer ones, run `{instead}` instead")
     if not dry_run:
         if result.plan.edits and not yes:
             confirm(f"Roll back {ui.count(len(result.plan.edits), 'file')}?")
@@ -184,21 +217,20 @@ def rollback_command(
     if as_json:
         return ui.print_json(documents.of_rollback(result))
     if applied := result.applied:
-        say(
-            f"Rolled back {ui.count(len(applied.paths), 'file')}. Your previous memory is saved as ",
-            (applied.before, "cyan"),
-        )
-        ui.hint(f"To undo, run `{session.retarget(applied.undo_command)}`")
-    elif result.plan.edits:
+        done = f"Rolled back {ui.count(len(applied.paths), 'file')}. Your previous memory is saved as {applied.before}"
+        report_write(session, applied, done)
+        if applied.pending:
+            return None
+        _hint_at_the_rest(session, workspace, result)
+    elif result.plan.edits or result.plan.resets_dreams:
         say("Dry run: nothing was changed.")
     else:
-        say(f"The files already match snapshot {result.plan.snapshot.id}")
-    if applied:
-        _hint_at_the_rest(session, workspace, result)
-    if result.dropped:
+        which = "The other files" if result.plan.untracked else "The files"
+        say(f"{which} already match snapshot {result.plan.snapshot.id}")
+    if applied and result.dropped:
         ids = [finding.id for finding in result.dropped[:MOST_NAMES]]
-        advice = f"`{session.command('restore', *ids)}`" if applied else f"`{session.command('restore')}` instead"
-        ui.hint(f"To keep both the old facts and the newer ones, run {advice}")
+        which = f"the first {MOST_NAMES} newer ones" if result.dropped[MOST_NAMES:] else "the newer ones"
+        ui.hint(f"To keep both the old facts and {which}, run `{session.command('restore', *ids)}`")
     return None
 
 

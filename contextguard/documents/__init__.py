@@ -37,7 +37,18 @@ def of_snapshot(snapshot: Snapshot) -> Document:
         "total_size": snapshot.size,
         "changed": plain(snapshot.changed),
         "undo": snapshot.undo,
+        "message": masked_message(snapshot),
+        "author": snapshot.author,
+        "commit": snapshot.commit,
     }
+
+
+def masked_message(snapshot: Snapshot) -> str | None:
+    if not snapshot.message:
+        return None
+    from contextguard.facts.credentials import mask
+
+    return mask(snapshot.message)
 
 
 def of_saved(saved: Saved) -> Document:
@@ -88,10 +99,12 @@ def of_diff(diff: Diff, *, hunks: bool = True, words: bool = False) -> Document:
 def of_write(edits: Iterable[Edit], applied: Applied | None, *, words: bool) -> Document:
     from contextguard.history.diff import preview
 
+    landed = None if applied is None or applied.pending else applied
     return {
-        "applied": applied is not None,
+        "applied": landed is not None,
+        "pending": applied is not None and applied.pending,
         "safety_snapshot": applied and applied.before,
-        "undo": applied and applied.undo_command,
+        "undo": landed and landed.undo_command,
         "files": [of_file_diff(file, words=words) for file in preview(edits)],
     }
 

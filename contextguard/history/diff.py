@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from unidiff.patch import Hunk, Line
 
+from contextguard.arguments import Names
 from contextguard.history.align import Block, differing_blocks
 from contextguard.history.refs import resolve
 from contextguard.history.repository import Repository
@@ -103,12 +104,13 @@ def diff_tables(old: Table, new: Table, read: Callable[[str, str], bytes]) -> tu
     return tuple(files)
 
 
-def diff_refs(repository: Repository, snapshot: str, to: str | None, files: Sequence[str]) -> Diff:
-    present = None if to else repository.present()
+def diff_refs(repository: Repository, snapshot: str, to: str | None, files: Names | None) -> Diff:
+    with repository.despite_bad_settings():
+        present = repository.present() if to is None else None
     timeline = present.timeline if present else repository.timeline()
-    start, end = resolve(timeline, snapshot), resolve(timeline, to) if to else None
+    start, end = resolve(timeline, snapshot), None if to is None else resolve(timeline, to)
     old, new = timeline.table(start), present.table if present else timeline.table(end or start)
-    if files:
+    if files is not None:
         chosen = repository.select(files, old.keys() | new.keys())
         old, new = ({path: table[path] for path in chosen & table.keys()} for table in (old, new))
     return Diff(start.id, end and end.id, diff_tables(old, new, present.read if present else timeline.read))

@@ -1,16 +1,21 @@
 """A workspace's files together with their store."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from contextguard import config, disk, hosts
-from contextguard.discovery import claude_memory_override, has_only_instructions, holds_memory, where_to_look
-from contextguard.errors import BadInput, BadSetting, StoreBusy, StoreDamaged, WorkspaceNotFound
+from contextguard.arguments import Name, Names, names_in
+from contextguard.discovery import holds_memory, where_to_look
+from contextguard.errors import BadInput, StoreBusy, StoreDamaged, WorkspaceNotFound
+from contextguard.globs import folded
 from contextguard.history import landing
+from contextguard.history.coverage import Coverage, memory_elsewhere
+from contextguard.history.listing import Listing
 from contextguard.history.records import Parent, Snapshot, encode_amendment, encode_snapshot
 from contextguard.history.scan import Scan
+from contextguard.history.scope import Scope
 from contextguard.history.table import Table
 from contextguard.history.timeline import Timeline
 from contextguard.store.pack import Blob
@@ -65,102 +70,106 @@ class Repository:
         choice = config.choose_mirror()
         self.store = Store(root, choice if mirror else choice._replace(base=None), patience, self.notify)
         self._named_host = hosts.host_named(host).name if host else None
-        self._unattended = unattended
+        self._is_lenient = unattended
         # What a command in a hint needs, to reach this same workspace.
         self.options = ["-C", root, *(["--host", host] if host else [])]
+        # Whether a write goes ahead even if the host then stops loading the file.
+        self.writes_directly = False
         self._also: list[str] = []
+        self._for_now: tuple[str, ...] = ()
         self._tables: dict[str, Table] = {}
-        self.reload()
+        self._coverage: Coverage | None = None
 
     def notify(self, message: str) -> None:
         if message not in self.notices:
             self.notices.append(message)
 
     def reload(self) -> None:
-        """Read the settings again."""
-        remembered = self.store.local.read("tracking")
-        also = [*remembered.get("also", []), *self._also]
-        try:
-            self.settings = config.load_settings(self.root)
-        except BadSetting as error:
-            if not self._unattended:
-                raise
-            from contextguard.history.saved_settings import last_valid_settings
+        """Read the settings again, once they are needed."""
+        self._coverage = None
 
-            # The defaults would save the files that the user has excluded.
-            saved = last_valid_settings(timeline := Timeline(self.store.view(), self._tables))
-            self.settings = saved.settings if saved else config.Settings()
-            which = f"settings of snapshot {saved.snapshot.id}" if saved else "default settings"
-            self.notify(f"{str(error).rstrip('.')}. Going on with the {which}")
-            also += self._newest_readable(timeline)[1]
-        name = self._named_host or self.settings.host or remembered.get("host")
-        self.host = hosts.HOSTS.get(name or "") or hosts.infer_host(self.root)
-        self._host_globs = self.host.include
-        if self._is_flat_auto_memory():
-            self.host = hosts.HOSTS["claude-code"]
-            self._host_globs += ("*.md",)
-        self.tracker = self.tracker_for(self.settings, also)
+    def _cover(self, timeline: Timeline, saved: Table) -> Coverage:
+        """Another process may have added to the history, and with that to what is tracked."""
+        if not self._coverage or self._coverage.head != timeline.head:
+            self._coverage = Coverage(self.root, timeline, saved, self.store.local, self._named_host, self._also)
+        if mistake := self._coverage.mistake:
+            if not self._is_lenient:
+                raise mistake.error(self.command)
+            self.notify(mistake.notice())
+        return self._coverage
 
-    def tracker_for(self, settings: config.Settings, also: Iterable[str] = ()) -> Tracker:
-        return Tracker([*settings.include, *self._host_globs], settings.exclude, also)
+    @property
+    def coverage(self) -> Coverage:
+        if self._coverage and not self._coverage.mistake:
+            return self._coverage
+        timeline = Timeline(self.store.view(), self._tables)
+        return self._cover(timeline, self._newest_readable(timeline)[1])
+
+    @property
+    def settings(self) -> config.Settings:
+        return self.coverage.settings
+
+    @property
+    def host(self) -> hosts.Host:
+        return self.coverage.host
+
+    @property
+    def tracker(self) -> Tracker:
+        tracker = self.coverage.tracker
+        return tracker.plus(self._for_now) if self._for_now else tracker
+
+    def tracker_for(self, settings: config.Settings) -> Tracker:
+        """What would be tracked under other settings."""
+        return self.coverage.tracker_for(settings)
 
     @contextmanager
     def tracking(self, paths: Iterable[str]) -> Iterator[None]:
         """Track more files for a while."""
-        usual, self.tracker = self.tracker, self.tracker.plus(paths)
+        usual, self._for_now = self._for_now, (*self._for_now, *paths)
         try:
             yield
         finally:
-            self.tracker = usual
+            self._for_now = usual
 
-    def _is_flat_auto_memory(self) -> bool:
-        """Claude Code's index and topic files, in a folder that is not called `memory`."""
-        if self.host.name == "claude-code":
-            return os.path.exists(f"{self.root}/MEMORY.md") or self._was_flat()
-        override = claude_memory_override() if self.host is hosts.GENERIC else None
-        return bool(override) and os.path.realpath(override or "") == self.root
-
-    def _was_flat(self) -> bool:
-        return bool(self.store.local.read("tracking").get("flat"))
+    @contextmanager
+    def despite_bad_settings(self) -> Iterator[None]:
+        """For the commands that show a mistake in the settings, and undo it."""
+        usual, self._is_lenient = self._is_lenient, True
+        try:
+            yield
+        finally:
+            self._is_lenient = usual
 
     def track(self, path: str) -> None:
-        """Track one more file, from the next snapshot on."""
+        """Track one more file. The next snapshot makes that last."""
+        if not is_plain_path(path):
+            raise self._outside(path)
         if not self.tracker.tracks(path) or not os.path.exists(f"{self.root}/{path}"):
             self._also.append(path)
             self.reload()
 
-    def _remember_tracking(self) -> None:
-        """A host or file named once stays in force, or the next plain run would see files vanish."""
-        if self._named_host or self._also:
-            old = self.store.local.read("tracking")
-            new = {
-                "host": self._named_host or old.get("host"),
-                "also": sorted({*old.get("also", []), *self._also}),
-                "flat": self.host.name == "claude-code" and self._is_flat_auto_memory(),
-            }
-            if new != old:
-                self.store.local.write("tracking", new)
+    def _outside(self, name: str) -> BadInput:
+        return BadInput(f"{name} is not a file in the workspace {self.root}")
 
-    def relative(self, name: str) -> str:
+    def relative(self, name: Name) -> str:
         """A file name as the user typed it, as a path in the workspace."""
+        (name,) = names_in([name])
         from_here = os.path.join(os.path.realpath(os.path.dirname(name) or "."), os.path.basename(name))
         in_root = os.path.normpath(os.path.join(self.root, name))
         is_nearby = from_here.startswith(self.root + "/") and not os.path.lexists(in_root)
         chosen = from_here if is_nearby and (os.path.lexists(from_here) or os.path.isabs(name)) else in_root
         path = os.path.relpath(chosen, self.root)
         if not is_plain_path(path):
-            raise BadInput(f"{name} is not a file in the workspace {self.root}")
+            raise self._outside(name)
         return path
 
-    def select(self, names: Iterable[str], known: Iterable[str]) -> set[str]:
-        """The known paths that the names stand for. A folder stands for all that is in it."""
+    def select(self, names: Names, known: Iterable[str]) -> set[str]:
+        """The known paths that the names stand for. A folder stands for all that is in it, and no name for nothing."""
         known, chosen = set(known), set()
-        for name in names:
-            path = self.relative(name)
-            matches = {path} & known or {other for other in known if other.startswith(path + "/")}
-            matches = matches or {other for other in known if other.lower() == path.lower()}
+        for name in names_in(names):
+            matches = paths_named(self.relative(name), known)
             if not matches and "," in name:
-                matches = self.select(filter(None, map(str.strip, name.split(","))), known)
+                matches = self.select(list(filter(None, map(str.strip, name.split(",")))), known)
             if not matches:
                 raise BadInput(
                     f"{name} is not a tracked memory file. Nothing was changed.",
@@ -168,6 +177,13 @@ class Repository:
                 )
             chosen |= matches
         return chosen
+
+    def make_folders(self, path: str) -> None:
+        """Make the folders that a file lies in, each as private as it last was."""
+        modes, folder = dict(self.coverage.scope.folder_modes), ""
+        for name in path.split("/")[:-1]:
+            folder = os.path.join(folder, name)
+            disk.make_folder(os.path.realpath(f"{self.root}/{folder}"), modes.get(folder, 0o777) | 0o700)
 
     def require_folder(self) -> None:
         if not os.path.isdir(self.root):
@@ -225,6 +241,7 @@ class Repository:
     def present(self) -> Present:
         timeline = self.timeline()
         saved = self._newest_readable(timeline)[1]
+        self._cover(timeline, saved)
         return Present(timeline, saved, self.scan(saved))
 
     def require_memory(self) -> None:
@@ -232,56 +249,90 @@ class Repository:
         if os.path.isdir(self.store.folder) or self._also:
             return
         self.require_folder()
-        if not holds_memory(self.root) and not self.scan({}).table:
-            raise WorkspaceNotFound(
-                f"{self.root} holds no memory files.", hint=self.lost_history_hint() or where_to_look()
-            )
+        if not holds_memory(self.root) and not Listing(self.root, self.tracker, {}).files:
+            raise self._nothing_to_save()
+
+    def _nothing_to_save(self, timeline: Timeline | None = None) -> WorkspaceNotFound:
+        from contextguard.history.left_out import left_out
+
+        if last := timeline and next((each for each in timeline.newest_first() if each.file_count), None):
+            hint = f"`{self.command('rollback', '--snapshot', last.id)}` brings the saved files back."
+        elif nearby := left_out(self.root, self.tracker):
+            hint = f"{nearby.summary}. {nearby.advice}"
+        else:
+            hint = where_to_look()
+        message = f"{self.root} holds no memory files that are tracked and readable. Nothing was saved."
+        return WorkspaceNotFound(message, hint=self.lost_history_hint() or hint)
 
     def snapshot(
         self,
         *,
         tag: str | None = None,
         reason: str = "manual",
-        files: Sequence[str] = (),
+        files: Names | None = None,
         message: str | None = None,
         author: str | None = None,
     ) -> Saved:
         self.require_memory()
+        is_first = not os.path.isdir(self.store.folder)
+        if is_first and reason != "safety" and not Listing(self.root, self.tracker, {}).files:
+            raise self._nothing_to_save()
         with self.locked():
             timeline = self.timeline()
             parent, saved = self._newest_readable(timeline)
+            coverage = self._cover(timeline, saved)
             # The file system's own clock, which a network disk does not share with this machine.
             os.utime(self.store.folder)
             scan = self.scan(saved, os.stat(self.store.folder).st_mtime_ns)
-            table = scan.table
-            if files:
-                chosen = self.select(files, table.keys() | saved.keys() | scan.unreadable.keys())
-                table = {path: entry for path, entry in saved.items() if path not in chosen}
-                table |= {path: entry for path, entry in scan.table.items() if path in chosen}
-            for leftover in scan.leftovers:
-                disk.remove(leftover)
-            self._remember_tracking()
-            if scan.new_stamps >= min(STALE_STAMPS, len(table) or 1):
-                self.store.cache.write("stamps", {"stamps": "\n".join(scan.stamps)})
+            table = scan.table if files is None else self._with_only(files, saved, scan)
+            # That every file went is worth recording, unless someone would take the answer for a backup.
+            if not table and (reason == "manual" or not (timeline.head or reason == "safety")):
+                raise self._nothing_to_save(timeline)
+            self._tidy_after(scan)
+            scope = coverage.scope_after(scan)
             # An automatic snapshot that is already there, tag and all, need not be taken twice.
             if parent and table == saved and (not tag or (reason != "manual" and tag in parent.snapshot.tags)):
-                return Saved(self._reuse(timeline, parent.snapshot, reason), False, scan.unreadable)
-            if not timeline.head and has_only_instructions(self.root, list(table)):
-                self.notify(
-                    "This repository has only instruction files. Claude Code keeps its auto-memory elsewhere: "
-                    "cover it with `ctxguard --host claude-code snapshot`."
-                )
-            draft = timeline.next_snapshot(reason)._replace(tags=(tag,) if tag else (), message=message, author=author)
+                head = self._reuse(timeline, parent.snapshot, reason, scope)
+                coverage.follow(head)
+                return Saved(head, False, scan.unreadable)
+            if not timeline.head and (elsewhere := memory_elsewhere(self.root, list(table))):
+                self.notify(elsewhere)
+            draft = timeline.next_snapshot(reason)
+            draft = draft._replace(tags=(tag,) if tag else (), message=message, author=author, scope=scope)
             made, record, blobs = encode_snapshot(draft, table, parent)
             self.store.append(timeline.view, [record], [*blobs, *new_blobs(saved, table, scan.contents)])
+            coverage.follow(made.snapshot)
             return Saved(made.snapshot, True, scan.unreadable)
 
-    def _reuse(self, timeline: Timeline, head: Snapshot, reason: str) -> Snapshot:
-        if reason == "manual" and head.reason == "scheduled" and not head.held:
-            self.store.append(timeline.view, [encode_amendment(head, held=True)])
-            return head._replace(held=True)
-        self.store.sync()
-        return head
+    def _with_only(self, files: Names, saved: Table, scan: Scan) -> Table:
+        chosen = self.select(files, scan.table.keys() | saved.keys() | scan.unreadable.keys())
+        others = {path: entry for path, entry in saved.items() if path not in chosen}
+        return others | {path: entry for path, entry in scan.table.items() if path in chosen}
+
+    def _tidy_after(self, scan: Scan) -> None:
+        for leftover in scan.listing.leftovers:
+            disk.remove(leftover)
+        if scan.new_stamps >= min(STALE_STAMPS, len(scan.table) or 1):
+            self.store.cache.write("stamps", {"stamps": "\n".join(scan.stamps)})
+
+    def _reuse(self, timeline: Timeline, head: Snapshot, reason: str, scope: Scope) -> Snapshot:
+        now = head._replace(held=head.held or (reason == "manual" and head.reason == "scheduled"))
+        if scope != self.coverage.scope:
+            now = now._replace(scope=scope)
+        if now == head:
+            self.store.sync()
+        else:
+            self.store.append(timeline.view, [encode_amendment(head, held=now.held, scope=now.scope)])
+        return now
+
+
+def paths_named(path: str, known: Iterable[str]) -> set[str]:
+    """A file, or the files in a folder. Where nothing has that very name, case and the form of accents do not count."""
+    for spelling in (str, folded):
+        wanted = spelling(path) + "/"
+        if found := {other for other in known if f"{spelling(other)}/".startswith(wanted)}:
+            return found
+    return set()
 
 
 def new_blobs(saved: Table, table: Table, contents: dict[str, bytes]) -> list[Blob]:

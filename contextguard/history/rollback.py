@@ -1,17 +1,22 @@
 """Putting whole files back."""
 
-from collections.abc import Collection, Sequence, Set
+import os
+from collections.abc import Collection, Set
+from itertools import takewhile
 from typing import NamedTuple
 
+from contextguard.arguments import Names
 from contextguard.config import SETTINGS_FILE
-from contextguard.errors import BadInput, UnsafeWrite
+from contextguard.errors import UnsafeWrite
 from contextguard.history.records import Snapshot
 from contextguard.history.refs import resolve
 from contextguard.history.repository import Present, Repository
 from contextguard.history.rewrite import Applied, Edit, check_link, is_dangling, rewrite, unreadable_error
 from contextguard.history.saved_settings import settings_of
 from contextguard.history.scan import link_target, unreadable_at
+from contextguard.history.scope import Scope
 from contextguard.history.table import Table, apply_changes
+from contextguard.history.timeline import Timeline
 from contextguard.tracking import is_plain_path
 
 
@@ -31,24 +36,31 @@ class RollbackPlan(NamedTuple):
 
 
 def plan_rollback(
-    repository: Repository, ref: str, files: Sequence[str] | None, *, clean: bool
+    repository: Repository, ref: str, files: Names | None, *, clean: bool
 ) -> tuple[RollbackPlan, Present]:
     """The plan, and the files that it was made from. None for `files` stands for all."""
-    if files is not None and not files:
-        raise BadInput("The list of files is empty. Nothing was changed.", hint="Leave it out to roll back all files.")
     present = repository.present()
     snapshot = resolve(present.timeline, ref)
     target = present.timeline.table(snapshot)
     if escaping := [path for path in target if not is_plain_path(path)]:
         raise UnsafeWrite(f"Snapshot {snapshot.id} names {escaping[0]!r}, outside the memory. Nothing was changed.")
     known = target.keys() | present.table.keys()
-    chosen = repository.select(files, known) if files else known
-    resets_settings = SETTINGS_FILE in chosen and (clean or SETTINGS_FILE in target)
+    chosen = known if files is None else repository.select(files, known)
+    made = _made_after(present.timeline, snapshot, target)
+    resets_settings = SETTINGS_FILE in chosen and (clean or SETTINGS_FILE in target.keys() | made.keys())
     retracked = _retracked(repository, present, target, chosen) if resets_settings else ()
     with repository.tracking(retracked):
         present = repository.present() if retracked else present
-        plan = _plan(repository, present, snapshot, chosen, clean=clean, is_whole=not files)
+        doomed = {path for path, now in present.table.items() if clean or made.get(path) == now.digest}
+        plan = _plan(repository, present, snapshot, chosen, doomed, is_whole=files is None)
     return _with_links(repository, plan._replace(retracked=retracked), target, present.table), present
+
+
+def _made_after(timeline: Timeline, snapshot: Snapshot, target: Table) -> dict[str, str]:
+    """If the snapshot was taken just before one of our writes, the digest of each file which that write created."""
+    later = takewhile(lambda each: each.id != snapshot.id, timeline.newest_first())
+    results = [timeline.table(each) for each in later if each.undo == snapshot.id]
+    return {path: entry.digest for table in results for path, entry in table.items() if path not in target}
 
 
 def _retracked(repository: Repository, present: Present, target: Table, chosen: Collection[str]) -> tuple[str, ...]:
@@ -62,8 +74,9 @@ def _retracked(repository: Repository, present: Present, target: Table, chosen: 
 
 
 def _plan(
-    repository: Repository, present: Present, snapshot: Snapshot, chosen: Set[str], *, clean: bool, is_whole: bool
+    repository: Repository, present: Present, snapshot: Snapshot, chosen: Set[str], doomed: Set[str], *, is_whole: bool
 ) -> RollbackPlan:
+    """`doomed` are the present files that go if the snapshot does not have them."""
     timeline = present.timeline
     target = timeline.table(snapshot)
     edits, kept, untracked, unreadable = [], [], [], []
@@ -73,7 +86,7 @@ def _plan(
         if blocked and is_dangling(repository.root, path):
             blocked = now = None
         if not saved:
-            if clean and now and not blocked:
+            if path in doomed and now and not blocked:
                 edits.append(Edit(path, present.read(path), None))
             else:
                 kept.append(path)
@@ -122,5 +135,20 @@ def apply_rollback(repository: Repository, plan: RollbackPlan) -> Applied | None
         return repository.store.view().read(plan.snapshot.state) if plan.snapshot.state else None
 
     state = saved_state if plan.resets_dreams else None
-    with repository.tracking(plan.retracked):
-        return rewrite(repository, plan.edits, reason="rollback", tag="pre-rollback", state=state)
+    with repository.despite_bad_settings(), repository.tracking(plan.retracked):
+        applied = rewrite(repository, plan.edits, reason="rollback", tag="pre-rollback", state=state)
+    if not applied.pending:
+        _close_folders(repository, plan)
+    return applied
+
+
+def _close_folders(repository: Repository, plan: RollbackPlan) -> None:
+    """A private folder may have been deleted and made again for all to read. No folder is ever opened up."""
+    for folder, mode in (plan.snapshot.scope or Scope()).folder_modes:
+        if any(edit.new is not None and edit.path.startswith(folder + "/") for edit in plan.edits):
+            try:
+                now = os.stat(path := f"{repository.root}/{folder}").st_mode
+                if now & 0o077 & ~mode:
+                    os.chmod(path, now & (0o7700 | mode))
+            except OSError as error:
+                repository.notify(f"{folder} was private, and could not be made so again: {error.strerror}.")

@@ -1,5 +1,6 @@
 """The settings as the history has them, for when the present file has a mistake."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import dropwhile
 from typing import NamedTuple
@@ -26,8 +27,13 @@ def settings_of(timeline: Timeline, table: Table) -> Settings | None:
         return None
 
 
+def own_snapshots(timeline: Timeline) -> Iterator[Snapshot]:
+    """Newest first, those that were surely taken here. The result of a rewrite keeps its reason when imported."""
+    return (each for each in timeline.newest_first() if each.reason != "import" and (each.scope or not each.undo))
+
+
 def last_valid_settings(timeline: Timeline) -> SavedSettings | None:
-    for snapshot in timeline.newest_first():
+    for snapshot in own_snapshots(timeline):
         with suppress(StoreDamaged):
             if settings := settings_of(timeline, timeline.table(snapshot)):
                 return SavedSettings(snapshot, settings)

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from contextguard import disk
+from contextguard.history.listing import Listing
 from contextguard.history.table import Entry, Table
 from contextguard.limits import MAX_FILE_BYTES, MAX_FILES, MB
 from contextguard.store.codec import digest_of
@@ -33,15 +34,18 @@ class Scan:
         self.table: Table = {}
         self.contents: dict[str, bytes] = {}
         self.unreadable: dict[str, str] = {}
-        self.leftovers: list[str] = []
         # Stamps that a later scan may trust, and how many of them are new.
         self.stamps: list[str] = []
         self.new_stamps = 0
-        self._root, self._tracker, self._previous = root, tracker, previous
+        self._root, self._previous = root, previous
         self._trusted, self._clock_ns = trusted, clock_ns
         # Files that are already in the history come first.
         self._room = MAX_FILES - len(previous)
-        self._walk("", linked=False, ancestors=())
+        self.listing = Listing(root, tracker, previous)
+        for folder, reason in self.listing.unreadable.items():
+            self._give_up(folder, reason)
+        for path, item, linked in self.listing.files:
+            self._take(path, item, linked)
 
     def content(self, path: str, digest: str) -> bytes | None:
         """A version of a file, if the disk has it. That is quicker to read than a copy deep in an old pack."""
@@ -51,39 +55,6 @@ class Scan:
                 data = disk.read_bytes(f"{self._root}/{path}")
                 return data if digest_of(data) == digest else None
         return self.contents.get(digest)
-
-    def _walk(self, prefix: str, *, linked: bool, ancestors: tuple[str, ...]) -> None:
-        folder = f"{self._root}/{prefix}"
-        try:
-            with os.scandir(folder) as listing:
-                items = list(listing)
-        except OSError as error:
-            return self._give_up(prefix.rstrip("/"), error.strerror or "cannot be listed")
-        subfolders = []
-        wants = self._tracker.wants
-        for item in items:
-            path = prefix + item.name
-            if item.is_file(follow_symlinks=False):
-                if item.name.endswith(disk.TEMPORARY):
-                    self.leftovers.append(item.path)
-                elif wants(path) and item.name != ".git":
-                    self._take(path, item, linked)
-            elif os.path.isdir(item.path) and path not in self._previous:
-                subfolders.append(item)
-            elif item.name.endswith(disk.TEMPORARY):
-                self.leftovers.append(item.path)
-            elif wants(path):
-                self._take(path, item, True)
-            elif self._tracker.enters(path) and any(old.startswith(path + "/") for old in self._previous):
-                self._give_up(path, "the linked folder is not there")
-        for item in subfolders:
-            path, is_link = prefix + item.name, item.is_symlink()
-            # Settings that an agent can write must not lead out of the workspace, so only memory's links count.
-            if self._tracker.enters(path) and (not is_link or path.lower().startswith("memor")):
-                here = (*ancestors, os.path.realpath(folder) if linked else folder.rstrip("/"))
-                if not is_link or os.path.realpath(item.path) not in here:
-                    self._walk(path + "/", linked=linked or is_link, ancestors=here)
-        return None
 
     def _take(self, path: str, item: os.DirEntry[str], linked: bool) -> None:
         old = self._previous.get(path)
@@ -120,6 +91,6 @@ class Scan:
         self.unreadable[path or "."] = reason
         if path in self._previous:
             self.table[path] = self._previous[path]
-        elif not path.lower().endswith(".md"):
+        elif path in self.listing.unreadable or not path.lower().endswith(".md"):
             below = path + "/" if path else ""
             self.table.update({old: entry for old, entry in self._previous.items() if old.startswith(below)})

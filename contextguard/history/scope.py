@@ -14,6 +14,8 @@ class Scope(NamedTuple):
     include: tuple[str, ...] | None = None
     # The last mode seen of each folder that was ever closed to other users.
     folder_modes: tuple[tuple[str, int], ...] = ()
+    # The host that the workspace was last taken for, named or not.
+    last_host: str | None = None
 
 
 def handed_on(earlier: Scope | None, later: Scope | None) -> Scope | None:
@@ -25,16 +27,18 @@ def handed_on(earlier: Scope | None, later: Scope | None) -> Scope | None:
         tuple(sorted({*earlier.patterns, *later.patterns})),
         earlier.include if later.include is None else later.include,
         tuple(sorted(dict(earlier.folder_modes + later.folder_modes).items())),
+        later.last_host or earlier.last_host,
     )
 
 
 def decode_scope(fields: Any) -> Scope | None:
     if fields is None:
         return None
-    host, patterns, include, folder_modes = fields
+    host, patterns, include, folder_modes, *rest = fields
     return Scope(
         str(host) if host else None,
         tuple(map(str, patterns)),
         None if include is None else tuple(map(str, include)),
         tuple((str(folder), int(mode) & 0o777) for folder, mode in folder_modes),
+        str(rest[0]) if any(rest) else None,
     )

@@ -5,6 +5,8 @@ import hashlib
 import json
 import os
 import subprocess
+import time
+from pathlib import Path
 
 import pytest
 
@@ -14,7 +16,19 @@ from tests.history.tools import MEMORY, mode_of, save_versions
 
 
 @pytest.fixture
-def ids(folder, clock):
+def zone(monkeypatch):
+    def move_to(name):
+        monkeypatch.setenv("TZ", name)
+        time.tzset()
+
+    move_to("UTC")
+    yield move_to
+    monkeypatch.undo()
+    time.tzset()
+
+
+@pytest.fixture
+def ids(folder, clock, zone):
     """Taken at 06:00 on 5, 6 and 7 April, then again at 09:00. It is now 10:00."""
     ids = []
     for tag, hours in (("red", 24), ("red", 24), ("green", 3), (None, 1)):
@@ -39,13 +53,17 @@ def ids(folder, clock):
         ("30m", 3),
         ("3h", 2),
         ("2d", 0),
+        ("red~1", 0),
+        ("3h~2", 0),
+        ("2026-04-07T09~1", 2),
+        ("latest~1~1", 1),
     ],
 )
 def test_a_ref_names_one_snapshot(folder, ids, ref, position):
     assert folder.workspace.resolve(ref).id == ids[position]
 
 
-@pytest.mark.parametrize("ref", ["", "blue", "2026-04-07T0", "latest~4", "latest~-1", "3d", "2026-13-45", "0999-01-01"])
+@pytest.mark.parametrize("ref", ["", "blue", "2026-04-07T0", "red~2", "latest~-1", "3d", "2026-13-45", "0999-01-01"])
 def test_a_ref_that_names_none_or_several_is_refused(folder, ids, ref):
     with pytest.raises(UnknownRef):
         folder.workspace.resolve(ref)
@@ -114,7 +132,7 @@ def test_tags_are_added_and_deleted(folder, ids):
     assert "has no tag" in folder.run("tag", ids[1], "red", "--delete", code=2).stderr
 
 
-@pytest.mark.parametrize("name", ["", " ", "latest", "latest~2", "3h", "2026-04-05", "2026-04-05T060000", "-x", "a\nb"])
+@pytest.mark.parametrize("name", ["", " ", "latest", "v1~2", "3h", "2026-04-05", "2026-04-05T060000", "-x", "a\nb"])
 def test_a_tag_that_could_not_be_used_as_a_ref_is_refused(folder, ids, name):
     for attempt in (lambda: folder.workspace.tag("latest", name), lambda: folder.workspace.snapshot(name)):
         with pytest.raises(BadInput, match="cannot be a tag"):
@@ -148,3 +166,59 @@ def test_export_to_a_file_is_private_and_a_pipe_stays_a_pipe(folder, tmp_path):
     with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
         folder.run("export", "latest", "--output", tmp_path / "pipe")
         assert pipe.read() == (tmp_path / "out.json").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "ref", "position"),
+    [("JST-9", "2026-04-07T17:59", 2), ("JST-9", "2026-04-07T09:00Z", 3), ("PST8", "2026-04-05", 1)],
+)
+def test_a_time_with_no_offset_is_local(folder, ids, zone, name, ref, position):
+    zone(name)
+    assert folder.workspace.resolve(ref).id == ids[position]
+
+
+def test_list_follows_one_file_from_its_first_version_to_its_deletion(folder):
+    ids = []
+    for text in ("one", "one", "two", None, None):
+        folder.write("memory/a.md", text) if text else (folder / "memory/a.md").unlink(missing_ok=True)
+        ids += save_versions(folder, 1)
+    assert [each["id"] for each in folder.json("list", "--file", "memory/a.md")["snapshots"]] == [
+        ids[3],
+        ids[2],
+        ids[0],
+    ]
+    assert [each.id for each in folder.workspace.list(2, file=Path("memory"))] == [ids[3], ids[2]]
+
+
+def test_a_message_is_shown_with_its_snapshot(folder):
+    folder.write("MEMORY.md", MEMORY)
+    saved = folder.json("snapshot", "-m", "before the move\x1b[2J")
+    assert saved.items() >= {"message": "before the move\x1b[2J", "author": None, "commit": None}.items()
+    for command in (["list"], ["list", "--verbose"], ["show"]):
+        assert "before the move\\x1b" in folder.run(*command).stdout
+    assert "message was not kept" in folder.run("snapshot", "-m", "again").stderr
+
+
+WRONG = [-1, 1.5, b"x", object(), [], [None], "\0", "\ud800" * 3000]
+CALLS = {
+    "list": {"limit": 1, "file": "MEMORY.md"},
+    "resolve": {"ref": "latest"},
+    "show": {"ref": "latest"},
+    "read": {"ref": "latest", "file": "MEMORY.md"},
+    "diff": {"snapshot": "latest", "to": "latest", "files": ["MEMORY.md"]},
+    "snapshot": {"tag": "new", "files": ["MEMORY.md"]},
+    "rollback": {"snapshot": "latest", "files": ["MEMORY.md"], "clean": False, "dry_run": False},
+    "apply_rollback": {"planned": None},
+    "tag": {"ref": "latest", "name": "new", "delete": False},
+}
+
+
+@pytest.mark.parametrize(("call", "name"), [(call, name) for call, names in CALLS.items() for name in names])
+def test_a_wrong_value_raises_our_own_error_and_changes_nothing(folder, call, name):
+    save_versions(folder, 1)
+    folder.append("MEMORY.md", "- Unsaved\n")
+    before = folder.files(), folder.workspace.list()
+    for value in [*WRONG, *[None] * (name in ("ref", "snapshot", "name", "dry_run"))]:
+        with pytest.raises(BadInput):
+            getattr(folder.workspace, call)(**CALLS[call] | {name: value})
+    assert (folder.files(), folder.workspace.list()) == before

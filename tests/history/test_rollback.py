@@ -1,9 +1,10 @@
 import os
 import shlex
+import shutil
 
 import pytest
 
-from contextguard.errors import BadInput, UnsafeWrite
+from contextguard.errors import BadInput, BadSetting, UnsafeWrite
 from contextguard.history.rewrite import Edit, rewrite
 from tests.history.tools import MEMORY, files_under, mode_of, saved_files
 
@@ -162,6 +163,7 @@ def test_files_that_are_not_plain_markdown_come_back_after_the_settings_that_tra
     good = folder.files()
     for path in good:
         (folder / path).unlink()
+    folder.write("ctxguard.toml", "")
     folder.workspace.snapshot()
     hint = folder.run("rollback", "--snapshot", "latest~1").stdout.split("too, run `")[1].split("`")[0]
     assert list(folder.files()) == ["ctxguard.toml"]
@@ -220,7 +222,7 @@ def test_a_deleted_link_to_a_tracked_file_comes_back_as_a_link(folder, link, tar
     assert os.readlink(folder / link) == target and folder.read(link) == MEMORY
     assert not folder.workspace.snapshot().created
     folder.run(*shlex.split(undo)[1:])
-    assert folder.files() == before and not folder.workspace.snapshot().created
+    assert folder.files() == before and not folder.workspace.snapshot(reason="watch").created
 
 
 @pytest.mark.parametrize("target", ["AGENTS.md", "untracked.txt", "../outside.md"])
@@ -232,3 +234,52 @@ def test_a_link_that_comes_back_as_a_plain_file_is_named(folder, target):
     folder.write("AGENTS.md", NEWER)
     assert "as a plain file: CLAUDE.md" in folder.run("rollback", "--snapshot", "good", "--files", "CLAUDE.md").stdout
     assert not (folder / "CLAUDE.md").is_symlink() and folder.read("CLAUDE.md") == MEMORY
+
+
+@pytest.mark.parametrize("write", ["rollback", "restore"])
+def test_going_back_to_a_safety_snapshot_removes_what_the_write_made_and_nothing_else(folder, write):
+    folder.write("MEMORY.md", MEMORY)
+    for number in range(6):
+        folder.write(f"memory/{number}.md", f"- Never park van {number} in bay {number + 710}\n")
+    folder.workspace.snapshot("good")
+    for number in range(6):
+        (folder / f"memory/{number}.md").unlink()
+    applied = (folder.workspace.rollback("good") if write == "rollback" else folder.workspace.restore()).applied
+    assert len(applied.created) == 6
+    folder.write("memory/new.md", NEWER)
+    folder.append("memory/0.md", "- Miso is the cat\n")
+    assert folder.workspace.rollback(applied.before).plan.kept == ("memory/0.md", "memory/new.md")
+    assert sorted(folder.files()) == ["MEMORY.md", "memory/0.md", "memory/new.md"]
+
+
+@pytest.mark.parametrize("way", ["rollback", "restore", "made again"])
+def test_a_private_folder_comes_back_private(folder, way):
+    folder.write("memory/private/shared/pay.md", "- Dana's salary is 91000 euros\n")
+    folder.write("MEMORY.md", MEMORY)
+    (folder / "memory/private").chmod(0o700)
+    (folder / "memory/private/shared").chmod(0o750)
+    folder.workspace.snapshot("good")
+    shutil.rmtree(folder / "memory/private")
+    if way == "made again":
+        (folder / "memory/private").mkdir(0o755)
+    folder.workspace.snapshot()
+    assert (folder.workspace.restore() if way == "restore" else folder.workspace.rollback("good")).applied
+    assert (mode_of(folder / "memory/private"), mode_of(folder / "memory/private/shared")) == (0o700, 0o750)
+
+
+@pytest.mark.parametrize("valid", [None, 'exclude = ["memory/private.md"]\n'])
+@pytest.mark.parametrize("broken", [b"include = [", b"treshold = 5", "budget = 5".encode("utf-16")])
+def test_the_error_about_broken_settings_names_the_rollback_that_undoes_them(folder, valid, broken):
+    folder.write("MEMORY.md", MEMORY)
+    if valid:
+        folder.write("ctxguard.toml", valid)
+        folder.write("memory/private.md", NEWER)
+    folder.workspace.snapshot()
+    good = folder.files()
+    folder.write("ctxguard.toml", broken)
+    assert [file.path for file in folder.workspace.diff().files] == ["ctxguard.toml"]
+    with pytest.raises(BadSetting) as raised:
+        folder.workspace.snapshot()
+    folder.run(*shlex.split(raised.value.hint.split("`")[-2])[1:])
+    assert folder.files() == good
+    assert saved_files(folder.workspace, "pre-rollback") == {"MEMORY.md": MEMORY.encode(), "ctxguard.toml": broken}

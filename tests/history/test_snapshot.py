@@ -61,7 +61,7 @@ def test_any_tree_comes_back_byte_for_byte(tmp_path, steps):
         trees = {folder.workspace.snapshot().id: {"MEMORY.md": (MEMORY.encode(), mode_of(folder / "MEMORY.md"), False)}}
         for tree, then in steps:
             plant(folder, tree)
-            trees[folder.workspace.snapshot().id] = tree
+            trees[folder.workspace.snapshot(reason="watch").id] = tree
             if then == "pack":
                 folder.workspace.pack()
             elif then == "prune":
@@ -166,10 +166,10 @@ def test_a_synced_file_that_lists_but_cannot_be_read_keeps_its_entry(folder, cal
     folder.append("memory/a/b.md", "- Still in the cloud\n")
     real = {"os.scandir": os.scandir}.get(call, scan.disk.read_bytes)
 
-    def refuse(name):
+    def refuse(name, *rest):
         if name.rstrip("/") == str(folder / path):
             raise OSError(11, "Resource deadlock avoided")
-        return real(name)
+        return real(name, *rest)
 
     with mock.patch(call, refuse):
         saved = folder.workspace.snapshot("offline")

@@ -1,0 +1,51 @@
+"""Checks on what a program passes to the library, so that a wrong value raises our own error before any work."""
+
+import os
+from collections.abc import Iterable
+
+from contextguard.errors import BadInput
+
+Name = str | os.PathLike[str]
+Names = Name | Iterable[Name]
+
+
+def wrong(what: str, expected: str, value: object) -> BadInput:
+    from reprlib import repr
+
+    return BadInput(f"{what} must be {expected}, not {repr(value)}. Nothing was changed.")
+
+
+def require_text(value: object, what: str, most: int | None = None) -> None:
+    if not isinstance(value, str):
+        raise wrong(what, "a string", value)
+    if most and len(value) > most:
+        raise wrong(what, f"at most {most:,} characters long", value)
+
+
+def require_count(value: object, what: str) -> None:
+    if type(value) is not int or value < 0:
+        raise wrong(what, "a whole number, 0 or more", value)
+
+
+def require_flags(**flags: object) -> None:
+    """The string "false" is true, and `dry_run=None` would write."""
+    for name, value in flags.items():
+        if value not in (True, False):
+            raise wrong(f"`{name}`", "True or False", value)
+
+
+def names_in(files: Names) -> list[str]:
+    """One file's name, or several. An empty list is refused: it is more often a bug than a wish for every file."""
+    names = []
+    for name in files if isinstance(files, Iterable) and not isinstance(files, str | bytes) else [files]:
+        try:
+            text = os.fspath(name)
+            is_name = isinstance(text, str) and text and b"\0" not in os.fsencode(text)
+        except (TypeError, UnicodeError):
+            is_name = False
+        if not is_name:
+            raise wrong("A file's name", "a path", name)
+        names.append(text)
+    if not names:
+        raise BadInput("The list of files is empty. Nothing was changed.", hint="Leave it out to mean all files.")
+    return names

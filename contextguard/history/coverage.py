@@ -1,0 +1,134 @@
+"""The settings, the host and the tracked files, as they follow from the workspace and its history."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import filterfalse
+from typing import NamedTuple
+
+from contextguard import config, hosts
+from contextguard.config import SETTINGS_FILE, Settings
+from contextguard.errors import BadSetting, StoreDamaged
+from contextguard.globs import Globs
+from contextguard.history.records import Snapshot
+from contextguard.history.saved_settings import last_valid_settings, own_snapshots
+from contextguard.history.scan import Scan
+from contextguard.history.scope import Scope, handed_on
+from contextguard.history.table import Table
+from contextguard.history.timeline import Timeline
+from contextguard.store.notes import Notes
+from contextguard.tracking import Tracker
+
+# What lets everyone list a folder and open its files.
+OPEN_TO_ALL = 0o055
+
+
+class Mistake(NamedTuple):
+    """What is wrong with the settings file, and the last snapshot in which nothing was."""
+
+    cause: BadSetting
+    snapshot: str | None
+    had_file: bool
+
+    def notice(self) -> str:
+        which = f"settings of snapshot {self.snapshot}" if self.snapshot else "default settings"
+        return f"{str(self.cause).rstrip('.')}. Going on with the {which}"
+
+    def error(self, command: Callable[..., str]) -> BadSetting:
+        if not self.snapshot:
+            return self.cause
+        clean = [] if self.had_file else ["--clean"]
+        undo = command("rollback", "--snapshot", self.snapshot, *clean, "--files", SETTINGS_FILE)
+        return BadSetting(
+            str(self.cause), hint=f"{self.cause.hint} To go back to the last valid settings, run `{undo}`"
+        )
+
+
+class Coverage:
+    """`saved` is the newest snapshot's table. `named_host` and `also` are what this run was told."""
+
+    def __init__(
+        self, root: str, timeline: Timeline, saved: Table, local: Notes, named_host: str | None, also: Sequence[str]
+    ) -> None:
+        self.head = head = timeline.head
+        self.scope = (head.scope or _scope_before_scopes(timeline, local)) if head else Scope()
+        self.mistake: Mistake | None = None
+        try:
+            self.settings = config.load_settings(root)
+        except BadSetting as error:
+            # The defaults would save the files that the user has excluded.
+            valid = last_valid_settings(timeline)
+            self.settings = valid.settings if valid else Settings()
+            had_file = valid is not None and SETTINGS_FILE in timeline.table(valid.snapshot)
+            self.mistake = Mistake(error, valid and valid.snapshot.id, had_file)
+        # To lose the file, to `git clean` for one, is not to choose other settings.
+        self._has_settings = not self.mistake and os.path.lexists(f"{root}/{SETTINGS_FILE}")
+        if not self._has_settings:
+            self.settings = self.settings._replace(include=self.scope.include or ())
+        remembered = self.scope.host if self.scope.host in hosts.HOSTS else None
+        named = named_host or self.settings.host or remembered
+        self.host = host_of(root, named, saved.keys(), self.scope.last_host)
+        if head and not head.scope:
+            is_hosts = Globs(self.host.include).match
+            self.scope = self.scope._replace(patterns=tuple(filterfalse(is_hosts, self.scope.patterns)))
+        self._named_host = named_host
+        self._also = [path for path in also if not Tracker().wants(path)]
+        self.tracker = self.tracker_for(self.settings)
+
+    def tracker_for(self, settings: Settings) -> Tracker:
+        return Tracker([*settings.include, *self.host.include, *self.scope.patterns, *self._also], settings.exclude)
+
+    def scope_after(self, scan: Scan) -> Scope:
+        """The scope for a snapshot of these files."""
+        unused = [glob for glob in self.host.include if glob not in self.scope.patterns]
+        is_usual = Tracker().wants
+        unusual = [path for path in scan.table if not is_usual(path)] if unused else []
+        used = [glob for glob in unused if any(map(Globs([glob]).match, unusual))]
+        once_private = dict(self.scope.folder_modes)
+        modes = scan.listing.folder_modes.items()
+        now = Scope(
+            self._named_host,
+            tuple(sorted({*used, *self._also})),
+            self.settings.include if self._has_settings else None,
+            tuple((folder, mode) for folder, mode in modes if ~mode & OPEN_TO_ALL or folder in once_private),
+            self.host.name if self.host.name in hosts.HOSTS else None,
+        )
+        return handed_on(self.scope, now) or now
+
+    def follow(self, head: Snapshot) -> None:
+        """Take note of a snapshot that was made with `scope_after`."""
+        self.head, self.scope = head, head.scope or self.scope
+
+
+def _scope_before_scopes(timeline: Timeline, local: Notes) -> Scope:
+    """Release 0.1.0 kept a note beside the store, which may be gone. Its last snapshot tells most of the same."""
+    note, valid = local.read("tracking"), last_valid_settings(timeline)
+    include = valid.settings.include if valid else ()
+    patterns, is_known = set(note.get("also", ())), Tracker(include).wants
+    with suppress(StoreDamaged, StopIteration):
+        saved = timeline.table(next(own_snapshots(timeline)))
+        patterns.update(path for path in saved if path.lower().endswith(".md") and not is_known(path))
+    return Scope(note.get("host"), tuple(sorted(patterns)), include or None)
+
+
+def host_of(root: str, named: str | None, known_paths: object, earlier: str | None) -> hosts.Host:
+    from contextguard.discovery import claude_memory_override
+
+    host = hosts.HOSTS.get(named or "") or hosts.infer_host(root)
+    override = claude_memory_override() if host is hosts.GENERIC else None
+    if (host.name == "claude-code" and os.path.exists(f"{root}/MEMORY.md")) or os.path.realpath(
+        override or "/"
+    ) == root:
+        return hosts.HOSTS["claude-code"]._replace(include=("*.md",))
+    return host
+
+
+def memory_elsewhere(root: str, paths: list[str]) -> str | None:
+    from contextguard.discovery import has_only_instructions
+
+    if not has_only_instructions(root, paths):
+        return None
+    return (
+        "This repository has only instruction files. Claude Code keeps its auto-memory elsewhere: "
+        "cover it with `ctxguard --host claude-code snapshot`."
+    )
