@@ -28,7 +28,7 @@ def main() -> None:
         # Past click altogether: its exit code for a usage error would make a host block the agent's edit.
         from contextguard.integrations.hook_entry import run_hook
 
-        run_hook(command[2] if command[2:] else None, folder)
+        run_hook(command[2] if command[2:] else None, folder, gate="--no-gate" not in command)
         code = 0
     else:
         from contextguard.cli.app import run

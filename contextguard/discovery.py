@@ -1,43 +1,97 @@
 """Finding a workspace: from a folder upward, or where a host keeps its own."""
 
 import os
-import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Iterator
 
-from contextguard.disk import list_folder, read_bytes
-from contextguard.errors import BadInput, BadSetting, WorkspaceNotFound
+from contextguard.config import SETTINGS_FILE
+from contextguard.disk import list_folder
+from contextguard.errors import BadInput, WorkspaceNotFound
+from contextguard.hosts import HOSTS, Host, host_named, host_of
+from contextguard.hosts.shared.files import git_folder, repository_of
 from contextguard.tracking import INSTRUCTION_FILES, STORE_PATH, TOP_LEVEL_FILES
 
-CLAUDE_SLUG_LENGTH = 200
+STORE_NAME = os.path.basename(STORE_PATH)
+MEMORY_FOLDERS = ("memory", "memories")
+PROJECT_INSTRUCTIONS = INSTRUCTION_FILES - {"soul.md"}
 
 
 def workspace_root(folder: str) -> str:
-    """The workspace that a folder belongs to: inside `memory/` or Hermes' `memories/`, the parent."""
+    """The workspace that a folder belongs to: inside `memory/`, or a host's folder in a project, the one above."""
     folder = os.path.abspath(os.path.expanduser(folder))
-    is_own_workspace = os.path.isdir(os.path.join(folder, "memory"))
-    if os.path.basename(folder) in ("memory", "memories") and not is_own_workspace:
+    if os.path.basename(folder) in MEMORY_FOLDERS and not os.path.isdir(os.path.join(folder, "memory")):
         folder = os.path.dirname(folder)
-    return os.path.realpath(folder)
+    return os.path.realpath(_project_above(folder) or folder)
 
 
-def holds_memory(folder: str) -> bool:
+def _project_above(folder: str) -> str | None:
+    project, dot, rest = folder.rpartition("/.")
+    if not dot or project == os.path.expanduser("~") or os.path.isdir(f"{folder}/{STORE_PATH}"):
+        return None
+    inside, hosts = f".{rest}/", HOSTS.values()
+    starts = (glob.partition("*")[0] for glob in _project_globs())
+    is_shared = any(inside.startswith(start) or start.startswith(inside) for start in starts)
+    return project if is_shared and not any(host.owns(folder) for host in hosts) else None
+
+
+def _project_globs() -> list[str]:
+    return [glob for host in HOSTS.values() for glob in (*host.project_loaded, *host.project_notes)]
+
+
+def store_folder(root: str) -> str:
+    """In `memory/`, but a code project is not given such a folder: there it is in git's folder, or hidden."""
+    usual = os.path.join(root, STORE_PATH)
+    if os.path.isdir(usual):
+        return usual
+    names = _names_in(root)
+    hidden = os.path.join(root, STORE_NAME)
+    in_git = os.path.join(git_folder(root), STORE_NAME) if ".git" in names else hidden
+    if existing := next(filter(os.path.isdir, (in_git, hidden)), None):
+        return existing
+    has_memory = not names.isdisjoint({*MEMORY_FOLDERS, *TOP_LEVEL_FILES - PROJECT_INSTRUCTIONS})
+    return usual if has_memory or not (names & PROJECT_INSTRUCTIONS or _has_project_files(root, names)) else in_git
+
+
+def _names_in(folder: str) -> set[str]:
     try:
-        names = {name.lower() for name in list_folder(folder)}
-        notes = (name for sub in ("memory", "memories") if sub in names for name in list_folder(f"{folder}/{sub}"))
-        return not names.isdisjoint(TOP_LEVEL_FILES) or any(
-            name.lower().endswith(".md") or name == os.path.basename(STORE_PATH) for name in notes
-        )
+        return {name.lower() for name in list_folder(folder)}
     except OSError:
-        return False
+        return set()
+
+
+def _has_project_files(folder: str, names: Collection[str]) -> bool:
+    starts = (glob.partition("*")[0] for glob in _project_globs() if glob.partition("/")[0].lower() in names)
+    # In the home folder, such names are the hosts' own folders.
+    return folder != os.path.realpath(os.path.expanduser("~")) and any(
+        os.path.exists(f"{folder}/{start}") for start in starts
+    )
+
+
+def holds_memory(folder: str, host: Host | None = None) -> bool:
+    """`host` is the one whose own folder this may be."""
+    names = _names_in(folder)
+    notes = (name for sub in MEMORY_FOLDERS if sub in names for name in _names_in(f"{folder}/{sub}"))
+    if names & {*TOP_LEVEL_FILES, SETTINGS_FILE, STORE_NAME} or any(
+        name.endswith((".md", STORE_NAME)) for name in notes
+    ):
+        return True
+    if ".git" in names and os.path.isdir(f"{git_folder(folder)}/{STORE_NAME}"):
+        return True
+    if owner := next((each for each in ([host] if host else HOSTS.values()) if each.owns(folder)), None):
+        from glob import iglob
+
+        return any(next(iglob(glob, root_dir=folder, recursive=True), "") for glob in owner.at(folder, ()).include)
+    return _has_project_files(folder, names)
+
+
+def _upward(folder: str) -> Iterator[str]:
+    yield folder
+    while folder != "/":
+        yield (folder := os.path.dirname(folder))
 
 
 def nearest_workspace(start: str) -> str | None:
-    folder = os.path.abspath(start)
-    while not holds_memory(folder):
-        if folder == "/":
-            return None
-        folder = os.path.dirname(folder)
+    if not (folder := next(filter(holds_memory, _upward(os.path.abspath(start))), None)):
+        return None
     # A topic folder may have an AGENTS.md of its own, and is still part of the workspace above.
     above = folder.rpartition("/memory/")[0]
     if above and holds_memory(above) and not os.path.isdir(os.path.join(folder, "memory")):
@@ -45,10 +99,41 @@ def nearest_workspace(start: str) -> str | None:
     return workspace_root(folder)
 
 
+def project_workspaces(project: str) -> list[str]:
+    """Those whose files a coding agent loads when started in a folder: up to the top of its repository."""
+    top = repository_of(project) or project
+    return [workspace_root(folder) for folder in _upward(project) if len(folder) >= len(top) and holds_memory(folder)]
+
+
+def companions(root: str) -> list[tuple[str, str]]:
+    """The memory that hosts keep for a project outside its folder: each host's name, and the workspace."""
+    hosts = [host for host in HOSTS.values() if host.works_in_projects]
+    if any(host.owns(root) for host in HOSTS.values()):
+        return []
+    own = ((host, folder) for host in hosts for folder in host.workspaces_for(root) if folder != host.home())
+    return [
+        (host.name, os.path.realpath(folder)) for host, folder in own if folder != root and holds_memory(folder, host)
+    ]
+
+
+def memory_elsewhere(root: str, paths: Collection[str]) -> str | None:
+    """What to say of a code repository that has only instruction files."""
+    is_repository = os.path.exists(os.path.join(root, ".git"))
+    if not is_repository or any(path.lower().startswith(("memory", "soul.md", "user.md")) for path in paths):
+        return None
+    keepers = (name for name, host in HOSTS.items() if host.works_in_projects and host.workspaces_for(root)[1:])
+    name = next((name for name, _ in companions(root)), None) or next(keepers)
+    return (
+        f"This repository has only instruction files. {HOSTS[name].title} keeps its auto-memory elsewhere: "
+        f"cover it with `ctxguard --host {name} snapshot`, or everything with `ctxguard setup`."
+    )
+
+
 def find_workspace(folder: str | None = None, host: str | None = None) -> str:
     """The folder given, else $CTXGUARD_WORKSPACE, else the host's own, else the nearest one from here upward."""
     try:
-        folder = folder or os.environ.get("CTXGUARD_WORKSPACE") or (host and host_folder(host))
+        folder = folder or os.environ.get("CTXGUARD_WORKSPACE")
+        folder = folder or (host and host_named(host).own_workspace(os.getcwd()))
         root = workspace_root(folder) if folder else nearest_workspace(os.getcwd())
     except FileNotFoundError:
         raise BadInput(
@@ -64,160 +149,33 @@ def workspace_of_file(path: str) -> str:
     """The workspace for a memory file that was named by its path: the nearest with a store, else its own folder."""
     folder = os.path.dirname(os.path.abspath(path))
     nearest = nearest_workspace(folder)
-    has_store = nearest and os.path.isdir(os.path.join(nearest, STORE_PATH))
-    return nearest if nearest and has_store else workspace_root(folder)
+    return nearest if nearest and os.path.isdir(store_folder(nearest)) else workspace_root(folder)
 
 
 def where_to_look() -> str:
     import shlex
 
-    found = [f"  ctxguard -C {shlex.quote(folder)} status    ({host})" for host, folder in installed_workspaces()]
+    found = [f"  ctxguard -C {shlex.quote(root)} status    ({host})" for root, host in installed_workspaces().items()]
     if not found:
         return "Change to your agent's folder, or name it with -C. `ctxguard demo` needs no workspace."
     return "\n".join(["These workspaces are on this machine:", *found])
 
 
-def installed_workspaces() -> list[tuple[str, str]]:
-    from glob import escape, glob
-
-    try:
-        openclaw = list(openclaw_workspaces().values())
-    except BadSetting:
-        openclaw = []
-    hermes = host_folder("hermes")
-    candidates = {
-        "openclaw": openclaw,
-        "claude-code": sorted(glob(escape(claude_folder()) + "/projects/*")),
-        "hermes": [hermes, *sorted(glob(escape(hermes) + "/profiles/*"))],
-        "nanobot": [host_folder("nanobot")],
-    }
-    return [(host, folder) for host, folders in candidates.items() for folder in folders if holds_memory(folder)]
+def installed_workspaces() -> dict[str, str]:
+    """Each workspace that a host on this machine has or knows of, with the name of its host."""
+    found: dict[str, str] = {}
+    for host in HOSTS.values():
+        for root in map(os.path.realpath, host.workspaces()):
+            if not host.works_in_projects or host.owns(root):
+                found |= {root: host.name} if holds_memory(root, host) else {}
+            else:
+                found = {each: host_of(each).name for each in project_workspaces(root)} | found
+    return dict(sorted(found.items()))
 
 
-def host_folder(host: str) -> str:
-    if host == "openclaw":
-        workspaces = openclaw_workspaces()
-        return workspaces.get("main") or next(iter(workspaces.values()))
-    if host == "claude-code":
-        return claude_memory_folder(os.getcwd())
-    if host == "hermes":
-        return os.environ.get("HERMES_HOME") or os.path.expanduser("~/.hermes")
-    return os.path.expanduser("~/.nanobot/workspace")
-
-
-def has_only_instructions(root: str, paths: list[str]) -> bool:
-    """Whether this is a code repository whose agent keeps its memory elsewhere."""
-    is_repository = os.path.exists(os.path.join(root, ".git"))
-    return is_repository and bool(paths) and all(path.lower() in INSTRUCTION_FILES - {"soul.md"} for path in paths)
-
-
-def _openclaw_path(path: str) -> str:
-    home = os.environ.get("OPENCLAW_HOME") or os.path.expanduser("~")
-    return os.path.expandvars(home + path[1:] if path.startswith("~") else path)
-
-
-def openclaw_state_folder() -> str:
-    profile = os.environ.get("OPENCLAW_PROFILE", "default") or "default"
-    default = "~/.openclaw" if profile == "default" else f"~/.openclaw-{profile}"
-    return _openclaw_path(os.environ.get("OPENCLAW_STATE_DIR") or default)
-
-
-def openclaw_config_path() -> str:
-    return os.environ.get("OPENCLAW_CONFIG_PATH") or os.path.join(openclaw_state_folder(), "openclaw.json")
-
-
-def openclaw_config() -> dict[str, Any]:
-    path = openclaw_config_path()
-    try:
-        return dict(_read_json5(path)) if os.path.exists(path) else {}
-    except (OSError, ValueError, TypeError, RecursionError) as error:
-        raise BadSetting(f"Could not read {path}: {error}", hint="Name the workspace with -C.") from error
-
-
-def _read_json5(path: str) -> Any:
-    import json5
-
-    def follow_includes(parsed: Mapping[str, Any]) -> dict[str, Any]:
-        table = dict(parsed)
-        included = table.pop("$include", [])
-        merged: dict[str, Any] = {}
-        for name in [included] if isinstance(included, str) else included:
-            merged.update(_read_json5(os.path.join(os.path.dirname(path), _openclaw_path(name))))
-        return merged | table
-
-    return json5.loads(read_bytes(path).decode("utf-8-sig"), object_hook=follow_includes)
-
-
-def openclaw_workspaces() -> dict[str, str]:
-    """Each OpenClaw agent's workspace, by the agent's id."""
-    try:
-        return _workspaces_of(openclaw_config().get("agents", {}), openclaw_state_folder())
-    except (AttributeError, TypeError):
-        raise BadSetting(
-            f"`agents` in {openclaw_config_path()} is not in the form that OpenClaw uses.",
-            hint="Name the workspace with -C.",
-        ) from None
-
-
-def _workspaces_of(agents: dict[str, Any], state: str) -> dict[str, str]:
-    entries = agents.get("entries") or {entry.get("id"): entry for entry in agents.get("list", [])} or {"main": {}}
-    shared = agents.get("defaults", {}).get("workspace")
-
-    def default_for(agent: str) -> str:
-        if len(entries) == 1:
-            return str(shared or os.environ.get("OPENCLAW_WORKSPACE_DIR") or f"{state}/workspace")
-        return f"{shared}/{agent}" if shared else f"{state}/workspace-{agent}"
-
-    return {agent: _openclaw_path(entry.get("workspace") or default_for(agent)) for agent, entry in entries.items()}
-
-
-def claude_folder() -> str:
-    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-
-
-def claude_memory_override(project: str | None = None) -> str | None:
-    """The `autoMemoryDirectory` setting. Claude Code ignores it in a checked-in file, and so does this."""
-    import json
-
-    local = [os.path.join(project, ".claude/settings.local.json")] if project else []
-    for path in [*local, os.path.join(claude_folder(), "settings.json")]:
-        try:
-            return os.path.expanduser(str(json.loads(read_bytes(path))["autoMemoryDirectory"]))
-        except (OSError, ValueError, LookupError, TypeError):
-            continue
+def claude_memory_override() -> str | None:
     return None
 
 
-def claude_memory_folder(project: str) -> str:
-    slug = claude_slug(_main_repository(project))
-    return claude_memory_override(project) or os.path.join(claude_folder(), "projects", slug, "memory")
-
-
-def claude_slug(path: str) -> str:
-    encoded = path.encode("utf-16-le", "surrogatepass")
-    units = [int.from_bytes(encoded[at : at + 2], "little") for at in range(0, len(encoded), 2)]
-    slug = re.sub("[^A-Za-z0-9]", "-", "".join(map(chr, units)))
-    if len(slug) <= CLAUDE_SLUG_LENGTH:
-        return slug
-    number = 0
-    for unit in units:
-        number = (number * 31 + unit) % 2**32
-    number, digits = min(number, 2**32 - number), ""
-    while number:
-        number, digit = divmod(number, 36)
-        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
-    return f"{slug[:CLAUDE_SLUG_LENGTH]}-{digits or 0}"
-
-
-def _main_repository(start: str) -> str:
-    """Subfolders and linked worktrees share the memory of the main repository."""
-    folder = start = os.path.realpath(start)
-    while not os.path.exists(marker := os.path.join(folder, ".git")):
-        if folder == "/":
-            return start
-        folder = os.path.dirname(folder)
-    if os.path.isfile(marker):
-        target = os.path.join(folder, os.fsdecode(read_bytes(marker)).removeprefix("gitdir:").strip())
-        main, linked, _ = os.path.realpath(target).partition("/.git/worktrees/")
-        return main if linked else folder
-    return folder
+def has_only_instructions(root: str, paths: list[str]) -> bool:
+    return bool(memory_elsewhere(root, paths))

@@ -14,10 +14,10 @@ from contextguard.errors import missing_extra
 
 if TYPE_CHECKING:
     from contextguard.integrations.hook_install import HookChange
-    from contextguard.integrations.schedule import Scheduler
     from contextguard.loss.findings import Finding
 
-hook_host = click.argument("host", type=click.Choice(["openclaw", "claude-code"]))
+hook_host = click.argument("host")
+no_gate_option = flag("--no-gate", "Take snapshots and tell of losses, but refuse no write.")
 
 
 @command("auto-backup", "auto-backup --interval 6h --keep 30 --notify 'mail -s memory me@example.com'")
@@ -25,7 +25,7 @@ hook_host = click.argument("host", type=click.Choice(["openclaw", "claude-code"]
     "--interval", type=click.Choice(["1h", "6h", "12h", "24h"]), default="6h", help="How often.  [default: 6h]"
 )
 @click.option("--keep", type=click.IntRange(min=1), metavar="N", help="Scheduled snapshots to keep.  [default: 30]")
-@click.option("--scheduler", type=click.Choice(["cron", "openclaw"]), help="Who runs it.  [default: cron]")
+@click.option("--scheduler", metavar="NAME", help="cron, or a host that has a scheduler of its own.  [default: cron]")
 @click.option("--notify", metavar="CMD", help="Gets the JSON report on stdin, once per new alert.")
 @flag("--dream", "Also dream each night.")
 @dry_run_option
@@ -36,7 +36,7 @@ def auto_backup_command(
     session: Session,
     interval: str,
     keep: int | None,
-    scheduler: "Scheduler | None",
+    scheduler: str | None,
     notify: str | None,
     dream: bool,
     dry_run: bool,
@@ -153,12 +153,13 @@ def _print_hook_change(change: "HookChange", verb: str, unchanged: str, as_json:
 
 @command("install", "hook install openclaw")
 @hook_host
+@no_gate_option
 @json_option
-def _install(_: Session, host: str, as_json: bool) -> None:
+def _install(_: Session, host: str, no_gate: bool, as_json: bool) -> None:
     """Install the hooks. Other settings stay as they are."""
     from contextguard.integrations.hook_install import install_hooks
 
-    _print_hook_change(install_hooks(host), "Installed", "The hooks are already installed.", as_json)
+    _print_hook_change(install_hooks(host, gate=not no_gate), "Installed", "The hooks are already installed.", as_json)
 
 
 @command("uninstall", "hook uninstall openclaw")
@@ -173,11 +174,12 @@ def _uninstall(_: Session, host: str, as_json: bool) -> None:
 
 @command("run", "hook run claude-code < event.json")
 @hook_host
-def _run(session: Session, host: str) -> None:
+@no_gate_option
+def _run(session: Session, host: str, no_gate: bool) -> None:
     """What the host calls, with its event on stdin. Always exits 0."""
     from contextguard.integrations.hook_entry import run_hook
 
-    run_hook(host, session.folder)
+    run_hook(host, session.folder, gate=not no_gate)
 
 
 for _subcommand in (_install, _uninstall, _run):

@@ -25,12 +25,14 @@ class Session:
         self.host: str | None = None
         # Set by commands that show losses themselves, and by those that must stay quiet.
         self.shows_losses = self.is_quiet = False
+        # Write even a file that the host would then stop loading.
+        self.force = False
         self._workspace: Workspace | None = None
 
     def open(self, *, unattended: bool = False) -> "Workspace":
         from contextguard.workspace import Workspace
 
-        self._workspace = Workspace(self.folder, host=self.host, unattended=unattended)
+        self._workspace = Workspace(self.folder, host=self.host, unattended=unattended, force=self.force)
         return self._workspace
 
     def command(self, *words: str) -> str:

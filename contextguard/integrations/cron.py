@@ -3,10 +3,11 @@
 import os
 import shlex
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from contextguard.errors import BadInput, IntegrationError
-from contextguard.integrations.launcher import complaint, run_tool
+from contextguard.hosts.shared.host import Job
+from contextguard.hosts.shared.tools import complaint, run_tool
 
 # Debian's cron refuses a command of about 1,000 bytes.
 LONGEST_COMMAND = 990
@@ -17,16 +18,17 @@ def _quote(word: str) -> str:
     return shlex.quote(word).replace("\\", "\\''")
 
 
-def cron_line(schedule: str, environment: Mapping[str, str], command: Sequence[str], marker: str) -> str:
+def entry(job: Job) -> str:
     import crontab
 
+    schedule, environment, command = job.times, job.environment, job.command
     text = " ".join([*(f"{name}={_quote(value)}" for name, value in environment.items()), *map(_quote, command)])
     if "\n" in text or "\r" in text:
         raise BadInput("A crontab cannot hold a path or command with a line break. Nothing was installed.")
     crontab.SPECIALS_CONVERSION = False  # Not every cron knows `@hourly`.
-    job = crontab.CronTab(tab="").new(command=text, comment=marker)
-    job.setall(schedule)
-    line = str(job.render())
+    item = crontab.CronTab(tab="").new(command=text, comment=job.key)
+    item.setall(schedule)
+    line = str(item.render())
     if len(os.fsencode(line)) - len(schedule) > LONGEST_COMMAND:
         raise BadInput("The command is too long for cron. Nothing was installed.", hint="Put --notify in a script.")
     return line
@@ -36,7 +38,7 @@ def _read_table() -> bytes:
     if not shutil.which("crontab"):
         raise IntegrationError(
             "This machine has no `crontab` program. Nothing was changed.",
-            hint="Install cron, use `--scheduler openclaw`, keep `ctxguard watch` running, "
+            hint="Install cron, use your agent's own `--scheduler`, keep `ctxguard watch` running, "
             "or have any other timer call `ctxguard auto-backup --run`.",
         )
     done = run_tool(["crontab", "-l"])
@@ -50,13 +52,12 @@ def _read_table() -> bytes:
     )
 
 
-def set_entries(markers: Sequence[str], lines: Sequence[str], *, dry_run: bool = False) -> int:
-    """Make `lines` the only entries that carry one of the markers. Returns how many there were."""
-    table = _read_table()
+def set_jobs(keys: Sequence[str], jobs: Sequence[Job], *, dry_run: bool = False) -> int:
+    table, lines = _read_table(), list(map(entry, jobs))
     rows = table.split(b"\n")
     if not rows[-1]:
         rows.pop()
-    endings = tuple(f"# {marker}".encode() for marker in markers)
+    endings = tuple(f"# {key}".encode() for key in keys)
     ours = [at for at, row in enumerate(rows) if row.rstrip().endswith(endings)]
     kept = [row for at, row in enumerate(rows) if at not in ours]
     place = ours[0] if ours else len(kept)

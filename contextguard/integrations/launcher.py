@@ -1,11 +1,10 @@
 """How another program, with a bare environment, starts this same ctxguard."""
 
 import os
-import subprocess
 import sys
-from collections.abc import Sequence
 
-from contextguard.errors import IntegrationError
+from contextguard.config import user_folder
+from contextguard.store.notes import Notes
 
 # What decides where the mirror and the user's settings are.
 CARRIED_VARIABLES = ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "CTXGUARD_MIRROR")
@@ -23,13 +22,6 @@ def carried_environment() -> dict[str, str]:
     return {name: os.environ[name] for name in CARRIED_VARIABLES if os.environ.get(name)}
 
 
-def run_tool(command: Sequence[str], data: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    try:
-        return subprocess.run(command, input=data, capture_output=True, timeout=120, env=os.environ | {"LC_ALL": "C"})
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise IntegrationError(f"Could not run {command[0]}: {error}") from error
-
-
-def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
-    said = (done.stderr or done.stdout).decode(errors="replace").strip().rstrip(".")
-    return said[-400:] or f"exit code {done.returncode}"
+def user_notes(folder: str = "") -> Notes:
+    """What ctxguard remembers for this user, outside any workspace."""
+    return Notes(os.path.join(user_folder("XDG_STATE_HOME", "~/.local/state"), folder).rstrip("/"))

@@ -1,31 +1,30 @@
 """Installing and removing the backup schedule of a workspace."""
 
-import json
 import os
 import re
 import shlex
 import shutil
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from contextguard.errors import IntegrationError
+from contextguard.errors import BadInput, IntegrationError
 from contextguard.history.records import utc_now
+from contextguard.hosts import HOSTS
+from contextguard.hosts.shared.host import Job, Scheduler
 from contextguard.integrations import cron
 from contextguard.integrations.launcher import carried_environment, own_command
-from contextguard.integrations.openclaw_cli import openclaw
 from contextguard.store.codec import digest_of
 from contextguard.store.store import SCHEDULE_NOTE
 from contextguard.workspace import Workspace
 
-Scheduler = Literal["cron", "openclaw"]
 EVERY = {1: "0 * * * *", 6: "0 */6 * * *", 12: "0 */12 * * *", 24: "0 0 * * *"}
-# After OpenClaw's own dreaming, which starts at 03:00.
+# After the consolidation that hosts run themselves, at 03:00.
 NIGHTLY = "30 3 * * *"
 USUAL_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 
 
 class Schedule(NamedTuple):
-    scheduler: Scheduler
+    scheduler: str
     interval_hours: int
     keep: int
     notify: str | None = None
@@ -35,38 +34,33 @@ class Schedule(NamedTuple):
 
 class Installed(NamedTuple):
     schedule: Schedule
-    # Crontab lines, or the `openclaw` commands.
+    # Crontab lines, or a host's commands.
     entries: tuple[str, ...]
     first_snapshot: str | None
 
 
-class Job(NamedTuple):
-    key: str
-    command: list[str]
-    environment: dict[str, str]
-    # None for the nightly dream.
-    interval_hours: int | None
+def scheduler_named(name: str) -> Scheduler:
+    if name == "cron":
+        return cron
+    if name in HOSTS and (own := HOSTS[name].scheduler):
+        return own
+    names = ["cron", *(host.name for host in HOSTS.values() if host.scheduler)]
+    raise BadInput(f"There is no scheduler named {name!r}.", hint=f"Choose one of {', '.join(names)}.")
 
 
 def install(workspace: Workspace, schedule: Schedule, *, dry_run: bool = False) -> Installed:
     """Replaces the workspace's earlier schedule, and takes the first snapshot at once."""
     repository, keys, jobs = workspace.repository, _keys(workspace), _jobs(workspace, schedule)
     repository.require_memory()
-    is_cron = schedule.scheduler == "cron"
-    entries = tuple(_cron_line(job) if is_cron else shlex.join(["openclaw", *_openclaw_call(job)]) for job in jobs)
+    scheduler = scheduler_named(schedule.scheduler)
+    entries = tuple(map(scheduler.entry, jobs))
     if dry_run:
         return Installed(schedule, entries, None)
     earlier = _installed_scheduler(workspace)
     # A scheduler that cannot be reached fails here, before anything is written.
-    found = _remove_entries(schedule.scheduler, keys, dry_run=True)
+    scheduler.set_jobs(keys, jobs, dry_run=True)
     saved = workspace.snapshot(reason="scheduled")
-    if is_cron:
-        cron.set_entries(keys, entries)
-    else:
-        for job in jobs:
-            openclaw(*_openclaw_call(job))
-        if found and not schedule.dream:
-            _remove_entries("openclaw", keys[1:])
+    scheduler.set_jobs(keys, jobs)
     note = {key: getattr(schedule, key) for key in ("scheduler", "interval_hours", "keep", "dream")}
     with repository.locked():
         repository.store.local.write(SCHEDULE_NOTE, note | {"installed": utc_now()})
@@ -75,17 +69,17 @@ def install(workspace: Workspace, schedule: Schedule, *, dry_run: bool = False) 
             repository.store.mirror.lasting.write(SCHEDULE_NOTE, note)
     if earlier and earlier != schedule.scheduler:
         try:
-            _remove_entries(earlier, keys)
+            scheduler_named(earlier).set_jobs(keys, [])
         except IntegrationError as error:
             way_out = f"`ctxguard auto-backup --remove --scheduler {earlier}` removes it."
             repository.notify(f"The earlier {earlier} schedule is still there: {error} {way_out}")
     return Installed(schedule, entries, saved.id)
 
 
-def remove(workspace: Workspace, scheduler: Scheduler | None = None, *, dry_run: bool = False) -> int:
+def remove(workspace: Workspace, scheduler: str | None = None, *, dry_run: bool = False) -> int:
     """Returns how many entries there were. The snapshots stay."""
     store, installed = workspace.repository.store, _installed_scheduler(workspace) or "cron"
-    count = _remove_entries(scheduler or installed, _keys(workspace), dry_run=dry_run)
+    count = scheduler_named(scheduler or installed).set_jobs(_keys(workspace), [], dry_run=dry_run)
     if not dry_run and scheduler in (None, installed):
         store.local.remove(SCHEDULE_NOTE)
         with suppress(OSError):
@@ -112,8 +106,11 @@ def _jobs(workspace: Workspace, schedule: Schedule) -> list[Job]:
         command.append(f"--notify={_anchored(schedule.notify)}")
         environment |= _path_for(schedule.notify)
     backup_key, dream_key = _keys(workspace)
-    backup = Job(backup_key, command, environment, schedule.interval_hours)
-    return [backup, Job(dream_key, [*command, "--dream"], environment, None)] if schedule.dream else [backup]
+    backup = Job(
+        "ctxguard-backup", backup_key, command, environment, EVERY[schedule.interval_hours], schedule.interval_hours
+    )
+    dream = Job("ctxguard-dream", dream_key, [*command, "--dream"], environment, NIGHTLY, None)
+    return [backup, dream] if schedule.dream else [backup]
 
 
 def _anchored(notify: str) -> str:
@@ -129,32 +126,3 @@ def _path_for(notify: str) -> dict[str, str]:
     folders = dict.fromkeys(os.path.dirname(os.path.abspath(program)) for program in programs)
     extra = [folder for folder in folders if folder not in USUAL_PATH]
     return {"PATH": ":".join([*extra, *USUAL_PATH])} if extra else {}
-
-
-def _cron_line(job: Job) -> str:
-    times = EVERY[job.interval_hours] if job.interval_hours else NIGHTLY
-    return cron.cron_line(times, job.environment, job.command, job.key)
-
-
-def _openclaw_call(job: Job) -> list[str]:
-    name, *timing = (
-        ("ctxguard-backup", "--every", f"{job.interval_hours}h")
-        if job.interval_hours
-        else ("ctxguard-dream", "--cron", NIGHTLY)
-    )
-    return [
-        *("cron", "add", "--name", name, "--declaration-key", job.key, *timing),
-        *("--command-argv", json.dumps(job.command)),
-        *(word for variable, value in job.environment.items() for word in ("--command-env", f"{variable}={value}")),
-        # Not the workspace: the job must still start when that folder is gone.
-        *("--command-cwd", "/", "--no-deliver", "--timeout-seconds", "600", "--json"),
-    ]
-
-
-def _remove_entries(scheduler: str, keys: tuple[str, ...], *, dry_run: bool = False) -> int:
-    if scheduler == "cron":
-        return cron.set_entries(keys, [], dry_run=dry_run)
-    jobs = [job for job in openclaw("cron", "list", "--all", "--json")["jobs"] if job.get("declarationKey") in keys]
-    for job in () if dry_run else jobs:
-        openclaw("cron", "rm", job["id"], "--json")
-    return len(jobs)

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from contextguard.discovery import claude_memory_folder
+from contextguard.hosts.claude_code import memory_folder as claude_memory_folder
 from contextguard.integrations.agent_note import take_note
 from tests.always_on.scene import ALLERGY, MEMORY, PORT, lose, tree
 from tests.folder import CTXGUARD, Folder

@@ -3,7 +3,7 @@
 import pytest
 
 from contextguard import Workspace
-from contextguard.discovery import claude_slug
+from contextguard.hosts.claude_code import slug_of as claude_slug
 from contextguard.errors import BadInput, BadSetting
 from tests.folder import Folder
 from tests.history.tools import MEMORY, saved_files

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from contextguard.discovery import claude_memory_folder
+from contextguard.hosts.claude_code import memory_folder as claude_memory_folder
 from tests.always_on.real.support import MockModel, program_named_by
 from tests.always_on.scene import ALLERGY, MEMORY, PORT, lose
 from tests.folder import Folder

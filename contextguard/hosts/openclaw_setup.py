@@ -1,4 +1,4 @@
-"""Our hook and skill in OpenClaw. `install` and `uninstall` return the files changed, and the user's next step."""
+"""Our hook and skill in OpenClaw. `install` and `uninstall` return the user's next step."""
 
 import json
 import os
@@ -7,63 +7,58 @@ from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 
-from contextguard.discovery import openclaw_config, openclaw_config_path, openclaw_state_folder
-from contextguard.integrations import openclaw_cli
-from contextguard.integrations.launcher import carried_environment, own_command
-from contextguard.integrations.receipt import Receipt, read_if_present
+from contextguard.hosts import openclaw_cli
+from contextguard.hosts.openclaw_config import openclaw_config, openclaw_config_path, openclaw_state_folder
+from contextguard.hosts.shared.hooks import Installer
 
 NAME = "ctxguard"
 ENABLE = ("hooks", "enable", NAME)
 
 
-def install() -> tuple[list[str], str | None]:
-    path, receipt, internal = openclaw_config_path(), Receipt(), _internal_hooks()
-    written = [name for name, data in _our_files().items() if receipt.write(name, data)]
-    receipt.save()
+def install(installer: Installer) -> str | None:
+    path, internal = openclaw_config_path(), _internal_hooks()
+    written = [name for name, data in _our_files(installer).items() if installer.write(name, data)]
     next_step = "Restart OpenClaw's gateway to load the hook."
     if _loads_our_hook(internal):
-        return written, next_step if written else None
+        return next_step if written else None
     by_hand = f"Run `openclaw {' '.join(ENABLE)}`, then restart the gateway."
     if internal.get("enabled") is False and internal.get("entries", {}).keys() - {NAME}:
-        return written, f"OpenClaw's hooks are switched off, and enabling ours would wake your others too. {by_hand}"
+        return f"OpenClaw's hooks are switched off, and enabling ours would wake your others too. {by_hand}"
     if not openclaw_cli.is_installed():
-        return written, f"The hook is not enabled yet, because `openclaw` is not on the PATH. {by_hand}"
-    before = read_if_present(path)
+        return f"The hook is not enabled yet, because `openclaw` is not on the PATH. {by_hand}"
+    before = installer.read(path)
     openclaw_cli.openclaw(*ENABLE)
-    receipt.keep_original(path, before)
-    receipt.save()
-    return [*written, path], next_step
+    installer.keep_original(path, before)
+    installer.changed.append(path)
+    return next_step
 
 
-def uninstall() -> tuple[list[str], str | None]:
-    path, receipt, removed = openclaw_config_path(), Receipt(), []
+def uninstall(installer: Installer) -> str | None:
+    path = openclaw_config_path()
     next_step = None
     if keys := _our_config_keys():
-        original = receipt.original(path)
-        if original and original[1] == read_if_present(path):
-            receipt.write(path, original[0])
-            removed.append(path)
+        original = installer.take_original(path)
+        if original and original[1] == installer.read(path):
+            installer.write(path, original[0])
         elif openclaw_cli.is_installed():
             for key in keys:
                 openclaw_cli.openclaw("config", "unset", key)
-            removed.append(path)
+            installer.changed.append(path)
         else:
             next_step = (
                 f"Run `{' && '.join(f'openclaw config unset {key}' for key in keys)}`, then restart the gateway."
             )
-    for name in _our_files():
-        if receipt.write(name, None):
-            removed.append(name)
+    for name in _our_files(installer):
+        installer.write(name, None)
         with suppress(OSError):
             os.rmdir(os.path.dirname(name))
-    receipt.close(path)
-    return removed, next_step or ("Restart OpenClaw's gateway." if removed else None)
+    return next_step or ("Restart OpenClaw's gateway." if installer.changed else None)
 
 
-def _our_files() -> dict[str, bytes]:
-    state, command = openclaw_state_folder(), own_command()
-    variables = {name: value for name, value in carried_environment().items() if name != "HOME"}
-    launch = {"command": [*command, "hook", "run", "openclaw"], "environment": variables}
+def _our_files(installer: Installer) -> dict[str, bytes]:
+    state, command = openclaw_state_folder(), installer.command
+    variables = {name: value for name, value in installer.environment.items() if name != "HOME"}
+    launch = {"command": installer.hook_command, "environment": variables}
 
     def template(name: str) -> str:
         return (files(__package__) / "openclaw_files" / name).read_text("utf-8")

@@ -1,0 +1,78 @@
+"""Reading a host's own settings, and the files that its instruction files pull in."""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from contextguard.disk import read_bytes
+
+# The deepest chain of imports that a host follows.
+MOST_HOPS = 5
+
+
+def folder_from(variable: str, default: str) -> str:
+    return os.path.expanduser(os.environ.get(variable) or default)
+
+
+def text_of(path: str) -> str:
+    """Empty for what cannot be read: the host then goes by its defaults too."""
+    try:
+        return read_bytes(path).decode("utf-8-sig", "replace") if os.path.isfile(path) else ""
+    except OSError:
+        return ""
+
+
+def table_of(path: str) -> dict[str, Any]:
+    """A JSON file's top object, or an empty one."""
+    if not (text := text_of(path)):
+        return {}
+    import json
+
+    try:
+        table = json.loads(text)
+    except ValueError:
+        return {}
+    return table if isinstance(table, dict) else {}
+
+
+def subfolders(folder: str) -> list[str]:
+    from glob import escape, glob
+
+    return sorted(path.rstrip("/") for path in glob(escape(folder) + "/*/"))
+
+
+def repository_of(folder: str) -> str | None:
+    """The top of the git work tree that holds a folder."""
+    while not os.path.exists(os.path.join(folder, ".git")):
+        if folder == "/":
+            return None
+        folder = os.path.dirname(folder)
+    return folder
+
+
+def git_folder(top: str) -> str:
+    """Where git keeps a work tree's own state. In a linked work tree or a submodule, `.git` only points there."""
+    marker = os.path.join(top, ".git")
+    pointer = text_of(marker).removeprefix("gitdir:").strip()
+    return os.path.realpath(os.path.join(top, pointer)) if pointer else marker
+
+
+def imported_by(root: str, paths: Iterable[str]) -> list[str]:
+    """The notes inside the workspace that these files load with `@path`."""
+    found: dict[str, None] = {}
+    for _ in range(MOST_HOPS):
+        named = (name for path in paths for name in _imports_in(root, path))
+        paths = [name for name in dict.fromkeys(named) if name not in found]
+        found |= dict.fromkeys(paths)
+    return list(found)
+
+
+def _imports_in(root: str, path: str) -> list[str]:
+    if "@" not in (text := text_of(f"{root}/{path}")):
+        return []
+    prose = re.sub(r"(?s:```.*?```)|`[^`\n]*`", "", text)
+    names = re.findall(r"(?i)(?<!\S)@([^\s*?]+\.(?:mdc?|markdown|txt))\b", prose)
+    targets = (os.path.join(root, os.path.dirname(path), os.path.expanduser(name)) for name in names)
+    inside = (os.path.relpath(target, root) for target in targets if os.path.isfile(target))
+    return [name for name in inside if not name.startswith("../")]
