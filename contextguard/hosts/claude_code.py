@@ -13,7 +13,6 @@ from contextguard.hosts.shared.files import (
     repository_of,
     subfolders,
     table_of,
-    text_of,
 )
 from contextguard.hosts.shared.hooks import Event, Moment, Payload, Write
 from contextguard.hosts.shared.host import AsModel, Host
@@ -48,10 +47,9 @@ def _moved_memory(*projects: str) -> str | None:
 
 def _main_repository(top: str) -> str:
     """Linked work trees share the memory of the main one, or of the bare repository."""
-    own = git_folder(top)
-    if not (common := text_of(f"{own}/commondir").strip()):
-        return top
-    return os.path.realpath(os.path.join(own, common)).removesuffix("/.git")
+    above = os.path.dirname(git_folder(top))
+    is_linked = os.path.isfile(f"{top}/.git") and above.endswith("/worktrees")
+    return os.path.dirname(above).removesuffix("/.git") if is_linked else top
 
 
 def _workspace_of(memory: str) -> str:

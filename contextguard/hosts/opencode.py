@@ -24,7 +24,8 @@ export const Ctxguard = async ({ client, directory }) => {
     try {
       const event = { moment, directory, sessionID, callID, messageID, args: input, isMain: await isMain(sessionID) };
       const stdout = await new Promise((resolve) => {
-        const child = execFile(program, args, { timeout: __TIMEOUT__, killSignal: "SIGKILL" }, (_, out) => resolve(out));
+        const options = { timeout: __TIMEOUT__, killSignal: "SIGKILL" };
+        const child = execFile(program, args, options, (_, out) => resolve(out));
         child.stdin.on("error", () => {});
         child.stdin.end(JSON.stringify({ ...event, tool }));
       });

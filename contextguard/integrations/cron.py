@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Sequence
 
 from contextguard.errors import BadInput, IntegrationError
+from contextguard.hosts import HOSTS
 from contextguard.hosts.shared.host import Job
 from contextguard.hosts.shared.tools import complaint, run_tool
 
@@ -36,9 +37,10 @@ def entry(job: Job) -> str:
 
 def _read_table() -> bytes:
     if not shutil.which("crontab"):
+        others = " or ".join(f"`--scheduler {name}`" for name, host in HOSTS.items() if host.scheduler)
         raise IntegrationError(
             "This machine has no `crontab` program. Nothing was changed.",
-            hint="Install cron, use your agent's own `--scheduler`, keep `ctxguard watch` running, "
+            hint=f"Install cron, use {others}, keep `ctxguard watch` running, "
             "or have any other timer call `ctxguard auto-backup --run`.",
         )
     done = run_tool(["crontab", "-l"])

@@ -84,7 +84,7 @@ def test_a_hook_gives_up_on_input_that_never_ends(memory):
 def test_a_hook_gives_up_on_work_that_never_ends():
     script = (
         "import time; from contextguard.integrations import hook_entry, hook_events; hook_entry.WORK_SECONDS = 1;"
-        "hook_events.on_claude_code_event = lambda *_: time.sleep(600); hook_entry.run_hook('claude-code', None)"
+        "hook_events.handle = lambda *_, **__: time.sleep(600); hook_entry.run_hook('claude-code', None)"
     )
     result = subprocess.run([sys.executable, "-c", script], input="{}", capture_output=True, text=True, timeout=60)
     assert (result.returncode, result.stdout) == (0, "") and "out of time" in result.stderr

@@ -36,6 +36,8 @@ class Event(NamedTuple):
     command: str = ""
     # Whether a note given now reaches the user's main conversation, not a subagent, a heartbeat or a group.
     is_heard: bool = False
+    # Whether the host would trust what the agent writes now.
+    is_trusted: bool = False
 
 
 class Reply(NamedTuple):
@@ -44,6 +46,8 @@ class Reply(NamedTuple):
     # For the agent, and for the user.
     note: str | None = None
     notice: str | None = None
+    # A sealed file's present text, and what the call should leave there instead of its own result.
+    carried: tuple[str, str] | None = None
 
 
 class Installer(Protocol):
@@ -90,6 +94,10 @@ class Hooks:
         raise NotImplementedError
 
     def is_installed(self) -> bool:
+        raise NotImplementedError
+
+    def how_to_carry(self, path: str) -> str:
+        """What the agent should do for the writes that wait for a sealed file to land."""
         raise NotImplementedError
 
 

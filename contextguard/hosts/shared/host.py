@@ -165,6 +165,10 @@ class Host:
         """The loaded files that the host will drop unless they keep this SHA-256: only its agent may change them."""
         return {}
 
+    def carries_writes(self, root: str) -> bool:
+        """Whether our hooks are in place to get a waiting write into one of the agent's own."""
+        return False
+
     def ask_agent(self, root: str, changes: Mapping[str, tuple[str, str]]) -> None:
         """Start a paid turn in which the agent takes each file from its old text to the new."""
         raise IntegrationError(f"ctxguard cannot start a turn of {self.title}.")
