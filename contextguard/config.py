@@ -76,10 +76,10 @@ def _count(value: Any) -> int:
     return value
 
 
-def _host(value: Any) -> str:
-    if value not in HOST_NAMES:
-        raise ValueError(f"one of {', '.join(HOST_NAMES)}")
-    return str(value)
+def _name(value: Any) -> str:
+    if not isinstance(value, str) or not value:
+        raise ValueError("a name")
+    return value
 
 
 def _canaries(value: Any) -> tuple[Canary, ...]:
@@ -111,7 +111,7 @@ def _dream(value: Any) -> dict[str, str]:
 # Each gives a key's value as the program uses it, or raises ValueError with what the value must be.
 Readers = dict[str, Callable[[Any], Any]]
 READERS: Readers = {
-    "host": _host,
+    "host": _name,
     "include": _globs,
     "exclude": _globs,
     "threshold": _percentage,

@@ -11,7 +11,7 @@ from contextguard.config import SETTINGS_FILE, Settings
 from contextguard.errors import BadSetting, StoreDamaged
 from contextguard.globs import Globs
 from contextguard.history.records import Snapshot
-from contextguard.history.saved_settings import last_valid_settings, own_snapshots
+from contextguard.history.saved_settings import last_valid_settings, own_snapshots, with_known_host
 from contextguard.history.scan import Scan
 from contextguard.history.scope import Scope, handed_on
 from contextguard.history.table import Table
@@ -54,7 +54,7 @@ class Coverage:
         self.scope = (head.scope or _scope_before_scopes(timeline, local)) if head else Scope()
         self.mistake: Mistake | None = None
         try:
-            self.settings = config.load_settings(root)
+            self.settings = with_known_host(config.load_settings(root))
         except BadSetting as error:
             # The defaults would save the files that the user has excluded.
             valid = last_valid_settings(timeline)
@@ -67,7 +67,7 @@ class Coverage:
             self.settings = self.settings._replace(include=self.scope.include or ())
         remembered = self.scope.host if self.scope.host in hosts.HOSTS else None
         named = named_host or self.settings.host or remembered
-        self.host = host_of(root, named, saved.keys(), self.scope.last_host)
+        self.host = hosts.host_of(root, named, saved.keys(), self.scope.last_host)
         if head and not head.scope:
             is_hosts = Globs(self.host.include).match
             self.scope = self.scope._replace(patterns=tuple(filterfalse(is_hosts, self.scope.patterns)))
@@ -109,26 +109,3 @@ def _scope_before_scopes(timeline: Timeline, local: Notes) -> Scope:
         saved = timeline.table(next(own_snapshots(timeline)))
         patterns.update(path for path in saved if path.lower().endswith(".md") and not is_known(path))
     return Scope(note.get("host"), tuple(sorted(patterns)), include or None)
-
-
-def host_of(root: str, named: str | None, known_paths: object, earlier: str | None) -> hosts.Host:
-    from contextguard.discovery import claude_memory_override
-
-    host = hosts.HOSTS.get(named or "") or hosts.infer_host(root)
-    override = claude_memory_override() if host is hosts.GENERIC else None
-    if (host.name == "claude-code" and os.path.exists(f"{root}/MEMORY.md")) or os.path.realpath(
-        override or "/"
-    ) == root:
-        return hosts.HOSTS["claude-code"]._replace(include=("*.md",))
-    return host
-
-
-def memory_elsewhere(root: str, paths: list[str]) -> str | None:
-    from contextguard.discovery import has_only_instructions
-
-    if not has_only_instructions(root, paths):
-        return None
-    return (
-        "This repository has only instruction files. Claude Code keeps its auto-memory elsewhere: "
-        "cover it with `ctxguard --host claude-code snapshot`."
-    )

@@ -63,7 +63,7 @@ def left_out(root: str, tracker: Tracker) -> LeftOut | None:
 
 def _own_items(root: str, prefix: str) -> list[os.DirEntry[str]]:
     folder = f"{root}/{prefix}"
-    if prefix not in ("", "memory/") and any(os.path.lexists(folder + sign) for sign in (".git", STORE_PATH)):
+    if prefix not in ("", "memory/") and any(os.path.lexists(folder + sign) for sign in (*NEVER_ENTERED, STORE_PATH)):
         return []
     try:
         with os.scandir(folder) as listing:

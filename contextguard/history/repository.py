@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from contextguard import config, disk, hosts
 from contextguard.arguments import Name, Names, names_in
-from contextguard.discovery import holds_memory, where_to_look
+from contextguard.discovery import holds_memory, memory_elsewhere, where_to_look
 from contextguard.errors import BadInput, StoreBusy, StoreDamaged, WorkspaceNotFound
 from contextguard.globs import folded
 from contextguard.history import landing
-from contextguard.history.coverage import Coverage, memory_elsewhere
+from contextguard.history.coverage import Coverage
 from contextguard.history.listing import Listing
 from contextguard.history.records import Parent, Snapshot, encode_amendment, encode_snapshot
 from contextguard.history.scan import Scan

@@ -10,6 +10,7 @@ from contextguard.errors import BadSetting, StoreDamaged
 from contextguard.history.records import Snapshot
 from contextguard.history.table import Table
 from contextguard.history.timeline import Timeline
+from contextguard.hosts import HOSTS
 from contextguard.store.codec import digest_of
 
 
@@ -18,11 +19,17 @@ class SavedSettings(NamedTuple):
     settings: Settings
 
 
+def with_known_host(settings: Settings) -> Settings:
+    if settings.host and settings.host not in HOSTS:
+        raise BadSetting(f"In {SETTINGS_FILE}, `host` must be one of {', '.join(HOSTS)}.", hint="Correct it.")
+    return settings
+
+
 def settings_of(timeline: Timeline, table: Table) -> Settings | None:
     """None if the file has a mistake or cannot be read. No file stands for the defaults."""
     entry = table.get(SETTINGS_FILE)
     try:
-        return parse_settings(timeline.view.read(entry.digest) if entry else b"")
+        return with_known_host(parse_settings(timeline.view.read(entry.digest) if entry else b""))
     except (BadSetting, StoreDamaged):
         return None
 
@@ -49,7 +56,7 @@ def needed_for_settings(timeline: Timeline) -> dict[str, str]:
 def in_force(timeline: Timeline, data: bytes | None) -> bytes | None:
     """A saved settings file, or if it has a mistake, the last valid one before it."""
     with suppress(BadSetting):
-        parse_settings(data or b"")
+        with_known_host(parse_settings(data or b""))
         return data
     broken, tables = digest_of(data or b""), map(timeline.table, timeline.newest_first())
     for table in dropwhile(lambda table: SETTINGS_FILE not in table or table[SETTINGS_FILE].digest != broken, tables):

@@ -1,7 +1,9 @@
 """What the Memory page does. Each route is one call on the workspace."""
 
+import hmac
+import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
@@ -10,23 +12,28 @@ from contextguard import documents
 from contextguard.documents.dream import of_dream, of_undone
 from contextguard.documents.repair import of_restore
 from contextguard.errors import FileChanged
+from contextguard.history.rewrite import Edit
 from contextguard.overview import RECENT
-from contextguard.store.codec import digest_of
 from contextguard.web import bodies
 from contextguard.web.responses import answer
 from contextguard.workspace import Workspace
 
+# A plain hash of the exact text would let whoever holds a masked preview test guesses at the credential.
+PLAN_KEY = os.urandom(32)
 
-def preview_or_apply(action: bodies.Action, run: Callable[[bool], documents.Document]) -> Response:
+Outcome = tuple[documents.Document, Sequence[Edit]]
+
+
+def preview_or_apply(action: bodies.Action, run: Callable[[bool], Outcome]) -> Response:
     """`run` is told whether it is a dry run. An agent may write while a person reads the preview, hence `plan`."""
     if action.dry_run or action.plan:
-        preview = run(True)
-        plan = digest_of(bytes(answer(preview).body))[:16]
+        preview, edits = run(True)
+        plan = hmac.new(PLAN_KEY, bytes(answer(preview).body) + ascii(edits).encode(), "sha256").hexdigest()[:16]
         if action.dry_run:
             return answer(preview | {"plan": plan})
         if plan != action.plan:
             raise FileChanged("The memory changed after the preview. Nothing was changed.", hint="Preview it again.")
-    return answer(run(False))
+    return answer(run(False)[0])
 
 
 def reading_routes(open_workspace: Callable[[], Workspace]) -> APIRouter:
@@ -85,23 +92,28 @@ def changing_routes(open_workspace: Callable[[], Workspace]) -> APIRouter:
     def roll_back(body: bodies.Rollback) -> Response:
         """Put whole files back as they were in a snapshot."""
 
-        def run(dry_run: bool) -> documents.Document:
+        def run(dry_run: bool) -> Outcome:
             result = open_workspace().rollback(body.snapshot, files=body.files, clean=body.clean, dry_run=dry_run)
-            return documents.of_rollback(result, words=True)
+            return documents.of_rollback(result, words=True), result.plan.edits
 
         return preview_or_apply(body, run)
 
     @router.post("/restore")
     def restore(body: bodies.Findings) -> Response:
         """Put lost facts back. Everything newer stays."""
-        return preview_or_apply(
-            body, lambda dry_run: of_restore(open_workspace().restore(body.ids, dry_run=dry_run), words=True)
-        )
+
+        def run(dry_run: bool) -> Outcome:
+            result = open_workspace().restore(body.ids, dry_run=dry_run)
+            return of_restore(result, words=True), result.plan.edits
+
+        return preview_or_apply(body, run)
 
     @router.post("/accept")
     def accept(body: bodies.Findings) -> Response:
         """Record that losses were meant."""
-        return preview_or_apply(body, lambda dry_run: {"findings": open_workspace().accept(body.ids, dry_run=dry_run)})
+        return preview_or_apply(
+            body, lambda dry_run: ({"findings": open_workspace().accept(body.ids, dry_run=dry_run)}, ())
+        )
 
     @router.post("/entries")
     def record_entry(body: bodies.Entry) -> Response:
@@ -111,14 +123,20 @@ def changing_routes(open_workspace: Callable[[], Workspace]) -> APIRouter:
     @router.post("/dreams")
     def dream(body: bodies.Action) -> Response:
         """Dream with the built-in consolidator."""
-        return preview_or_apply(body, lambda dry_run: of_dream(open_workspace().dream(dry_run=dry_run), words=True))
+
+        def run(dry_run: bool) -> Outcome:
+            result = open_workspace().dream(dry_run=dry_run)
+            return of_dream(result, words=True), result.edits
+
+        return preview_or_apply(body, run)
 
     @router.post("/dreams/undo")
     def undo_dream(body: bodies.Undo) -> Response:
         """Take back the last dream, or one fact."""
 
-        def run(dry_run: bool) -> documents.Document:
-            return of_undone(open_workspace().undo_dream(body.fact, dry_run=dry_run), words=True)
+        def run(dry_run: bool) -> Outcome:
+            result = open_workspace().undo_dream(body.fact, dry_run=dry_run)
+            return of_undone(result, words=True), result.edits
 
         return preview_or_apply(body, run)
 
