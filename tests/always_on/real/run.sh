@@ -43,4 +43,10 @@ done
 [ -z "$install_only" ] || exit 0
 
 cd "$(dirname "$0")/../../.."
-exec python -m pytest -m real tests/always_on/real -k "$tests"
+export CTXGUARD_TEST_REAL_HOSTS=1
+set -- python -m pytest tests/always_on/real -k "$tests"
+# Where the system allows it, nothing but loopback can be reached.
+if unshare -rn ip link set lo up 2>/dev/null; then
+    exec unshare -rn sh -c 'ip link set lo up && exec "$@"' sh "$@"
+fi
+exec "$@"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,6 +14,12 @@ def program_named_by(variable, what):
     """The program's path, and a mark that skips without it. Read on import, before the environment is scrubbed."""
     path = os.environ.get(variable)
     return path and os.path.abspath(path), pytest.mark.skipif(not path, reason=f"set {variable} to the path of {what}")
+
+
+def real_program(name):
+    """A host's program, and a mark that skips unless run.sh started the tests."""
+    path = os.environ.get("CTXGUARD_TEST_REAL_HOSTS") and shutil.which(name)
+    return path, pytest.mark.skipif(not path, reason=f"tests/always_on/real/run.sh installs `{name}` and runs this")
 
 
 def free_port():
