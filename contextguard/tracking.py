@@ -42,7 +42,8 @@ class Tracker:
         """`tracks` for a path that is known to be plain."""
         lower = path.lower()
         is_usual = (lower.endswith(".md") and lower.startswith("memory/")) or lower in TOP_LEVEL_FILES
-        return ((is_usual or self._include.match(path)) and not self.excludes(path)) or path in self._always
+        is_excluded = self._exclude.globs and self._exclude.match(path)
+        return (not is_excluded and (is_usual or self._include.match(path))) or path in self._always
 
     def excludes(self, path: str) -> bool:
         return self._exclude.match(path)

@@ -1,7 +1,6 @@
 """Files nearby that look like an agent's memory or instructions, and are not tracked."""
 
 import os
-import re
 from collections import deque
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ MOST_FOLDERS, DEEPEST = 200, 5
 MOST_NAMED = 5
 MARKDOWN = (".md", ".mdc", ".mdx", ".markdown")
 NOT_OWN = NEVER_ENTERED | {"node_modules", "site-packages", "vendor", "venv", ".venv", ".cache", "__pycache__"}
+KNOWN_NAMES = INSTRUCTION_FILES | {"memory.md", "agents.override.md"}
 MEMORY_WORDS = frozenset({"memory", "memories", "learnings", "lessons"})
 # These mean an agent only in a tool's hidden folder: `rules/` alone may be a linter's.
 HIDDEN_FOLDER_ENDINGS = ("rules", "instructions", "steering")
@@ -67,13 +67,15 @@ def _own_items(root: str, prefix: str) -> list[os.DirEntry[str]]:
         return []
     try:
         with os.scandir(folder) as listing:
-            return sorted(listing, key=lambda item: item.name)
+            # There may be thousands of notes in `memory/`, all of them tracked.
+            others = (item for item in listing if item.name[-3:] != ".md") if prefix[:7] == "memory/" else listing
+            return sorted(others, key=lambda item: item.name)
     except OSError:
         return []
 
 
 def _speaks_of_memory(name: str) -> bool:
-    return not MEMORY_WORDS.isdisjoint(re.split(r"[-_. ]", name.lower()))
+    return not MEMORY_WORDS.isdisjoint(name.lower().replace("-", " ").replace("_", " ").replace(".", " ").split())
 
 
 def _is_memory_folder(path: str) -> bool:
@@ -86,7 +88,7 @@ def _is_memory_folder(path: str) -> bool:
 
 def _glob_for(path: str, home: str | None, root: str) -> str | None:
     """None for a file that does not look like memory."""
-    name = path.rpartition("/")[2].lower()
+    name = (as_written := path.rpartition("/")[2]).lower()
     ending = name[name.rfind(".") :]
     if home and (ending in MARKDOWN or (ending == ".txt" and path.count("/") == 1)):
         return f"{home}**/*{ending}"
@@ -94,7 +96,8 @@ def _glob_for(path: str, home: str | None, root: str) -> str | None:
         return path
     if ending not in MARKDOWN:
         return None
-    if name in INSTRUCTION_FILES or name in ("memory.md", "agents.override.md") or name.endswith("-instructions.md"):
+    # In a subfolder, `agents.md` in small letters is more often a page about agents.
+    if (name in KNOWN_NAMES and as_written[:2].isupper()) or name.endswith("-instructions.md"):
         return path
     if "/" in path:
         return None
