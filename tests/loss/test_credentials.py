@@ -1,9 +1,14 @@
 import pytest
 
-from contextguard.facts.credentials import credential_lines, mask
+from contextguard.facts.credentials import MASK, credential_lines, mask, secrets_in
 from tests.loss.changes import change
 
-RANDOM = "q7Zk2Lw9Xb4Tn8Rc1Vm6"
+# Tokens are put together as the tests run, so that no scanner finds one in this file.
+RANDOM = "".join(
+    f"{small}{digit}{capital}" for small, digit, capital in zip("madeupx", "1234567", "NOTREAL", strict=True)
+)
+HEX = "0a1b2c3d" * 4
+UUID = "-".join(HEX[:size] for size in (8, 4, 4, 4, 12))
 
 
 @pytest.mark.parametrize(
@@ -33,11 +38,62 @@ RANDOM = "q7Zk2Lw9Xb4Tn8Rc1Vm6"
         ("Senha do roteador: {}", "Ot7lamp9x"),
         ("Passphrase: {}", "purple otter lamp"),
         ("- **Password:**\n  - {}", "Ot7lamp9x"),
-        ("-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----", RANDOM * 3),
+        ("-----BEGIN RSA PRIVATE" + " KEY-----\n{}\nabc=\n-----END", "madeup" * 9),
+        ('"pem": "-----BEGIN PRIVATE' + ' KEY-----\\n{}\\n-----END"', "madeup" * 9),
+        ("aws_secret_access_key = {}", "otter/L4MPXQZ/notReal7"),
+        ("CACHE_URL=redis://:{}@cache.internal:6379/0", "Ot7lamp"),
+        ("mongodb://root:{}@db.internal/shop", "ot@ter/Lamp5"),
+        ("Authorization: Basic {}", "cGlwOm1hZGV1cA=="),
+        ('-H "X-Api-Key: {}"', HEX),
+        ("Cookie: sid={}; theme=dark", HEX),
+        ("https://api.example/v1?key={}&page=2", HEX),
+        ("Server=db;Password={};Database=shop", "otterlamp"),
+        ("<password>{}</password>", "otterlamp"),
+        ("DB_PASS={}", "otterlamp"),
+        ("SHOP_KEY={}", HEX),
+        ("SECRET_KEY_BASE={}", HEX),
+        ("JWT_SECRET={}", "otter-lamp-stone"),
+        ('{{"clientSecret": "{}", "x": 1}}', RANDOM),
+        ("Key: {}", f"fc-{HEX}"),
+        ("the crawler takes {} now", f"fc-{HEX}"),
+        ("they pasted {} in the chat", RANDOM + "0" + RANDOM),
+        ("Heroku API key: {}", UUID),
+        ("| API key | {} |", HEX),
+        ("| Password | {} |", "Ot7-lamp"),
+        ('wifi password: "{}" (barn)', "purple otter in a lamp"),
+        ("wifi password: {}", "purple otter lamp"),
+        ("Seed phrase: {}", "otter lamp right stone barn apple river tiger maple cabin north piano"),
+        ("Admin password: {}", "$tterL4mp!"),
+        ("Router password: {}, since May", "8Kx;ot,ter"),
+        ("Mail password: {}", "Größe77!ö"),
+        ("PASSWORD：　{}", "Ot7lamp"),
+        ("**Password**: **{}**\r", "Ot7lamp"),
+        ("Card PIN: {}", "0000"),
+        ("Door code is {}", "4242"),
+        ("user: pip, pass: {}", "Ot7lamp"),
+        ("Mot de passe : {}", "loutre77"),
+        ("La contrasen\u0303a es {}", "nutria77"),
+        ("WLAN-Passwort: „{}“", "lila Otter"),
+        ("Пароль: {}", "ромашка"),
+        ("路由器密码是{}，别告诉别人", "shuita77"),
+        ("パスワードは{}です", "rakko77"),
+        ("APIキー：{}", HEX),
+        ("Chave de API: {}", HEX),
+        ("## API keys\n- Crawler: {} (free plan)", HEX),
+        ("Passwords:\n- Barn: {}", "Ot7lamp"),
+        ("| " + "Long title | " * 9 + "PIN |\n| " + "a | " * 9 + "{} |", "Ot7lamp"),
+        ("Token:\n```\n{}\n```", HEX),
     ],
 )
 def test_a_credential_is_masked_and_located(text, secret):
-    assert secret not in mask(text.format(secret))
+    masked = mask(text.format(secret))
+    assert MASK in masked
+    assert not any(
+        secret[at : at + 4] in masked.replace(MASK, "")
+        for at in range(len(secret) - 3)
+        if secret[at : at + 4] not in text
+    )
+    assert mask(masked) == masked
     assert credential_lines("- An ordinary line\n" + text.format(secret))
 
 
@@ -60,6 +116,33 @@ def test_a_credential_is_masked_and_located(text, secret):
         "Pin: click==8.1.7",
         "Passphrase: kept in the safe",
         "task-management-for-busy-people",
+        "The primary key is customer_id",
+        f"Primary key: {UUID}",
+        f"The nightly job {UUID} failed",
+        f"Key fix landed in commit {HEX}0a1b2c3d",
+        f"image@sha256:{HEX}{HEX}",
+        f"Sheet ID: {RANDOM}0{RANDOM}",
+        f"https://docs.example/d/{RANDOM}0{RANDOM}/edit",
+        f"notes/export-{HEX}.md",
+        "Key decision: PostgreSQL16 for everything",
+        "Jira key: SHOP-1234",
+        "Tokens: input=120,output=300",
+        "MAX_TOKENS=4096",
+        "TOKEN_FILE=token2.json",
+        "Tests pass: 45/45",
+        "First pass: done",
+        "Password reset: Monday",
+        "Password manager: KeePassXC2",
+        "Password: stored in 1Password",
+        "password: <your password>",
+        "api_key = os.environ['SHOP_KEY']",
+        "API key: [REDACTED]",
+        "pip install scikit-learn sk-learn-extensions-pack",
+        "https://example.org:8443/users/@pip",
+        "git@github.com:pip/shop.git",
+        "Authorization: manager approval needed",
+        "密码：已更新",
+        "Das Passwort ist abgelaufen",
     ],
 )
 def test_talk_about_credentials_is_left_alone(text):
@@ -84,3 +167,16 @@ def test_no_report_prints_a_password_that_only_its_column_or_heading_gives_away(
 
 def test_a_password_under_its_label_is_masked_when_lost(folder):
     assert [each.text for each in change(folder, "- Password:\n  - Ot7lamp9x\n", "").lost] == ["[REDACTED]"]
+
+
+@pytest.mark.parametrize("others", [0, 500])
+def test_a_value_that_is_secret_anywhere_is_masked_everywhere(others):
+    known = secrets_in("- Password: otter7", "PIN: 4242", *(f"token: {number}{RANDOM}" for number in range(others)))
+    assert mask("Tried otter7 and 4242 on port 42420", known) == f"Tried {MASK} and {MASK} on port 42420"
+    assert mask("Password: otter7. So type otter7") == f"Password: {MASK}. So type {MASK}"
+
+
+def test_a_key_block_is_masked_line_by_line():
+    lines = ["-----BEGIN OPENSSH PRIVATE" + " KEY-----", "madeup" * 9, "notreal=", "-----END", "Kept in the barn"]
+    known = secrets_in("\r\n".join(lines))
+    assert [mask(line, known) for line in lines] == [lines[0], MASK, MASK, *lines[3:]]

@@ -1,0 +1,215 @@
+"""Secrets that follow a word like `password`, in any language that we read."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from contextguard.facts.credentials.shapes import Span, find_all
+from contextguard.facts.credentials.values import (
+    LONGEST,
+    is_generated,
+    is_mixed,
+    is_prose,
+    is_wordlike,
+    listed,
+    stands_for_one,
+)
+from contextguard.facts.words import is_unspaced
+
+# The lists in `languages/*.credentials.toml`. Where a word is in two, the later one counts.
+KINDS = ("logins", "keys", "tokens", "maybe_passwords", "passwords", "phrases")
+# A shorter label has to be a word of its own, or `monkey` and `bypass` would be labels.
+SHORTEST_ENDING = 5
+
+QUOTES = {'"': '"', "'": "'", "`": "`", "“": "”", "‘": "’", "„": "“", "«": "»", "「": "」", "『": "』"}
+_BARE = r"""(?:(?![;&,][A-Za-z][A-Za-z_ ]{1,20}=|\\n|</|["'][,;})\]]|\*\*)[^\s`，。；、！？（）])"""
+_AFTER_USER = r"[^\n/]{0,60}[^\s/](?: / |(?<=[a-z]{3})/(?=\S+\s*$))[`*]*([^\s`/]{6,200}?)[`*.,;)]*(?!\S)"
+
+
+class Label(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+class Value(NamedTuple):
+    start: int
+    text: str
+    is_quoted: bool
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.start + len(self.text)
+
+
+@cache
+def _vocabulary(is_ascii: bool) -> dict[str, dict[str, str]]:
+    """The labels with their kinds, grouped under the shortest label that each holds: few searches rule out all."""
+    spellings = (
+        (unicodedata.normalize(form, word), kind) for kind in KINDS for word in listed(kind) for form in ("NFC", "NFD")
+    )
+    kinds = {word: kind for word, kind in spellings if word.isascii() or not is_ascii}
+    groups: dict[str, dict[str, str]] = {}
+    for word in sorted(kinds, key=len):
+        groups.setdefault(next(filter(word.__contains__, groups), word), {})[word] = kinds[word]
+    return groups
+
+
+def _is_break(text: str, at: int) -> bool:
+    """Whether a word can start or end here, as in `DB_PASS` and `apiKey`."""
+    pair = text[at - 1 : at + 1]
+    return len(pair) < 2 or not pair.isalpha() or max(pair) >= "\u3005" or (pair[0].islower() and pair[1].isupper())
+
+
+def labels_in(text: str, lower: str) -> list[Label]:
+    """In order. Of those that end together, the longest."""
+    groups, by_end = _vocabulary(text.isascii()), dict[int, Label]()
+    for stem in filter(lower.__contains__, groups):
+        for word, kind in groups[stem].items():
+            for start in find_all(lower, word):
+                end = start + len(word) + lower.startswith("s", start + len(word))
+                is_word = _is_break(text, end) and (len(word) >= SHORTEST_ENDING or _is_break(text, start))
+                if is_word and (end not in by_end or start < by_end[end].start):
+                    by_end[end] = Label(start, end, kind)
+    return sorted(by_end.values())
+
+
+@cache
+def _bridge() -> re.Pattern[str]:
+    """What may stand between a label and its value."""
+
+    def any_of(name: str) -> str:
+        longest_first = sorted(listed(name), key=lambda word: (-len(word), word))
+        return "|".join(re.escape(word) + ("" if is_unspaced(word) else "(?=[ :])") for word in longest_first)
+
+    links = any_of("links")
+    return re.compile(
+        rf"""(?x)(?P<suffix>(?:_[A-Za-z0-9]{{1,20}}){{1,3}}|[ ]?\d\d?(?=[*]*[:=：]))?
+        (?: [ ]?[(（][^\n()（）]{{1,40}}[)）](?=[*]*[ ]?[:=：])
+          | [ ](?:{any_of("qualifiers")})[^\n:=：,;]{{1,40}}?(?=[ ]?[:=：]|[ ](?:{links}|—))
+          | [ ](?P<noun>[\w-]{{1,12}})(?=[*]*[ \xa0]?[:：]) )?
+        (?:[*_`"'\]]{{1,3}}(?=[ \t\xa0]*(?:[:=：|>]|value=)))? [*]{{0,2}} [ \t\xa0\u3000]{{0,40}}+
+        (?:(?P<sign>:=|=>|->|[:=：＝→]|value=|>(?=\S))|(?P<link>(?:{links})[:：]?|—)|(?P<dash>[|–]|-(?=[ ])))?
+        (?:[*_]{{1,2}}(?=\s))? [ \t\xa0\u3000]{{0,40}}+"""
+    )
+
+
+def value_at(text: str, at: int) -> Value | None:
+    """What is in quotes there, or else the next word without the sentence's punctuation."""
+    at += 2 * text.startswith("**", at)
+    if closing := QUOTES.get(text[at : at + 1]):
+        inside, closed, _ = text[at + 1 : at + LONGEST].partition("\n")[0].partition(closing)
+        if closed:
+            return value_at(text, at + 1) if inside[:1] in QUOTES else Value(at + 1, inside, True)
+        at += 1
+    if not (match := re.compile(f"{_BARE}{{1,{LONGEST}}}").match(text, at)):
+        return None
+    # Chinese and Japanese go on without a space.
+    word = match[0] if match[0].isascii() else re.split("(?<=[!-~])[^\0-\u2fff]", match[0])[0]
+    word = word.rstrip(".,;:\"'|")
+    return Value(at, word[:-1] if word.endswith(")") and "(" not in word else word, False)
+
+
+def suits(kind: str, value: str) -> bool:
+    """Whether a value that stands near such a label looks like a secret by itself."""
+    if " " in value or stands_for_one(value) or value.lower() in listed("prose"):
+        return False
+    if kind in ("keys", "logins"):
+        return value.isascii() and is_generated(value)
+    if kind == "tokens":
+        return value.isascii() and (
+            is_generated(value) or (len(value) >= 8 and is_mixed(value) and not _is_slug(value))
+        )
+    return len(value) >= 5 and is_mixed(value) and not any(map(is_unspaced, value))
+
+
+def _is_slug(value: str) -> bool:
+    """Words and small numbers, as in `gpt-4o-mini` and `input=120`."""
+    return bool(re.fullmatch(r"(?:(?:[A-Za-z]?\d{1,3}[A-Za-z]?|[A-Za-z]++|\d{4})(?:[-_/:=.,+~]++|$))+", value))
+
+
+def by_label(text: str, labels: Sequence[Label]) -> Iterator[Span]:
+    done = 0
+    for label in labels:
+        if label.start >= done and (span := _after(text, label) or _after_user(text, label)):
+            done = span[1]
+            yield span
+
+
+def _after_user(text: str, label: Label) -> Span | None:
+    """As in `login: pip / 0tt3r&lamp`."""
+    if text[label.start : label.end].lower().removesuffix("s") not in {it.removesuffix("s") for it in listed("logins")}:
+        return None
+    match = re.compile(_AFTER_USER, re.MULTILINE).match(text, label.end, label.end + LONGEST)
+    return match.span(1) if match and suits("tokens", match[1]) else None
+
+
+def is_only_a_name(text: str, label: Label, after: str = "") -> bool:
+    """As in `primary key` and `TOKEN_FILE`."""
+    near = re.findall(r"[^\W_]+", after)[-1:]
+    if label.kind == "keys":
+        near += re.findall(r"([^\W_]+)[ _-]?$", text[max(label.start - 20, 0) : label.start])
+    return not listed("names").isdisjoint(word.lower() for word in near)
+
+
+def _after(text: str, label: Label) -> Span | None:
+    bridge = _bridge().match(text, label.end)
+    assert bridge
+    value = value_at(text, bridge.end())
+    is_joined = not bridge[0] and not is_unspaced(text[label.start])
+    if not value or len(value.text) < 3 or is_joined or stands_for_one(value.text):
+        return None
+    if is_only_a_name(text, label, bridge["suffix"] or bridge["noun"] or ""):
+        return None
+    kind, word, sign = label.kind, text[label.start : label.end], bridge["sign"]
+    # `Password reset: Monday` tells of something else than `password admin: 0tt3r`.
+    is_told = bool(sign or bridge["link"]) and not (bridge["noun"] and is_wordlike(value.text))
+    is_variable = bool(sign) and ((sign == "=" and word.isupper()) or text[label.start - 1 : label.start] == "_")
+    if kind == "maybe_passwords":
+        is_pin = value.text.isdigit() and word.lower() != "pass"
+        kind = "passwords" if is_variable or is_pin or (value.is_quoted and sign) else kind
+    if kind in ("passwords", "phrases"):
+        if sign and not bridge["noun"] and (phrase := _phrase_at(text, value.start, kind)):
+            return value.start, value.start + len(phrase)
+        is_secret = _is_password(text, value, is_told=is_told, is_assigned=is_variable or bridge[0] == "=")
+    elif is_told or value.is_quoted:
+        is_secret = suits("tokens" if is_variable else kind, value.text)
+    else:
+        is_secret = suits(kind, value.text) if bridge["dash"] else len(value.text) >= 16 and suits("keys", value.text)
+    if not is_secret:
+        return None
+    rest = re.compile(f"{_BARE}*").match(text, value.span[1]) if len(value.text) > LONGEST - 9 else None
+    return (value.start, rest.end()) if rest else value.span
+
+
+def _phrase_at(text: str, at: int, kind: str) -> str | None:
+    """Words without quotes that fill the rest of the line, and make no sentence."""
+    phrase = text[at : at + LONGEST].partition("\n")[0].rstrip("\r *.")
+    if not re.fullmatch(r"[\w-]+(?:,? [\w-]+){1,23}", phrase):
+        return None
+    parts = phrase.lower().replace(",", "").split()
+    prose = sum(part in listed("prose") for part in parts)
+    if kind == "phrases":
+        # Seed phrases are drawn from lists of everyday words.
+        return phrase if prose <= len(parts) // 6 else None
+    is_plain = phrase.islower() and phrase.isascii() and not prose and not is_prose(parts[0])
+    return phrase if is_plain and len(parts) > 2 else None
+
+
+def _is_password(text: str, value: Value, *, is_told: bool, is_assigned: bool) -> bool:
+    """`is_told`: a colon, `is` or the like leads up to the value."""
+    word, (start, end) = value.text, value.span
+    if word.lower() in listed("prose") and not (is_assigned and word.lower() in ("password", "secret")):
+        return False
+    if value.is_quoted:
+        return is_told or text[start - 1] != "`" or not is_wordlike(word)
+    if word.isdigit():
+        return len(word) >= (3 if is_told else 4)
+    if is_mixed(word):
+        return not is_unspaced(word) and (is_told or (len(word) >= 6 and not _is_slug(word)))
+    is_last = re.compile(r"(?m)[*.\"' \r]{0,9}(?:$|[|(,;#]|[-—] |</)").match(text, end)
+    return (
+        is_told and len(word) >= 4 and not is_unspaced(word) and (is_assigned or bool(is_last and not is_prose(word)))
+    )
