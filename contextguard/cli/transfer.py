@@ -5,18 +5,13 @@ from typing import TYPE_CHECKING
 import click
 
 from contextguard.cli import ui
-from contextguard.cli.common import (
-    Session,
-    command,
-    complete_ref,
-    json_option,
-)
+from contextguard.cli.care import report_absorbed
+from contextguard.cli.common import Session, command, complete_ref, json_option
 
 if TYPE_CHECKING:
-    pass
+    from contextguard.history.blame import BlamedLine
 
-
-from contextguard.cli.care import report_absorbed
+WIDEST_WRITER = 32
 
 
 @command("export", "export pre-compaction > memory.json")
@@ -33,15 +28,57 @@ def export_command(session: Session, ref: str, output: str | None, as_json: bool
     return ui.warn(f"Exported {document['id']} to {output}")
 
 
-@command("import", "import memory.json")
+@command("import", "import .\nimport memory.json")
 @click.argument("path", type=click.Path())
+@click.option("--folder", metavar="DIR", help="Where the workspace is in the git repository, if that cannot be told.")
 @json_option
-def import_command(session: Session, path: str, as_json: bool) -> None:
-    """Add snapshots from an export, another store or a mirror.
+def import_command(session: Session, path: str, folder: str | None, as_json: bool) -> None:
+    """Add history from git, an export, another store or a mirror.
+
+    A git repository gives a snapshot for each commit that touched memory. A second run adds only the new ones.
 
     PATH may also be a Context Guardian snapshot, or a folder of them. That format is read as documented:
     no real file of it was available.
     """
+    workspace = session.open()
     with ui.working("Importing"):
-        result = session.open().import_snapshots(path)
+        result = workspace.import_snapshots(path, folder=folder)
     report_absorbed(result, "Imported", as_json)
+
+
+@command("blame", "blame MEMORY.md")
+@click.argument("file", type=click.Path())
+@json_option
+def blame_command(session: Session, file: str, as_json: bool) -> None:
+    """Show when each line of a file came, and who wrote it.
+
+    Each line starts with the snapshot that first held it, which `show` and `diff` take.
+    """
+    blame = session.open().blame(file)
+    if as_json:
+        from contextguard.documents.transfer import of_blame
+
+        return ui.print_json(of_blame(blame))
+    labels = [(line.snapshot or "unsaved", _writer(line)) for line in blame.lines]
+    id_width, writer_width = (max((len(label[at]) for label in labels), default=0) for at in (0, 1))
+    for line, (snapshot, writer) in zip(blame.lines, labels, strict=True):
+        number = f"{line.line:{len(str(len(labels)))}}"
+        ui.say(
+            (snapshot.ljust(id_width), "yellow"),
+            "  ",
+            (writer.ljust(writer_width), "cyan"),
+            "  ",
+            (number, "dim"),
+            "  ",
+            line.text,
+        )
+    return None
+
+
+def _writer(line: "BlamedLine") -> str:
+    if line.commit:
+        writer = f"{line.commit[:7]} {line.author or ''}"
+    else:
+        writer = line.author or ("(already there)" if line.is_oldest else line.reason or "")
+    writer = " ".join(writer.split())
+    return writer if len(writer) <= WIDEST_WRITER else writer[: WIDEST_WRITER - 1] + "…"

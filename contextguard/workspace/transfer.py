@@ -9,6 +9,7 @@ from contextguard.workspace.base import Base
 
 if TYPE_CHECKING:
     from contextguard.history.absorb import Absorbed
+    from contextguard.history.blame import Blame
 
 Path = str | os.PathLike[str]
 
@@ -27,8 +28,17 @@ class TransferCalls(Base):
             write_export(repository, document, os.fspath(output))
         return document
 
-    def import_snapshots(self, path: Path) -> Absorbed:
-        """Take in an export, a Context Guardian snapshot, a folder of either, or another store or mirror."""
-        from contextguard.history.absorb import import_snapshots
+    def import_snapshots(self, path: Path, *, folder: str | None = None) -> Absorbed:
+        """Take in a git repository, another store or mirror, exports or Context Guardian snapshots.
 
-        return import_snapshots(self.repository, os.fspath(path))
+        `folder` is the workspace's place in the git repository, where that cannot be told.
+        """
+        from contextguard.history.git_import import import_history
+
+        return import_history(self.repository, os.fspath(path), folder)
+
+    def blame(self, file: Path) -> Blame:
+        """For each line of a memory file as it is now: when it came, and who wrote it. Credentials are masked."""
+        from contextguard.history.blame import blame
+
+        return blame(self.repository, os.fspath(file))
