@@ -147,7 +147,12 @@ def show_command(session: Session, ref: str, file: str | None, as_json: bool) ->
             {"id": workspace.resolve(ref).id, "path": file} | describe_content(workspace.read(ref, file))
         )
     if file is not None:
-        return ui.print_bytes(workspace.read(ref, file))
+        data = workspace.read(ref, file)
+        if ui.is_terminal():
+            from contextguard.history.diff import as_utf8
+
+            data = as_utf8(data)
+        return ui.print_bytes(data)
     shown = workspace.show(ref)
     if as_json:
         return ui.print_json(documents.of_shown(shown))

@@ -1,7 +1,7 @@
 """The settings, the host and the tracked files, as they follow from the workspace and its history."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import filterfalse
 from typing import NamedTuple
@@ -28,7 +28,6 @@ class Mistake(NamedTuple):
 
     cause: BadSetting
     snapshot: str | None
-    had_file: bool
 
     def notice(self) -> str:
         which = f"settings of snapshot {self.snapshot}" if self.snapshot else "default settings"
@@ -37,8 +36,7 @@ class Mistake(NamedTuple):
     def error(self, command: Callable[..., str]) -> BadSetting:
         if not self.snapshot:
             return self.cause
-        clean = [] if self.had_file else ["--clean"]
-        undo = command("rollback", "--snapshot", self.snapshot, *clean, "--files", SETTINGS_FILE)
+        undo = command("rollback", "--snapshot", self.snapshot, "--files", SETTINGS_FILE)
         return BadSetting(
             str(self.cause), hint=f"{self.cause.hint} To go back to the last valid settings, run `{undo}`"
         )
@@ -59,8 +57,7 @@ class Coverage:
             # The defaults would save the files that the user has excluded.
             valid = last_valid_settings(timeline)
             self.settings = valid.settings if valid else Settings()
-            had_file = valid is not None and SETTINGS_FILE in timeline.table(valid.snapshot)
-            self.mistake = Mistake(error, valid and valid.snapshot.id, had_file)
+            self.mistake = Mistake(error, valid and valid.snapshot.id)
         # To lose the file, to `git clean` for one, is not to choose other settings.
         self._has_settings = not self.mistake and os.path.lexists(f"{root}/{SETTINGS_FILE}")
         if not self._has_settings:
@@ -77,6 +74,14 @@ class Coverage:
 
     def tracker_for(self, settings: Settings) -> Tracker:
         return Tracker([*settings.include, *self.host.include, *self.scope.patterns, *self._also], settings.exclude)
+
+    def warnings(self, table: Table) -> Iterator[str]:
+        """Signs that the settings do not say what was meant."""
+        if table.keys() == {SETTINGS_FILE}:
+            yield f"There is no memory file to save, only {SETTINGS_FILE}. Its `include` adds files."
+        for glob in (*self.settings.include, *self.settings.exclude):
+            if glob.startswith("!") or any(mark in glob for mark in "[{\\"):
+                yield f"In {SETTINGS_FILE}, {glob} is read letter for letter: only `*`, `**`, `?` and `/` are special."
 
     def scope_after(self, scan: Scan) -> Scope:
         """The scope for a snapshot of these files."""

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from unidiff.patch import Hunk, Line
@@ -34,8 +35,11 @@ class FileDiff(NamedTuple):
     new_mode: int | None = None
     # Both versions in full, since a credential may be known only by a heading far above its hunk.
     versions: tuple[bytes, ...] = ()
+    # The file is not UTF-8. The hunks show its text, while the patch has its bytes.
+    is_decoded: bool = False
 
     def patch(self) -> bytes:
+        hunks = _compare(*map(split_lines, self.versions))[1] if self.is_decoded else self.hunks
         old_name, new_name = _quoted(f"a/{self.path}"), _quoted(f"b/{self.path}")
         old_mode, new_mode = ("100755" if (mode or 0) & 0o100 else "100644" for mode in (self.old_mode, self.new_mode))
         parts = [f"diff --git {old_name} {new_name}\n"]
@@ -47,11 +51,11 @@ class FileDiff(NamedTuple):
             parts.append(f"deleted file mode {old_mode}\n")
         elif old_mode != new_mode:
             parts.append(f"old mode {old_mode}\nnew mode {new_mode}\n")
-        elif not self.hunks:
+        elif not hunks:
             return b""
-        if self.hunks:
+        if hunks:
             end = "\t\n" if " " in self.path else "\n"
-            parts += [f"--- {old_name}{end}+++ {new_name}{end}", *map(str, self.hunks)]
+            parts += [f"--- {old_name}{end}+++ {new_name}{end}", *map(str, hunks)]
         return "".join(parts).encode("utf-8", "surrogateescape")
 
 
@@ -78,10 +82,25 @@ def split_lines(data: bytes | None) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", (data or b"").decode("utf-8", "surrogateescape"))
 
 
+def as_utf8(data: bytes) -> bytes:
+    """A file that was saved as UTF-16 or in a code page, as a terminal can show it."""
+    with suppress(UnicodeDecodeError):
+        if "\0" not in data.decode():
+            return data
+    from contextguard.facts.text import read_text
+
+    return read_text(data).encode("utf-8", "surrogateescape")
+
+
+def _compare(old: Sequence[str], new: Sequence[str]) -> tuple[list[Block], tuple[Hunk, ...]]:
+    blocks = list(differing_blocks(old, new))
+    return blocks, tuple(_hunk(group, old, new) for group in _nearby_groups(blocks))
+
+
 def diff_file(path: str, old: bytes | None, new: bytes | None) -> FileDiff:
-    old_lines, new_lines = split_lines(old), split_lines(new)
-    blocks = list(differing_blocks(old_lines, new_lines))
-    hunks = tuple(_hunk(group, old_lines, new_lines) for group in _nearby_groups(blocks))
+    versions = (old or b"", new or b"")
+    readable = tuple(map(as_utf8, versions))
+    blocks, hunks = _compare(*map(split_lines, readable))
     return FileDiff(
         path,
         "added" if old is None else "deleted" if new is None else "modified",
@@ -89,7 +108,8 @@ def diff_file(path: str, old: bytes | None, new: bytes | None) -> FileDiff:
         sum(hunk.removed for hunk in hunks),
         sum(min(len(gone), len(come)) for gone, come in blocks),
         hunks,
-        versions=(old or b"", new or b""),
+        versions=versions,
+        is_decoded=readable != versions,
     )
 
 
@@ -153,13 +173,13 @@ def _hunk(blocks: Sequence[Block], old: Sequence[str], new: Sequence[str]) -> Hu
 
 def masked(files: Sequence[FileDiff]) -> Sequence[FileDiff]:
     """The diffs with their credentials masked, as in any report."""
-    from contextguard.facts.credentials import mask, secrets_by_place
+    from contextguard.facts.credentials import mask, secrets_in
 
-    for file in files:
-        secrets = secrets_by_place(*(data.decode("utf-8-sig", "replace") for data in file.versions))
-        for line in (line for hunk in file.hunks for line in hunk):
-            line.value = mask(line.value, secrets)
-    return files
+    secrets = secrets_in(*(as_utf8(data).decode("utf-8-sig", "replace") for file in files for data in file.versions))
+    for line in (line for file in files for hunk in file.hunks for line in hunk):
+        line.value = mask(line.value, secrets)
+    # Their patches must come from the masked hunks.
+    return [file._replace(is_decoded=False) for file in files]
 
 
 def preview(edits: "Iterable[Edit]") -> Sequence[FileDiff]:

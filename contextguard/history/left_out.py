@@ -26,7 +26,8 @@ class LeftOut(NamedTuple):
 
     @property
     def summary(self) -> str:
-        names = list(dict.fromkeys(glob.partition("*")[0] or glob for glob in self.include))
+        folders = [glob.partition("*")[0] or glob for glob in self.include]
+        names = list(dict.fromkeys(folders if self.paths[MOST_NAMED:] else self.paths))
         shown = ", ".join(names[:MOST_NAMED]) + (", ..." if names[MOST_NAMED:] else "")
         files = f"{len(self.paths):,} files that look" if self.paths[1:] else "1 file that looks"
         return f"Not saved: {files} like memory ({shown})"

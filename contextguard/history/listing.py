@@ -77,7 +77,8 @@ class Listing:
                 if enters(path):
                     subfolders.append((path, item.is_symlink()))
             elif wants(path):
-                self.files.append((path, item, True))
+                if not item.name.startswith(".#") or os.path.exists(item.path):  # Emacs locks by a link to nowhere.
+                    self.files.append((path, item, True))
             elif enters(path) and path in self._known_folders:
                 self.unreadable[path] = "the linked folder is not there"
         return subfolders

@@ -72,6 +72,8 @@ def _named(timeline: Timeline, ref: str) -> Snapshot:
         raise UnknownRef(f"{ref!r} matches {len(matches)} snapshots, such as {names}", hint="Give more of the id.")
     if moment:
         advice = f"None is that old. The oldest is {timeline.oldest_first()[0].id}"
+    elif ref.lower().endswith(".md"):
+        advice = "A file's name comes after the snapshot's, as in `ctxguard show latest MEMORY.md`."
     else:
         advice = "`ctxguard list` shows the ids and tags. A time is written 2026-04-05, 2026-04-05T18:30, 3h or 2d."
     raise UnknownRef(f"No snapshot matches {ref!r}.", hint=advice)

@@ -9,7 +9,7 @@ from contextguard import config, disk, hosts
 from contextguard.arguments import Name, Names, names_in
 from contextguard.discovery import holds_memory, memory_elsewhere, where_to_look
 from contextguard.errors import BadInput, StoreBusy, StoreDamaged, WorkspaceNotFound
-from contextguard.globs import folded
+from contextguard.globs import Globs, folded
 from contextguard.history import landing
 from contextguard.history.coverage import Coverage
 from contextguard.history.listing import Listing
@@ -154,23 +154,29 @@ class Repository:
     def relative(self, name: Name) -> str:
         """A file name as the user typed it, as a path in the workspace."""
         (name,) = names_in([name])
-        from_here = os.path.join(os.path.realpath(os.path.dirname(name) or "."), os.path.basename(name))
-        in_root = os.path.normpath(os.path.join(self.root, name))
-        is_nearby = from_here.startswith(self.root + "/") and not os.path.lexists(in_root)
-        chosen = from_here if is_nearby and (os.path.lexists(from_here) or os.path.isabs(name)) else in_root
-        path = os.path.relpath(chosen, self.root)
-        if not is_plain_path(path):
+        if not is_plain_path(path := self._from_root(name)):
             raise self._outside(name)
         return path
 
+    def _from_root(self, name: str) -> str:
+        """A name counts from the workspace, unless it only makes sense from the present folder."""
+        folder, base = os.path.split(name)
+        from_here = os.path.normpath(os.path.join(os.path.realpath(folder or "."), base))
+        in_root = os.path.normpath(os.path.join(self.root, name))
+        is_nearby = f"{from_here}/".startswith(self.root + "/") and (
+            base in (".", "..") or not os.path.lexists(in_root)
+        )
+        chosen = from_here if is_nearby and (os.path.lexists(from_here) or os.path.isabs(name)) else in_root
+        return os.path.relpath(chosen, self.root)
+
     def select(self, names: Names, known: Iterable[str]) -> set[str]:
-        """The known paths that the names stand for. A folder stands for all that is in it, and no name for nothing."""
+        """The known paths that the names stand for. A folder stands for all that is in it, a glob for its matches."""
         known, chosen = set(known), set()
         for name in names_in(names):
-            matches = paths_named(self.relative(name), known)
+            matches = known if self._from_root(name) == "." else paths_named(self.relative(name), known)
             if not matches and "," in name:
                 matches = self.select(list(filter(None, map(str.strip, name.split(",")))), known)
-            if not matches:
+            if not (matches := matches or set(filter(Globs([self.relative(name)]).match, known))):
                 raise BadInput(
                     f"{name} is not a tracked memory file. Nothing was changed.",
                     hint=f"`ctxguard show latest` lists the files; `include` in {config.SETTINGS_FILE} adds more.",
@@ -289,6 +295,8 @@ class Repository:
             if not table and (reason == "manual" or not (timeline.head or reason == "safety")):
                 raise self._nothing_to_save(timeline)
             self._tidy_after(scan)
+            for warning in coverage.warnings(table) if reason == "manual" else ():
+                self.notify(warning)
             scope = coverage.scope_after(scan)
             # An automatic snapshot that is already there, tag and all, need not be taken twice.
             if parent and table == saved and (not tag or (reason != "manual" and tag in parent.snapshot.tags)):

@@ -47,6 +47,9 @@ def plan_rollback(
     known = target.keys() | present.table.keys()
     chosen = known if files is None else repository.select(files, known)
     made = _made_after(present.timeline, snapshot, target)
+    if repository.coverage.mistake and SETTINGS_FILE in present.table:
+        # Kept, it would go on stopping every command.
+        made[SETTINGS_FILE] = present.table[SETTINGS_FILE].digest
     resets_settings = SETTINGS_FILE in chosen and (clean or SETTINGS_FILE in target.keys() | made.keys())
     retracked = _retracked(repository, present, target, chosen) if resets_settings else ()
     with repository.tracking(retracked):
@@ -96,6 +99,7 @@ def _plan(
             if blocked:
                 raise unreadable_error(blocked)
             check_link(repository, path, saved)
+            _require_room(repository.root, path)
             edits.append(Edit(path, now and present.read(path), timeline.read(path, saved.digest), saved.mode))
         elif blocked:
             unreadable.append(blocked)
@@ -105,6 +109,18 @@ def _plan(
     covers_main = is_whole or repository.host.main_file(target.keys() | present.table.keys()) in chosen
     resets = covers_main and timeline.head is not None and timeline.head.state != snapshot.state
     return RollbackPlan(snapshot, tuple(edits), tuple(kept), tuple(untracked), resets)
+
+
+def _require_room(root: str, path: str) -> None:
+    place = path
+    while place and not os.path.exists(f"{root}/{place}"):
+        place = os.path.dirname(place)
+    if os.path.isdir(f"{root}/{place}") == (place == path):
+        now, then = ("folder", "file") if place == path else ("file", "folder")
+        raise UnsafeWrite(
+            f"{place} is a {now} now, and was a {then} in the snapshot. Nothing was changed.",
+            hint="Move it away, or leave it out with --files.",
+        )
 
 
 def _with_links(repository: Repository, plan: RollbackPlan, target: Table, present: Table) -> RollbackPlan:
@@ -137,6 +153,8 @@ def apply_rollback(repository: Repository, plan: RollbackPlan) -> Applied | None
     state = saved_state if plan.resets_dreams else None
     with repository.despite_bad_settings(), repository.tracking(plan.retracked):
         applied = rewrite(repository, plan.edits, reason="rollback", tag="pre-rollback", state=state)
+        if SETTINGS_FILE in applied.paths and (mistake := repository.coverage.mistake):
+            repository.notices.remove(mistake.notice())
     if not applied.pending:
         _close_folders(repository, plan)
     return applied

@@ -2,11 +2,12 @@ import random
 import shutil
 import subprocess
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from unidiff import PatchSet
 
-from contextguard.history.diff import diff_file
+from contextguard.history.diff import diff_file, masked
 from tests.history.tools import scratch_folder
 
 LINES = [b"a\n", b"b\n", b"b\r\n", b"\n", b"-- x\n", b"++ y\n", b"\xff\0\n", "\u2028\x0c\n".encode(), b"\\ z\n", b"end"]
@@ -64,3 +65,30 @@ def test_a_long_log_of_repeated_lines_gets_a_small_diff():
     assert len(old) > 350_000
     file = diff_file("memory/log.md", old, new)
     assert file.removed - file.added == 220 and file.added < 50
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1251"])
+def test_a_file_in_another_encoding_is_shown_as_text_and_patched_as_bytes(encoding):
+    text = (
+        "- Сервер с базой данных находится в подвале главного здания\n- Дежурный инженер отвечает за резервные копии\n"
+    )
+    token = "ghp_a1B2c3Zk4Lm9Qw2Er7Ty1Ui8Op3As6Df0GhJ"
+    old, new = text.encode(encoding), f"{text}- Ключ {token}\n".encode(encoding)
+    file = diff_file("MEMORY.md", old, new)
+    assert [line.value for line in file.hunks[0] if line.is_added] == [f"- Ключ {token}\n"]
+    assert token.encode(encoding)[2:] in file.patch()
+    shown = masked([file])[0].patch().decode()
+    assert "+- Ключ" in shown and token not in shown
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [(".", 3), ("memory/2027-*.md", 1), ("memory/", 2), ("*.md,memory/a.md", 2)]
+)
+def test_files_are_chosen_by_folder_or_glob_also_once_deleted(folder, monkeypatch, name, count):
+    for path in ("MEMORY.md", "memory/a.md", "memory/2027-01-02.md"):
+        folder.write(path, "text")
+    folder.workspace.snapshot()
+    for path in folder.files():
+        (folder / path).unlink()
+    monkeypatch.chdir(folder.root)
+    assert len(folder.workspace.diff(files=name).files) == count

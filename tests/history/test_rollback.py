@@ -283,3 +283,13 @@ def test_the_error_about_broken_settings_names_the_rollback_that_undoes_them(fol
     folder.run(*shlex.split(raised.value.hint.split("`")[-2])[1:])
     assert folder.files() == good
     assert saved_files(folder.workspace, "pre-rollback") == {"MEMORY.md": MEMORY.encode(), "ctxguard.toml": broken}
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"), [("memory/topics", "topics is a file"), ("memory/topics/boat.md/a.md", "boat.md is a folder")]
+)
+def test_a_file_or_folder_in_the_way_is_named(folder, good, path, cause):
+    folder.workspace.snapshot()
+    folder.write(path, NEWER)
+    with pytest.raises(UnsafeWrite, match=cause):
+        folder.workspace.rollback("good")

@@ -219,3 +219,11 @@ def test_settings_that_are_no_file_are_refused_and_stop_no_backup(folder, spoil)
     with pytest.raises(BadSetting, match="not a regular file"):
         folder.workspace.snapshot()
     assert Workspace(folder.root, unattended=True).snapshot(reason="scheduled").created
+
+
+@pytest.mark.parametrize("glob", ["memory/{a,b}.md", "memory/[ab].md", "!memory/a.md", "memory\\a.md"])
+def test_a_pattern_in_another_tools_syntax_is_named(folder, glob):
+    folder.write("memory/a.md", MEMORY)
+    folder.write("ctxguard.toml", f"exclude = ['{glob}']")
+    (workspace := folder.workspace).snapshot()
+    assert any(glob in notice for notice in workspace.take_notices())
