@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import takewhile
+from itertools import compress, count, takewhile
 from operator import eq
 from typing import NamedTuple
 
@@ -108,18 +108,22 @@ def _step_back(
     start = sum(takewhile(bool, map(eq, older, newer)))
     end = min(sum(takewhile(bool, map(eq, reversed(older), reversed(newer)))), len(older) - start, len(newer) - start)
     old, new = older[start : len(older) - end], newer[start : len(newer) - end]
-    successors = dict(matching_pairs(old, new)) if old and new else {}
+    successors, later = _successors(old, new), became[start : len(newer) - end]
+    middle = [None if at is None else later[at] for at in map(successors.get, range(len(old)))]
+    brought = [each for each in set(later).difference(middle) if each is not None]
+    removed = [old[at] for at in set(range(len(old))).difference(successors)]
+    return became[:start] + middle + became[len(newer) - end :], brought, removed
+
+
+def _successors(old: list[str], new: list[str]) -> dict[int, int]:
+    """Where each old line that stayed is among the new ones."""
+    in_new, in_old = list(map(set(new).__contains__, old)), list(map(set(old).__contains__, new))
+    # Most edits neither move nor repeat a line, and need no search.
+    if list(compress(old, in_new)) == list(compress(new, in_old)):
+        return dict(zip(compress(count(), in_new), compress(count(), in_old), strict=True))
+    successors = dict(matching_pairs(old, new))
     unmatched = defaultdict[str, list[int]](list)
     for at in sorted(set(range(len(new))).difference(successors.values()), reverse=True):
         unmatched[new[at]].append(at)
-    # A line that only moved within the file keeps its origin.
-    for at, line in enumerate(old):
-        if at not in successors and unmatched.get(line):
-            successors[at] = unmatched[line].pop()
-    middle = [became[start + successors[at]] if at in successors else None for at in range(len(old))]
-    brought = (became[start + at] for places in unmatched.values() for at in places)
-    return (
-        became[:start] + middle + became[len(newer) - end :],
-        [each for each in brought if each is not None],
-        [line for at, line in enumerate(old) if at not in successors],
-    )
+    # A line that only moved keeps its origin.
+    return successors | {at: unmatched[it].pop() for at, it in enumerate(old) if at not in successors and unmatched[it]}

@@ -1,4 +1,5 @@
 import os
+import random
 import shutil
 import subprocess
 import time
@@ -151,6 +152,30 @@ def test_a_commit_leaves_alone_what_git_does_not_have(repo):
     repo.workspace.snapshot()
     repo.git("commit", "-qm", "staged a while ago", date=f"{int(time.time()) + 60} +0000")
     assert len(take(repo).added) == 2
+    assert_only_grows(repo)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_memory_that_only_grew_never_seems_to_shrink(repo, seed, monkeypatch):
+    """Appends, partial commits, snapshots and imports, in any order."""
+    chance, clock, commits = random.Random(seed), [1_780_000_000], 0
+    monkeypatch.setattr(time, "time", lambda: clock[0])
+    paths = ["MEMORY.md", "USER.md", "TOOLS.md"]
+    repo.commit("start", dict.fromkeys(paths, "# Notes\n"), day=1)
+    for step in range(40):
+        clock[0] += chance.choice([0, 1, 3600])
+        path, move = chance.choice(paths), chance.choice(["append"] * 3 + ["commit"] * 2 + ["snapshot", "import"])
+        if move in ("append", "commit"):
+            repo.append(path, f"- fact {step}\n")
+        if move == "commit":
+            repo.git("commit", "-qm", step, chance.choice([path, "."]), date=f"{clock[0]} +0000")
+            commits += 1
+        elif move == "snapshot":
+            repo.workspace.snapshot()
+        elif move == "import":
+            take(repo)
+    take(repo)
+    assert sum(bool(snapshot.commit) for snapshot, _ in history(repo)) == commits + 1
     assert_only_grows(repo)
 
 
