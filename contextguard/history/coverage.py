@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import filterfalse
 from typing import NamedTuple
 
@@ -70,7 +71,8 @@ class Coverage:
             self.scope = self.scope._replace(patterns=tuple(filterfalse(is_hosts, self.scope.patterns)))
         self._named_host = named_host
         self._also = [path for path in also if not Tracker().wants(path)]
-        self.tracker = self.tracker_for(self.settings)
+        # Given the files that are tracked for a while as well.
+        self.tracker = cache(self.tracker_for(self.settings).plus)
 
     def tracker_for(self, settings: Settings) -> Tracker:
         return Tracker([*settings.include, *self.host.include, *self.scope.patterns, *self._also], settings.exclude)

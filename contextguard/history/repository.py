@@ -76,7 +76,7 @@ class Repository:
         # Whether a write goes ahead even if the host then stops loading the file.
         self.writes_directly = False
         self._also: list[str] = []
-        self._for_now: tuple[str, ...] = ()
+        self._for_now: frozenset[str] = frozenset()
         self._tables: dict[str, Table] = {}
         self._coverage: Coverage | None = None
 
@@ -92,18 +92,18 @@ class Repository:
         """Another process may have added to the history, and with that to what is tracked."""
         if not self._coverage or self._coverage.head != timeline.head:
             self._coverage = Coverage(self.root, timeline, saved, self.store.local, self._named_host, self._also)
+        return self.coverage
+
+    @property
+    def coverage(self) -> Coverage:
+        if not self._coverage:
+            timeline = Timeline(self.store.view(), self._tables)
+            return self._cover(timeline, self._newest_readable(timeline)[1])
         if mistake := self._coverage.mistake:
             if not self._is_lenient:
                 raise mistake.error(self.command)
             self.notify(mistake.notice())
         return self._coverage
-
-    @property
-    def coverage(self) -> Coverage:
-        if self._coverage and not self._coverage.mistake:
-            return self._coverage
-        timeline = Timeline(self.store.view(), self._tables)
-        return self._cover(timeline, self._newest_readable(timeline)[1])
 
     @property
     def settings(self) -> config.Settings:
@@ -115,8 +115,7 @@ class Repository:
 
     @property
     def tracker(self) -> Tracker:
-        tracker = self.coverage.tracker
-        return tracker.plus(self._for_now) if self._for_now else tracker
+        return self.coverage.tracker(self._for_now)
 
     def tracker_for(self, settings: config.Settings) -> Tracker:
         """What would be tracked under other settings."""
@@ -125,7 +124,7 @@ class Repository:
     @contextmanager
     def tracking(self, paths: Iterable[str]) -> Iterator[None]:
         """Track more files for a while."""
-        usual, self._for_now = self._for_now, (*self._for_now, *paths)
+        usual, self._for_now = self._for_now, self._for_now.union(paths)
         try:
             yield
         finally:

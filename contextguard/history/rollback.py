@@ -152,9 +152,10 @@ def apply_rollback(repository: Repository, plan: RollbackPlan) -> Applied | None
 
     state = saved_state if plan.resets_dreams else None
     with repository.despite_bad_settings(), repository.tracking(plan.retracked):
+        mistake = repository.coverage.mistake
         applied = rewrite(repository, plan.edits, reason="rollback", tag="pre-rollback", state=state)
-        if SETTINGS_FILE in applied.paths and (mistake := repository.coverage.mistake):
-            repository.notices.remove(mistake.notice())
+    if mistake and SETTINGS_FILE in applied.paths:
+        repository.notices.remove(mistake.notice())
     if not applied.pending:
         _close_folders(repository, plan)
     return applied

@@ -280,7 +280,7 @@ def test_the_error_about_broken_settings_names_the_rollback_that_undoes_them(fol
     assert [file.path for file in folder.workspace.diff().files] == ["ctxguard.toml"]
     with pytest.raises(BadSetting) as raised:
         folder.workspace.snapshot()
-    folder.run(*shlex.split(raised.value.hint.split("`")[-2])[1:])
+    assert folder.run(*shlex.split(raised.value.hint.split("`")[-2])[1:]).stderr == ""
     assert folder.files() == good
     assert saved_files(folder.workspace, "pre-rollback") == {"MEMORY.md": MEMORY.encode(), "ctxguard.toml": broken}
 

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import unicodedata
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 from contextguard import Workspace
 from contextguard.errors import BadSetting, WorkspaceNotFound
 from contextguard.globs import Globs
+from contextguard.history.coverage import Coverage
 from tests.folder import Folder
 from tests.history.tools import MEMORY, saved_files
 
@@ -227,3 +229,19 @@ def test_a_pattern_in_another_tools_syntax_is_named(folder, glob):
     folder.write("ctxguard.toml", f"exclude = ['{glob}']")
     (workspace := folder.workspace).snapshot()
     assert any(glob in notice for notice in workspace.take_notices())
+
+
+@pytest.mark.parametrize("has_note", [True, False])
+def test_a_history_from_before_scopes_keeps_its_files_tracked(folder, has_note):
+    folder.write("AGENTS.md", MEMORY)
+    folder.write("team/rules.md", RULE)
+    repository = folder.workspace.repository
+    repository.track("team/rules.md")
+    with mock.patch.object(Coverage, "scope_after", return_value=None):
+        repository.snapshot()
+    if has_note:
+        repository.store.local.write("tracking", {"host": "hermes", "also": ["team/later.md"]})
+    folder.write("team/later.md", RULE)
+    saved = saved_files(folder.workspace, folder.workspace.snapshot().id)
+    assert saved.keys() == {"AGENTS.md", "team/rules.md", *["team/later.md"] * has_note}
+    assert (folder.workspace.repository.host.name == "hermes") == has_note
