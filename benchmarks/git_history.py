@@ -15,9 +15,7 @@ from harness import ctxguard, forget_history, measure, report
 from contextguard import Workspace
 from contextguard.facts.credentials import replace_credentials, secrets_in
 
-WORDS = (
-    "hull mast berth invoice vet ferry paint rope tide harbour engine filter ticket garden kiln glaze ledger".split()
-)  # noqa: SIM905
+WORDS = ["hull", "mast", "berth", "invoice", "vet", "ferry", "paint", "rope", "harbour", "engine", "garden", "kiln"]
 RUNS = 3
 
 

@@ -3,6 +3,7 @@
 Every step takes time in proportion to the text, and a text without a hint of a secret compiles no pattern.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -10,6 +11,7 @@ from functools import lru_cache
 from contextguard.facts.credentials.labels import by_label, labels_in
 from contextguard.facts.credentials.places import by_place
 from contextguard.facts.credentials.shapes import Span, by_shape, by_syntax, find_all
+from contextguard.facts.text import normal
 
 MASK = "[REDACTED]"
 # A shorter value is masked only where it was recognised.
@@ -21,7 +23,7 @@ FEW = 200
 
 
 def _spans(text: str) -> list[Span]:
-    lower = _lower(text)
+    text, lower = _plain(text)
     labels = labels_in(text, lower)
     spans = [*by_shape(text, [label.start for label in labels]), *by_syntax(text, lower)]
     if labels:
@@ -29,9 +31,11 @@ def _spans(text: str) -> list[Span]:
     return [(start, end) for start, end in spans if MASK[1:-1] not in text[start:end]]
 
 
-def _lower(text: str) -> str:
-    """Lower case with every position kept. One letter would become two."""
-    return text.replace("İ", "i").lower()
+def _plain(text: str) -> tuple[str, str]:
+    """The text without full-width letters and digits, and that in lower case. Every position is kept."""
+    if not text.isascii():
+        text = re.sub("[０-９Ａ-Ｚａ-ｚ]", lambda wide: normal(wide[0]), text).replace("İ", "I")
+    return text, text.lower()
 
 
 def secrets_in(*texts: str) -> frozenset[str]:
@@ -41,8 +45,11 @@ def secrets_in(*texts: str) -> frozenset[str]:
 
 def secrets_by_place(*texts: str) -> frozenset[str]:
     """The secrets that only their column, heading or parent line gives away."""
-    several_lines = (text for text in texts if "\n" in text)
-    return frozenset(it[start:end] for it in several_lines for start, end in by_place(it, labels_in(it, _lower(it))))
+    return frozenset(text[start:end] for text in texts if "\n" in text for start, end in _placed(*_plain(text)))
+
+
+def _placed(text: str, lower: str) -> Iterator[Span]:
+    return by_place(text, labels_in(text, lower))
 
 
 @lru_cache(maxsize=8)

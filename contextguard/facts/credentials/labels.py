@@ -24,7 +24,8 @@ KINDS = ("logins", "keys", "tokens", "maybe_passwords", "passwords", "phrases")
 SHORTEST_ENDING = 5
 
 QUOTES = {'"': '"', "'": "'", "`": "`", "“": "”", "‘": "’", "„": "“", "«": "»", "「": "」", "『": "』"}
-_BARE = r"""(?:(?![;&,][A-Za-z][A-Za-z_ ]{1,20}=|\\n|</|["'][,;})\]]|\*\*)[^\s`，。；、！？（）])"""
+# A letter of a value without quotes. It ends before the next `name=`, and before closing markup.
+_BARE = r"""(?:(?![;&,][A-Za-z][A-Za-z_ ]{1,20}=|\\n|</|["'][,;})\]]|(?:\*\*|`)(?![A-Za-z0-9]))[^\s，。；、！？（）])"""
 _AFTER_USER = r"[^\n/]{0,60}[^\s/](?: / |(?<=[a-z]{3})/(?=\S+\s*$))[`*]*([^\s`/]{6,200}?)[`*.,;)]*(?!\S)"
 
 
@@ -86,10 +87,14 @@ def _bridge() -> re.Pattern[str]:
 
     links = any_of("links")
     return re.compile(
-        rf"""(?x)(?P<suffix>(?:_[A-Za-z0-9]{{1,20}}){{1,3}}|[ ]?\d\d?(?=[*]*[:=：]))?
+        rf"""(?x)
+        # The rest of a variable's name, or a number.
+        (?P<suffix>(?:_[A-Za-z0-9]{{1,20}}){{1,3}}|[ ]?\d\d?(?=[*]*[:=：]))?
+        # What it unlocks: (barn), for the barn, or one word.
         (?: [ ]?[(（][^\n()（）]{{1,40}}[)）](?=[*]*[ ]?[:=：])
           | [ ](?:{any_of("qualifiers")})[^\n:=：,;]{{1,40}}?(?=[ ]?[:=：]|[ ](?:{links}|—))
           | [ ](?P<noun>[\w-]{{1,12}})(?=[*]*[ \xa0]?[:：]) )?
+        # Closing markup, then what leads to the value.
         (?:[*_`"'\]]{{1,3}}(?=[ \t\xa0]*(?:[:=：|>]|value=)))? [*]{{0,2}} [ \t\xa0\u3000]{{0,40}}+
         (?:(?P<sign>:=|=>|->|[:=：＝→]|value=|>(?=\S))|(?P<link>(?:{links})[:：]?|—)|(?P<dash>[|–]|-(?=[ ])))?
         (?:[*_]{{1,2}}(?=\s))? [ \t\xa0\u3000]{{0,40}}+"""
@@ -102,7 +107,8 @@ def value_at(text: str, at: int) -> Value | None:
     if closing := QUOTES.get(text[at : at + 1]):
         inside, closed, _ = text[at + 1 : at + LONGEST].partition("\n")[0].partition(closing)
         if closed:
-            return value_at(text, at + 1) if inside[:1] in QUOTES else Value(at + 1, inside, True)
+            is_nested = len(inside) > 2 and QUOTES.get(inside[0]) == inside[-1]
+            return Value(at + 2, inside[1:-1], True) if is_nested else Value(at + 1, inside, True)
         at += 1
     if not (match := re.compile(f"{_BARE}{{1,{LONGEST}}}").match(text, at)):
         return None
@@ -119,9 +125,9 @@ def suits(kind: str, value: str) -> bool:
     if kind in ("keys", "logins"):
         return value.isascii() and is_generated(value)
     if kind == "tokens":
-        return value.isascii() and (
-            is_generated(value) or (len(value) >= 8 and is_mixed(value) and not _is_slug(value))
-        )
+        is_odd = is_mixed(value) and not _is_slug(value)
+        is_unbroken = len(value) >= 16 and value.isalpha() and value.islower() and not is_prose(value)
+        return value.isascii() and len(value) >= 8 and (is_odd or is_unbroken or is_generated(value))
     return len(value) >= 5 and is_mixed(value) and not any(map(is_unspaced, value))
 
 
@@ -168,7 +174,7 @@ def _after(text: str, label: Label) -> Span | None:
     is_told = bool(sign or bridge["link"]) and not (bridge["noun"] and is_wordlike(value.text))
     is_variable = bool(sign) and ((sign == "=" and word.isupper()) or text[label.start - 1 : label.start] == "_")
     if kind == "maybe_passwords":
-        is_pin = value.text.isdigit() and word.lower() != "pass"
+        is_pin = is_told and value.text.isdigit() and word.lower() != "pass"
         kind = "passwords" if is_variable or is_pin or (value.is_quoted and sign) else kind
     if kind in ("passwords", "phrases"):
         if sign and not bridge["noun"] and (phrase := _phrase_at(text, value.start, kind)):
@@ -209,7 +215,7 @@ def _is_password(text: str, value: Value, *, is_told: bool, is_assigned: bool) -
         return len(word) >= (3 if is_told else 4)
     if is_mixed(word):
         return not is_unspaced(word) and (is_told or (len(word) >= 6 and not _is_slug(word)))
-    is_last = re.compile(r"(?m)[*.\"' \r]{0,9}(?:$|[|(,;#]|[-—] |</)").match(text, end)
+    is_last = re.compile(r"(?m)[*.\"' \r]{0,9}(?:$|[|(,;#]|[-—] |and |</)").match(text, end)
     return (
         is_told and len(word) >= 4 and not is_unspaced(word) and (is_assigned or bool(is_last and not is_prose(word)))
     )

@@ -17,16 +17,17 @@ _AS_RUNS = bytes(ord("x") if code in _TOKEN_LETTERS else ord(" ") for code in ra
 # Prefixes that issuers give their tokens. Most others are caught as a short prefix before a long random string.
 _ISSUED = r"""(?xa)(?<![A-Za-z0-9])(?:
     (?: [spr]k[-_] | (?:gh[pousr]|github_pat|gsk|hf|api_org|npm|ntn|whsec|secret|lin_api|sm_[aps]at|shp[a-z]{2})_
-      | (?:gl[a-z]{2,5}|xox[a-z]|xapp|xai|pplx|tvly|pypi|sq0[a-z]{3}|GOCSPX|FLWSECK_TEST|HRKU|PMAK|AGE-SECRET-KEY|API)-
-      | AIza | LTAI | EAA[A-Z] | AKCp | EZ[AT]K | ABSK | GR1348941 | ZXlK | sha256~ | 1//0 | [0-9]{8,10}:AA
+      | (?:gl[a-z]{2,5}|xox[a-z]|xapp|xai|pplx|tvly|pypi|sq0[a-z]{3}|GOCSPX|FLWSECK_TEST|HRKU|PMAK|AGE-SECRET-KEY|pul)-
+      | AIza | LTAI | EAA[A-Z] | AKC[a-z] | EZ[AT]K | ABSK | GR1348941 | ZXlK | sha256~ | 1//0 | (?:bot)?[0-9]{8,10}:AA
     ) (?P<tail>[\w-]{12,}+(?:[+/][\w+/-]{20,}+)?=*)
   | (?: eyJ | SG\. | ya29\. | hv[sbr]\. | dp\.[a-z]{2}\. | dt0c01\. | [ps]at\. | v1\.0- | \w{3}\dQ~ | [0-9]{15,16}\|
       | [A-Za-z0-9]{14}\.atlasv1\. | duffel_(?:test|live)_ | fio-u- | pscale_[a-z]{2,5}_
     ) (?P<dotted>[\w.~+/=-]{20,}+)
-  | (?:A[KSB]IA|ACCA|A3T[A-Z0-9])[A-Z0-9]{16}\b | (?:SK|dapi)[0-9a-f]{32}\b | [0-9a-f]{32}-us\d\d?\b
+  | (?:A[KSB]IA|ACCA|A3T[A-Z0-9])[A-Z0-9]{16}\b | (?:SK|dapi)[0-9a-f]{32}\b
+  | API-[A-Z0-9]{26}\b | [0-9a-f]{32}-us\d\d?\b
   | A3-[A-Z0-9]{6}(?:-[A-Z0-9]{5,11}){4,5} | pat\w{14}\.[0-9a-f]{64} | [MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}+
 ) | [0-9a-f]{32}\.[A-Za-z0-9]{16}\b"""
-_PREFIX = r"(?:(?:[A-Za-z]{1,12}\d{0,2}|[a-z]\d[a-z])[-_]){1,3}"
+_PREFIX = r"(?:(?:[A-Za-z]{1,12}\d{0,3}|[a-z]\d[a-z])[-_]){1,3}"
 _PATH = r"\.[a-z]{1,5}$|^/|/[a-z]{4,}/"
 # Random, and public: Google's document ids, coin addresses and SSH public keys.
 _PUBLIC = r"1[\w-]{32}(?:[\w-]{11})?$|[1-9A-HJ-NP-Za-km-z]{32,46}$|0x|AAAA"
@@ -37,7 +38,8 @@ _ARGUMENT = r"""(?:"(?P<double>[^"\n]{3,200})"|'(?P<single>[^'\n]{3,200})'|(?P<b
 _USER_OPTION = r"""[^\n]{0,300}?[ ](?:-u[ ]?|--(?:proxy-)?user[ =])["']?[^\s:]{0,100}:(?P<bare>[^\s"'`]{3,200})"""
 # The password may hold an `@` too. The last one counts, or the first that a dotted host name follows.
 _IN_URL = r"""(?x)[^\s/:@]{0,100} : (?!\d{1,5}[/?]) (?P<bare>[^\s"'`<>]{1,200}?)
-    @(?: (?=[\w-]{1,99}\.[\w.-]{1,200}+(?:/|:\d)) | (?![^\s"'`,]{0,200}@) )"""
+    @(?: (?=[\w-]{1,99}\.[\w.-]{1,200}+(?:/|:\d)) | (?![^\s"'`,]{0,200}@) )
+  | (?P<token>(?=\w{0,99}\d)\w{20,200})@"""
 # What follows each of these words in lower case. Every repeat is bounded, since a text may hold a word many times.
 _SYNTAX = {
     "://": _IN_URL,
@@ -123,12 +125,14 @@ def _random(text: str, start: int, end: int, labels: Sequence[int]) -> Iterator[
             continue
         if re.search(_PATH, value) or "://" in before.rpartition(" ")[2] or _is_called_an_id(before, prefix):
             continue
-        has_both_cases = tail not in (tail.lower(), tail.upper())
+        # Many ids are hex digits behind two capitals.
+        has_both_cases = tail[2:] not in (tail[2:].lower(), tail[2:].upper())
         has_label = bisect_left(labels, at - len(before)) < bisect_left(labels, at)
         if has_both_cases:
             is_secret = len(tail) >= (24 if prefix or has_label else 32) and bool(prefix or not re.match(_PUBLIC, tail))
         else:
-            is_secret = bool(prefix and re.search("[A-Za-z0-9]{32}", tail))
+            is_commit = prefix.endswith("-") and re.fullmatch("[0-9a-f]{40}", tail)
+            is_secret = bool(prefix and re.search("[A-Za-z0-9]{32}", tail)) and not is_commit
         if is_secret:
             yield at, at + len(value)
 

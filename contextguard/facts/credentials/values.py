@@ -12,16 +12,21 @@ LONGEST = 300
 
 _PLACEHOLDER = r"""(?x)
     \$(?: [{(] | [A-Z_][A-Z0-9_]*\b(?![!@#%^&*]) | [a-z_]+$ | env: ) | %\w+%$ | \{\{          # a variable
-  | [<{\[(（](?: .*[>}\])）]$ | [^\W\d]*$ | SECRET- | REDACTED ) | (?i:your|my)[-_][A-Za-z_-]+$  # a blank to fill in
-  | [\W_]*$ | .*(?: \.\.\. | … | \*\*\* | [xX]{4} | ••• )                                     # hidden already
+  | [<{\[(（](?: \D*$ | [A-Z][A-Z0-9_]+\W$ | REDACTED ) | (?i:your)[-_][A-Za-z_-]+$            # a blank to fill in
+  | [\W_]*$ | .*(?: \.\.\. | … | \*\*\* | [xX]{4}\b | ••• )                                   # hidden already
 """
 _SOMETHING_ELSE = r"""(?x)
     [~.]{1,2}/ | /[\w.-]+/[a-z.] | [A-Z]:\\ | (?:[a-z]+:)?// | (?:env|file|ref):              # a place
   | [\w./-]*\.(?:md|jsonl?|env|txt|ya?ml|toml|pem|key|p8|py|js|ts|sh|enc|gpg|kdbx)$
   | [\w.+:-]+@[\w-]+(?:\.[a-z]{2,})+$ | 0x[0-9A-Fa-f]{38,40}$                                 # an address
-  | [A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$ | \w+\(\w*\)$ | [A-Za-z_.]+(?:\($|[(\[]["'])               # code
+  | [A-Z][A-Z0-9]*(?:_[A-Z][A-Z0-9]*|_\d)+$ | \w+\(\w*\)$ | [A-Za-z_.]+(?:\($|[(\[]["'])      # code
   | (?:os|process|self|config|settings|env|args)\.[A-Za-z_] | [a-z][\w-]*[=<>~]=\d
   | \d{4}-\d\d-\d\d | v?\d+(?:\.\d+)+\w?$ | [\d.,]+(?:[kKM%]|ms)$ | \d+/\d+$ | \$\d[\d.,]*[kKMB]?(?:$|/)  # a figure
+"""
+_KEY_FORMS = r"""(?x)
+    (?=[A-Za-z0-9]{20})(?![A-Za-z]*[a-z]{3}[A-Z][a-z]{3})      # one long run that is no camelCase name
+  | (?:\w+[-_:])?[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-         # a UUID
+  | (?:[A-Z0-9]{4,5}-){3}[A-Z0-9]{4}                           # a licence
 """
 
 
@@ -65,8 +70,5 @@ def is_mixed(value: str) -> bool:
 
 
 def is_generated(value: str) -> bool:
-    """As a machine makes keys: random, or one long unbroken run, or a UUID."""
-    pattern = (
-        r"(?=[A-Za-z0-9]{20})(?![A-Za-z]*[a-z]{3}[A-Z][a-z]{3})|(?:\w+[-_:])?[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-"
-    )
-    return random_length(value) >= max(8, min(len(value), 60) // 3) or bool(re.match(pattern, value))
+    """As a machine makes keys."""
+    return random_length(value) >= max(8, min(len(value), 60) // 3) or bool(re.match(_KEY_FORMS, value))
