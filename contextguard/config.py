@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from contextguard import disk
 from contextguard.errors import BadSetting, disk_errors
-from contextguard.limits import MAX_SETTINGS_BYTES
+from contextguard.limits import MAX_GLOBS, MAX_PATH_BYTES, MAX_SETTINGS_BYTES
 
 SETTINGS_FILE = "ctxguard.toml"
 HOST_NAMES = ("openclaw", "claude-code", "hermes", "nanobot")
@@ -61,6 +61,8 @@ def _globs(value: Any) -> tuple[str, ...]:
     globs = _texts(value)
     if any(glob.startswith(("/", "~")) or ".." in glob.split("/") for glob in globs):
         raise ValueError("a list of patterns that stay inside the workspace")
+    if len(globs) > MAX_GLOBS or any(len(glob) > MAX_PATH_BYTES for glob in globs):
+        raise ValueError(f"a list of at most {MAX_GLOBS:,} patterns, each of at most {MAX_PATH_BYTES:,} characters")
     return tuple(glob.removeprefix("./") for glob in globs)
 
 

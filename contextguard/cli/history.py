@@ -53,10 +53,13 @@ def snapshot_command(
     session: Session, tag: str | None, message: str | None, files: list[str], more_files: list[str], as_json: bool
 ) -> None:
     """Save the memory files as they are now."""
+    from contextguard.history.left_out import left_out as find_left_out
+
     workspace = session.open()
+    repository = workspace.repository  # Asked for later, it would read the settings and the history again.
     with ui.working("Saving"):
         saved = workspace.snapshot(tag, files=chosen_files(files, more_files) or None, message=message)
-    snapshot, left_out = saved.snapshot, workspace.left_out()
+    snapshot, left_out = saved.snapshot, find_left_out(repository.root, repository.tracker)
     if as_json:
         from contextguard import documents
 

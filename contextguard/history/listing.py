@@ -2,11 +2,20 @@
 
 import os
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from contextguard import disk
 from contextguard.tracking import Tracker
+
+
+def folders_above(paths: Iterable[str]) -> set[str]:
+    """Every folder that holds one of the files, at any depth, but not the workspace itself."""
+    folders: set[str] = set()
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and path not in folders:
+            folders.add(path)
+    return folders
 
 
 class Listing:
@@ -32,10 +41,7 @@ class Listing:
 
     @cached_property
     def _known_folders(self) -> set[str]:
-        folders = {path.rpartition("/")[0] for path in self._previous}
-        return {
-            "/".join(parts[: end + 1]) for each in folders for parts in [each.split("/")] for end in range(len(parts))
-        }
+        return folders_above(self._previous)
 
     def _walk(self, top: str, *, linked: bool) -> None:
         waiting = [top]
@@ -53,8 +59,7 @@ class Listing:
                 continue
             if folder.lower().partition("/")[0] in ("", "memory") or linked:
                 self._seen.add(identity)
-            if folder:
-                self.folder_modes[folder] = status.st_mode & 0o777
+            self.folder_modes[folder or "."] = status.st_mode & 0o777
             for path, is_link in sorted(self._take_files(folder and folder + "/", items, linked=linked)):
                 # Settings that an agent can write must not lead out of the workspace, so only memory's links count.
                 if not is_link:

@@ -8,13 +8,14 @@ from typing import NamedTuple
 from contextguard.arguments import Names
 from contextguard.config import SETTINGS_FILE
 from contextguard.errors import UnsafeWrite
+from contextguard.history.folders import close_folders
+from contextguard.history.listing import folders_above
 from contextguard.history.records import Snapshot
 from contextguard.history.refs import resolve
 from contextguard.history.repository import Present, Repository
 from contextguard.history.rewrite import Applied, Edit, check_link, is_dangling, rewrite, unreadable_error
 from contextguard.history.saved_settings import settings_of
 from contextguard.history.scan import link_target, unreadable_at
-from contextguard.history.scope import Scope
 from contextguard.history.table import Table, apply_changes
 from contextguard.history.timeline import Timeline
 from contextguard.tracking import is_plain_path
@@ -157,17 +158,6 @@ def apply_rollback(repository: Repository, plan: RollbackPlan) -> Applied | None
     if mistake and SETTINGS_FILE in applied.paths:
         repository.notices.remove(mistake.notice())
     if not applied.pending:
-        _close_folders(repository, plan)
+        written = (edit.path for edit in plan.edits if edit.new is not None)
+        close_folders(repository, plan.snapshot, folders_above(written))
     return applied
-
-
-def _close_folders(repository: Repository, plan: RollbackPlan) -> None:
-    """A private folder may have been deleted and made again for all to read. No folder is ever opened up."""
-    for folder, mode in (plan.snapshot.scope or Scope()).folder_modes:
-        if any(edit.new is not None and edit.path.startswith(folder + "/") for edit in plan.edits):
-            try:
-                now = os.stat(path := f"{repository.root}/{folder}").st_mode
-                if now & 0o077 & ~mode:
-                    os.chmod(path, now & (0o7700 | mode))
-            except OSError as error:
-                repository.notify(f"{folder} was private, and could not be made so again: {error.strerror}.")
