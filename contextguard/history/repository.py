@@ -6,11 +6,10 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from contextguard import config, disk, hosts
-from contextguard.arguments import Name, Names, names_in
+from contextguard.arguments import Name, Names
 from contextguard.discovery import holds_memory, memory_elsewhere, where_to_look
 from contextguard.errors import BadInput, StoreBusy, StoreDamaged, WorkspaceNotFound
-from contextguard.globs import Globs, folded
-from contextguard.history import landing
+from contextguard.history import landing, naming
 from contextguard.history.coverage import Coverage
 from contextguard.history.listing import Listing
 from contextguard.history.records import Parent, Snapshot, encode_amendment, encode_snapshot
@@ -142,46 +141,18 @@ class Repository:
     def track(self, path: str) -> None:
         """Track one more file. The next snapshot makes that last."""
         if not is_plain_path(path):
-            raise self._outside(path)
+            raise BadInput(f"{path} is not a file in the workspace {self.root}")
         if not self.tracker.tracks(path) or not os.path.exists(f"{self.root}/{path}"):
             self._also.append(path)
             self.reload()
 
-    def _outside(self, name: str) -> BadInput:
-        return BadInput(f"{name} is not a file in the workspace {self.root}")
-
     def relative(self, name: Name) -> str:
         """A file name as the user typed it, as a path in the workspace."""
-        (name,) = names_in([name])
-        if not is_plain_path(path := self._from_root(name)):
-            raise self._outside(name)
-        return path
-
-    def _from_root(self, name: str) -> str:
-        """A name counts from the workspace, unless it only makes sense from the present folder."""
-        folder, base = os.path.split(name)
-        from_here = os.path.normpath(os.path.join(os.path.realpath(folder or "."), base))
-        in_root = os.path.normpath(os.path.join(self.root, name))
-        is_nearby = f"{from_here}/".startswith(self.root + "/") and (
-            base in (".", "..") or not os.path.lexists(in_root)
-        )
-        chosen = from_here if is_nearby and (os.path.lexists(from_here) or os.path.isabs(name)) else in_root
-        return os.path.relpath(chosen, self.root)
+        return naming.relative(self.root, name)
 
     def select(self, names: Names, known: Iterable[str]) -> set[str]:
         """The known paths that the names stand for. A folder stands for all that is in it, a glob for its matches."""
-        known, chosen = set(known), set()
-        for name in names_in(names):
-            matches = known if self._from_root(name) == "." else paths_named(self.relative(name), known)
-            if not matches and "," in name:
-                matches = self.select(list(filter(None, map(str.strip, name.split(",")))), known)
-            if not (matches := matches or set(filter(Globs([self.relative(name)]).match, known))):
-                raise BadInput(
-                    f"{name} is not a tracked memory file. Nothing was changed.",
-                    hint=f"`ctxguard show latest` lists the files; `include` in {config.SETTINGS_FILE} adds more.",
-                )
-            chosen |= matches
-        return chosen
+        return naming.select(self.root, names, known)
 
     def make_folders(self, path: str) -> None:
         """Make the folders that a file lies in, each as private as it last was."""
@@ -331,15 +302,6 @@ class Repository:
         else:
             self.store.append(timeline.view, [encode_amendment(head, held=now.held, scope=now.scope)])
         return now
-
-
-def paths_named(path: str, known: Iterable[str]) -> set[str]:
-    """A file, or the files in a folder. Where nothing has that very name, case and the form of accents do not count."""
-    for spelling in (str, folded):
-        wanted = spelling(path) + "/"
-        if found := {other for other in known if f"{spelling(other)}/".startswith(wanted)}:
-            return found
-    return set()
 
 
 def new_blobs(saved: Table, table: Table, contents: dict[str, bytes]) -> list[Blob]:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from contextguard.arguments import Name, Names, require_count
 from contextguard.errors import BadInput
+from contextguard.history.naming import paths_named
 from contextguard.history.records import Snapshot
 from contextguard.history.refs import resolve
-from contextguard.history.repository import Repository, paths_named
+from contextguard.history.repository import Repository
 from contextguard.history.table import Table, describe_changes
 
 

@@ -293,3 +293,10 @@ def test_a_file_or_folder_in_the_way_is_named(folder, good, path, cause):
     folder.write(path, NEWER)
     with pytest.raises(UnsafeWrite, match=cause):
         folder.workspace.rollback("good")
+
+
+def test_a_file_is_named_from_a_folder_that_has_been_deleted(folder, good, monkeypatch):
+    (folder / "memory/topics").mkdir()
+    monkeypatch.chdir(folder / "memory/topics")
+    (folder / "memory/topics").rmdir()
+    assert folder.workspace.rollback("good", files="memory/topics").applied.paths == ("memory/topics/boat.md",)
