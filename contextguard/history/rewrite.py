@@ -2,19 +2,19 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from contextguard import disk
-from contextguard.errors import DiskError, FileChanged, StoreDamaged, UnsafeWrite, disk_errors
-from contextguard.history import landing
+from contextguard.errors import DiskError, FileChanged, IntegrationError, StoreDamaged, UnsafeWrite, disk_errors
+from contextguard.facts.text import decode
+from contextguard.history import landing, waiting
 from contextguard.history.records import Snapshot, encode_snapshot
 from contextguard.history.repository import Repository, Saved, new_blobs
 from contextguard.history.scan import link_target, unreadable_at
 from contextguard.history.swap import changed_error, delete, is_held_open, swap_in
 from contextguard.history.table import Entry, Table, apply_changes
 from contextguard.store.codec import digest_of
-from contextguard.store.copies import MARKER
 from contextguard.store.pack import Blob, Pack
 
 
@@ -46,11 +46,7 @@ class Applied(NamedTuple):
         import shlex
 
         command = ["ctxguard", "rollback", "--snapshot", self.before]
-        if self.created and len(self.paths) <= 4:
-            command += ["--clean", "--files", *self.paths]
-        elif self.created:
-            command.append("--clean")
-        return shlex.join(command)
+        return shlex.join([*command, "--files", *self.paths] if self.created and len(self.paths) <= 4 else command)
 
 
 # Given the safety snapshot, the dream state to go with the result.
@@ -75,30 +71,89 @@ def rewrite(
     state: NextState | None = None,
     can_wait: bool = True,
 ) -> Applied:
-    """Snapshot, replace the files, and record the result. Text appended since the plan was made is kept."""
+    """Snapshot, replace the files, and record the result. Text appended since the plan was made is kept.
+
+    If the host would unload one of the files for it, the whole write waits for the agent, or is refused if it cannot.
+    """
     for path in (path for edit in edits for path in (edit.path, edit.link or edit.path)):
         if not repository.tracker.tracks(path):
             raise UnsafeWrite(f"Refusing to write {path!r}: it is not a tracked memory file. Nothing was changed.")
     with repository.locked():
         before = repository.snapshot(tag=tag, reason="safety")
         edits = _rebase(repository, before, edits)
-        _require_closed(repository, edits)
-        try:
-            with disk_errors("write the new memory files"):
-                after, pack = _prepare(repository, before.snapshot, edits, reason, state)
+        for_agent, others = _split_by_risk(repository, edits, can_wait)
+        plan = (before.snapshot.state, "") if state else None
+        change = waiting.Change(reason, before.snapshot.timestamp, for_agent, others, tag, plan)
+        if not for_agent:
+            applied = carry_out(repository, before.snapshot, edits, reason, state)
+            waiting.forget_outdated(repository, change)
+            return applied
+        if state:
+            data = state(before.snapshot._replace(id=waiting.SAFETY_ID)) or b""
+            change = change._replace(state=(before.snapshot.state, data.decode(errors="surrogateescape")))
+        with disk_errors("keep the write for the agent"):
+            waiting.add(repository, change)
+    return Applied(before.id, before.id, change.paths, (), pending=True)
+
+
+def carry_out(
+    repository: Repository,
+    before: Snapshot,
+    edits: Sequence[Edit],
+    reason: str,
+    state: NextState | None,
+    landed: Sequence[Edit] = (),
+) -> Applied:
+    """Replace the files, and record that with what the agent has `landed` for us. Needs the lock."""
+    try:
+        with disk_errors("write the new memory files"):
+            after, pack = _prepare(repository, before, edits, landed, reason, state)
+        with ExitStack() as locks:
+            with disk_errors("take the host's lock"):
+                for edit in sorted(edits, key=lambda edit: edit.path):
+                    locks.enter_context(repository.host.write_lock(repository.root, edit.path))
+            _require_closed(repository.root, edits)
             _replace_files(repository.root, edits)
-        except BaseException as error:
-            with suppress(OSError):
-                landing.settle(repository.store, repository.root, has_failed=isinstance(error, FileChanged))
-                for edit in edits:
-                    disk.remove(disk.temporary_for(_target(repository.root, edit)))
-            raise
-        try:
-            repository.store.release(pack)
-        except OSError as error:
-            repository.notify(f"The files are written, but not yet recorded ({error.strerror}). The next run does it.")
+    except BaseException as error:
+        with suppress(OSError):
+            landing.settle(repository.store, repository.root, has_failed=isinstance(error, FileChanged | UnsafeWrite))
+            for edit in edits:
+                disk.remove(disk.temporary_for(_target(repository.root, edit)))
+        raise
+    try:
+        repository.store.release(pack)
+    except OSError as error:
+        repository.notify(f"The files are written, but not yet recorded ({error.strerror}). The next run does it.")
     created = tuple(edit.path for edit in edits if edit.old is None)
-    return Applied(before.id, after.id, tuple(edit.path for edit in edits), created)
+    return Applied(before.id, after.id, tuple(edit.path for edit in (*landed, *edits)), created)
+
+
+def _split_by_risk(
+    repository: Repository, edits: Sequence[Edit], can_wait: bool
+) -> tuple[tuple[Edit, ...], tuple[Edit, ...]]:
+    """The edits that only the agent can make without its host unloading the file, and the others."""
+    root, host = repository.root, repository.host
+    sealed = {}
+    with suppress(*([IntegrationError] if repository.writes_directly else [])):
+        sealed = host.sealed(root) if edits else {}
+    for_agent, others = [], []
+    for edit in edits:
+        path = edit.path if edit.new is None else _target(root, edit).removeprefix(root + "/")
+        if path not in sealed or sealed[path] == digest_of(edit.new or b""):
+            others.append(edit)
+        elif repository.writes_directly or sealed[path] != digest_of(edit.old or b""):
+            # Where it was changed from outside before, the agent's write would only bring that on at once.
+            repository.notify(f"{path} is not as the agent left it. Its next write makes {host.name} stop loading it.")
+            others.append(edit)
+        elif can_wait and edit.new and not edit.link and decode(edit.new) is not None:
+            for_agent.append(edit._replace(path=path, old=edit.old or b""))
+        else:
+            raise UnsafeWrite(
+                f"{host.name} would stop loading {path} if ctxguard changed it, and this change cannot be left "
+                "for the agent. Nothing was changed.",
+                hint=f"Have the agent make the change in {path}, then run the command again. --force writes it anyway.",
+            )
+    return tuple(for_agent), tuple(others)
 
 
 def _target(root: str, edit: Edit) -> str:
@@ -155,11 +210,11 @@ def _rebase(repository: Repository, before: Saved, edits: Sequence[Edit]) -> lis
     return list(rebased.values())
 
 
-def _require_closed(repository: Repository, edits: Sequence[Edit]) -> None:
+def _require_closed(root: str, edits: Sequence[Edit]) -> None:
     """All that a program wrote to a file it had kept open would vanish with the old file."""
     for edit in edits:
         with suppress(OSError):
-            if is_held_open(_target(repository.root, edit), os.path.join(repository.store.folder, MARKER)):
+            if is_held_open(_target(root, edit)):
                 raise UnsafeWrite(
                     f"Another program keeps {edit.path} open for writing. No memory file was changed.",
                     hint="Stop that program, then run the command again. `fuser FILE` names it.",
@@ -167,7 +222,12 @@ def _require_closed(repository: Repository, edits: Sequence[Edit]) -> None:
 
 
 def _prepare(
-    repository: Repository, before: Snapshot, edits: Sequence[Edit], reason: str, state: NextState | None
+    repository: Repository,
+    before: Snapshot,
+    edits: Sequence[Edit],
+    landed: Sequence[Edit],
+    reason: str,
+    state: NextState | None,
 ) -> tuple[Snapshot, Pack]:
     """All that needs disk space happens here, before any memory file changes."""
     root, timeline = repository.root, repository.timeline()
@@ -175,25 +235,18 @@ def _prepare(
     table: Table = dict(parent.table)
     contents: dict[str, bytes] = {}
     links = {path: entry.link for path, entry in table.items() if entry.link}
-    for edit in edits:
+    for edit in (*landed, *edits):
         if edit.new is None:
             apply_changes(table, {edit.path: None})
             continue
-        target, mode, digest = _target(root, edit), edit.mode or 0o600, digest_of(edit.new)
-        disk.make_folder(os.path.dirname(target))
+        mode, digest = edit.mode or 0o600, digest_of(edit.new)
         contents[digest] = edit.new
+        if edit not in landed:
+            _stage(repository, edit, edit.new, mode)
         if edit.link:
-            disk.remove(staged := disk.temporary_for(target))
-            os.symlink(os.path.relpath(f"{root}/{edit.link}", os.path.dirname(target)), staged)
             table[edit.path] = Entry(digest, len(edit.new), mode, edit.link)
             continue
-        staged = disk.stage(target, edit.new, mode)
-        if disk.read_bytes(staged) != edit.new:
-            raise DiskError(f"The new {edit.path} did not read back as written. No memory file was changed.")
-        with suppress(OSError):
-            owner = os.stat(target if edit.old is not None else os.path.dirname(target))
-            os.chown(staged, owner.st_uid, owner.st_gid)
-        real = target.removeprefix(root + "/")
+        real = _target(root, edit).removeprefix(root + "/")
         for path in {edit.path} | ({real, *(path for path, link in links.items() if link == real)} & table.keys()):
             table[path] = Entry(digest, len(edit.new), mode, link_target(root, path))
     _sync_folders(root, edits)
@@ -207,6 +260,21 @@ def _prepare(
     marker = landing.encode_landing({edit.path: (edit.old, edit.new) for edit in edits})
     blobs += [*extra, *new_blobs(parent.table, table, contents)]
     return made.snapshot, repository.store.hold_back(timeline.view, [record, marker], blobs)
+
+
+def _stage(repository: Repository, edit: Edit, data: bytes, mode: int) -> None:
+    target = _target(repository.root, edit)
+    repository.make_folders(edit.path)
+    if edit.link:
+        disk.remove(staged := disk.temporary_for(target))
+        os.symlink(os.path.relpath(f"{repository.root}/{edit.link}", os.path.dirname(target)), staged)
+        return
+    staged = disk.stage(target, data, mode)
+    if disk.read_bytes(staged) != data:
+        raise DiskError(f"The new {edit.path} did not read back as written. No memory file was changed.")
+    with suppress(OSError):
+        owner = os.stat(target if edit.old is not None else os.path.dirname(target))
+        os.chown(staged, owner.st_uid, owner.st_gid)
 
 
 def _replace_files(root: str, edits: Sequence[Edit]) -> None:

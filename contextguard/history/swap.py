@@ -6,6 +6,8 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Callable
+from contextlib import suppress
 
 from contextguard import disk
 from contextguard.errors import FileChanged
@@ -18,7 +20,7 @@ def changed_error(path: str, outcome: str = "Nothing was changed.") -> FileChang
 
 
 def append_to(path: str, data: bytes, mode: int = 0o666) -> None:
-    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, mode)
+    descriptor = disk.open_regular(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, mode)
     try:
         disk.write_all(descriptor, data)
         os.fsync(descriptor)
@@ -36,7 +38,7 @@ def swap_in(staged: str, target: str, expected: bytes | None, joiner: bytes) -> 
             return False
         os.replace(staged, target)
         return True
-    with open(target, "rb", buffering=0) as old:
+    with open(target, "rb", buffering=0, opener=disk.open_regular) as old:
         seen = old.readall()
         if not seen.startswith(expected):
             return False
@@ -59,7 +61,7 @@ def delete(path: str, expected: bytes | None) -> bool:
     if os.path.islink(path):
         os.unlink(path)
         return True
-    with open(path, "rb", buffering=0) as old:
+    with open(path, "rb", buffering=0, opener=disk.open_regular) as old:
         if old.readall() != expected:
             return False
         os.unlink(path)
@@ -72,35 +74,61 @@ def delete(path: str, expected: bytes | None) -> bool:
 def _final_content(old: io.FileIO) -> bytes:
     """A writer that opened a file before it lost its name still writes to it."""
     time.sleep(0.001)  # For an `open` that is under way.
-    _wait_for_writers(old.fileno())
+    _wait_for(lambda: _has_writer(old.fileno()))
     old.seek(0)
     return old.readall()
 
 
-def is_held_open(path: str, closed_file: str) -> bool:
-    """Whether a program keeps a file open for writing. Some network disks say so of any file, even a closed one."""
-    with open(path, "rb") as file, open(closed_file, "rb") as control:
-        is_same_disk = os.fstat(file.fileno()).st_dev == os.fstat(control.fileno()).st_dev
-        return is_same_disk and not _has_writer(control.fileno()) and not _wait_for_writers(file.fileno())
+def is_held_open(path: str) -> bool:
+    """Whether a program keeps a file open for writing."""
+    with open(path, "rb", opener=disk.open_regular) as file:
+        if (has_writer := _has_writer(file.fileno())) is False:
+            return False
+        if has_writer and _grants_leases(os.path.dirname(path)):
+            return not _wait_for(lambda: _has_writer(file.fileno()))
+    return not _wait_for(lambda: _lsof_finds_writer(path))
 
 
-def _wait_for_writers(descriptor: int) -> bool:
-    """False if one is still there."""
+def _grants_leases(folder: str) -> bool:
+    """Some network disks refuse a lease on any file, even a closed one."""
+    try:
+        with open(control := disk.stage(f"{folder}/lease", b"", sync=False), "rb") as file:
+            os.unlink(control)
+            return _has_writer(file.fileno()) is False
+    except OSError:
+        return True
+
+
+def _lsof_finds_writer(path: str) -> bool:
+    """For where there are no leases: on macOS, on a network disk, or on another user's file."""
+    import subprocess
+
+    with suppress(OSError, subprocess.TimeoutExpired):
+        fields = subprocess.run(["lsof", "-w", "-Fa", "--", path], capture_output=True, timeout=10).stdout
+        return not {b"aw", b"au"}.isdisjoint(fields.split())
+    return False
+
+
+def _wait_for(has_writer: Callable[[], bool | None]) -> bool:
+    """False if a writer is still there."""
     deadline = time.monotonic() + WRITER_PATIENCE_SECONDS
-    while _has_writer(descriptor):
+    while has_writer():
         if time.monotonic() > deadline:
             return False
         time.sleep(0.002)
     return True
 
 
-def _has_writer(descriptor: int) -> bool:
-    """Linux grants a read lease only while nobody has the file open for writing. Elsewhere there is no telling."""
+def _has_writer(descriptor: int) -> bool | None:
+    """Linux grants a read lease only while nobody has the file open for writing. None if there is no telling."""
     if sys.platform == "linux":
-        try:
-            fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # A broken lease sends SIGIO otherwise, which kills.
-            fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        with suppress(OSError):
+            try:
+                # A broken lease sends SIGIO otherwise, which kills.
+                fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
+                fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+            except BlockingIOError:
+                return True
             fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
-        except OSError as error:
-            return isinstance(error, BlockingIOError)
-    return False
+            return False
+    return None

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from contextguard.discovery import find_workspace
-from contextguard.errors import WorkspaceNotFound
+from contextguard.errors import CtxguardError, WorkspaceNotFound
 from contextguard.history.repository import Repository
-
-if TYPE_CHECKING:
-    pass
+from contextguard.history.waiting import NOTE as PENDING_NOTE
 
 Path = str | os.PathLike[str]
 
@@ -51,6 +48,14 @@ class Base:
         if not self._is_fresh:
             self._repository.reload()
         self._is_fresh = False
+        if PENDING_NOTE in self._repository.store.local.names():
+            from contextguard.history.pending import settle
+
+            # First of all, or what the agent wrote for us would pass for a change of its own.
+            try:
+                settle(self._repository)
+            except (CtxguardError, OSError) as error:
+                self._repository.notify(f"Could not look after the pending writes: {error}")
         return self._repository
 
     def take_notices(self) -> tuple[str, ...]:
