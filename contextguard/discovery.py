@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from contextguard.config import SETTINGS_FILE
 from contextguard.disk import list_folder
 from contextguard.errors import BadInput, WorkspaceNotFound
-from contextguard.hosts import HOSTS, Host, host_named, host_of
+from contextguard.hosts import HOSTS, Host, host_named
 from contextguard.hosts.shared.files import git_folder, repository_of
 from contextguard.tracking import INSTRUCTION_FILES, STORE_PATH, TOP_LEVEL_FILES
 
@@ -122,8 +122,8 @@ def memory_elsewhere(root: str, paths: Collection[str]) -> str | None:
     if not is_repository or any(path.lower().startswith(("memory", "soul.md", "user.md")) for path in paths):
         return None
     keepers = (name for name, host in HOSTS.items() if host.works_in_projects and host.workspaces_for(root)[1:])
-    name = next((name for name, _ in companions(root)), None) or next(keepers)
-    return (
+    name = next((name for name, _ in companions(root)), None) or next(keepers, None)
+    return name and (
         f"This repository has only instruction files. {HOSTS[name].title} keeps its auto-memory elsewhere: "
         f"cover it with `ctxguard --host {name} snapshot`, or everything with `ctxguard setup`."
     )
@@ -155,27 +155,22 @@ def workspace_of_file(path: str) -> str:
 def where_to_look() -> str:
     import shlex
 
-    found = [f"  ctxguard -C {shlex.quote(root)} status    ({host})" for root, host in installed_workspaces().items()]
+    found = [
+        f"  ctxguard -C {shlex.quote(root)} status    ({host or 'project'})"
+        for root, host in installed_workspaces().items()
+    ]
     if not found:
         return "Change to your agent's folder, or name it with -C. `ctxguard demo` needs no workspace."
     return "\n".join(["These workspaces are on this machine:", *found])
 
 
-def installed_workspaces() -> dict[str, str]:
-    """Each workspace that a host on this machine has or knows of, with the name of its host."""
-    found: dict[str, str] = {}
+def installed_workspaces() -> dict[str, str | None]:
+    """Each workspace that a host on this machine has, with that host's name, and each project that one knows."""
+    found: dict[str, str | None] = {}
     for host in HOSTS.values():
         for root in map(os.path.realpath, host.workspaces()):
             if not host.works_in_projects or host.owns(root):
                 found |= {root: host.name} if holds_memory(root, host) else {}
             else:
-                found = {each: host_of(each).name for each in project_workspaces(root)} | found
+                found = dict.fromkeys(project_workspaces(root)) | found
     return dict(sorted(found.items()))
-
-
-def claude_memory_override() -> str | None:
-    return None
-
-
-def has_only_instructions(root: str, paths: list[str]) -> bool:
-    return bool(memory_elsewhere(root, paths))

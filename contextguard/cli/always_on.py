@@ -13,6 +13,7 @@ from contextguard.cli.ui import say
 from contextguard.errors import missing_extra
 
 if TYPE_CHECKING:
+    from contextguard.integrations.backup import BackupRun
     from contextguard.integrations.hook_install import HookChange
     from contextguard.loss.findings import Finding
 
@@ -31,6 +32,8 @@ no_gate_option = flag("--no-gate", "Take snapshots and tell of losses, but refus
 @dry_run_option
 @flag("--remove", "Remove the schedule. The snapshots stay.")
 @flag("--run", "Do one backup now. This is what the schedule calls.")
+@flag("--missed", "With --run: only what the schedule missed while the machine slept.")
+@click.option("--all", "everywhere", is_flag=True, help="With --run: every workspace on this machine.")
 @json_option
 def auto_backup_command(
     session: Session,
@@ -42,13 +45,20 @@ def auto_backup_command(
     dry_run: bool,
     remove: bool,
     run: bool,
+    missed: bool,
+    everywhere: bool,
     as_json: bool,
 ) -> None:
     """Install a backup schedule for this workspace."""
     if run:
         if remove or dry_run:
             raise click.UsageError("--run cannot be combined with --remove or --dry-run.")
-        return _run_backup(session, keep, notify, dream=dream, as_json=as_json)
+        session.is_quiet = True
+        if everywhere:
+            return _run_everywhere(keep, notify, dream=dream, as_json=as_json)
+        return _run_backup(session, keep, notify, dream=dream, missed=missed, as_json=as_json)
+    if missed or everywhere:
+        raise click.UsageError("--missed and --all go with --run. `ctxguard setup` schedules every workspace.")
     from contextguard.integrations import schedule
     from contextguard.integrations.backup import DEFAULT_KEEP
 
@@ -67,6 +77,9 @@ def auto_backup_command(
     say(f"{verb} a backup every {interval} with {plan.scheduler}, keeping {plan.keep}{nightly}:")
     for entry in installed.entries:
         say("  ", (entry, "cyan"))
+    if installed.catch_up:
+        say("What is missed while the machine sleeps runs within 15 minutes of its waking:")
+        say("  ", (installed.catch_up, "cyan"))
     if installed.first_snapshot:
         say("The first snapshot is ", (installed.first_snapshot, "cyan"))
     first = "go to your --notify command, and " if notify else ""
@@ -74,16 +87,47 @@ def auto_backup_command(
     return None if notify else ui.hint("Add `--notify CMD` to hear of a loss at once.")
 
 
-def _run_backup(session: Session, keep: int | None, notify: str | None, *, dream: bool, as_json: bool) -> None:
-    from contextguard.integrations.backup import run_backup
+def _run_backup(
+    session: Session, keep: int | None, notify: str | None, *, dream: bool, missed: bool, as_json: bool
+) -> None:
+    from contextguard.integrations.backup import run_backup, run_missed
 
-    session.is_quiet = True
-    result = run_backup(session.open(unattended=True), keep=keep, notify=notify, dream=dream)
-    session.shows_losses = bool(result.new_losses)
+    result = (run_missed if missed else run_backup)(
+        session.open(unattended=True), keep=keep, notify=notify, dream=dream
+    )
     if as_json:
-        outcome = {key: documents.plain(value) for key, value in result._asdict().items() if key != "saved"}
-        ui.print_json(documents.of_saved(result.saved) | outcome)
-    elif result.new_losses:
+        ui.print_json(_document_of(result))
+    if result:
+        _print_run(session, result, as_json)
+
+
+def _run_everywhere(keep: int | None, notify: str | None, *, dream: bool, as_json: bool) -> None:
+    from functools import partial
+
+    from contextguard.integrations.backup import run_for_machine
+    from contextguard.integrations.machine import in_each
+
+    runs = []
+    for root, result, problem in in_each(partial(run_for_machine, keep=keep, notify=notify, dream=dream)):
+        runs.append({"workspace": root, "problems": [problem] if problem else []} | _document_of(result))
+        if problem:
+            ui.warn(f"{root}: {problem}", "Not saved: ")
+        if result:
+            _print_run(Session(root), result, as_json)
+    if as_json:
+        ui.print_json({"workspaces": runs})
+
+
+def _document_of(result: "BackupRun | None") -> documents.Document:
+    if not result:
+        return {"ran": False}
+    outcome = {key: documents.plain(value) for key, value in result._asdict().items() if key != "saved"}
+    return documents.of_saved(result.saved) | outcome | {"ran": True}
+
+
+def _print_run(session: Session, result: "BackupRun", as_json: bool) -> None:
+    session.shows_losses = bool(result.new_losses)
+    if result.new_losses and not as_json:
         say(("Alert: ", "bold red"), f"{ui.count(len(result.new_losses), 'fact')} went missing.")
         render.findings(result.new_losses, render.MOST_FINDINGS)
         ui.hint(f"See `{session.command('detect-loss', '--all')}`")

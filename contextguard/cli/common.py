@@ -20,8 +20,8 @@ ALERT = 1
 class Session:
     """One run of the command line."""
 
-    def __init__(self) -> None:
-        self.folder: str | None = None
+    def __init__(self, folder: str | None = None) -> None:
+        self.folder = folder
         self.host: str | None = None
         # Set by commands that show losses themselves, and by those that must stay quiet.
         self.shows_losses = self.is_quiet = False

@@ -85,5 +85,4 @@ def _names_in(root: str) -> list[str]:
         return []
 
 
-infer_host = host_of
 OPENCLAW_DREAMING_CHARS = 10_000

@@ -116,6 +116,7 @@ class ClaudeCodeHooks(SettingsHooks):
 
 class ClaudeCode(Host):
     name, title, program = "claude-code", "Claude Code", "claude"
+    variables = ("CLAUDE_CONFIG_DIR",)
     main_files = ("memory/MEMORY.md", "MEMORY.md")
     loaded = ("claude.md", "claude.local.md", "agents.md")
     include = ()

@@ -62,6 +62,7 @@ class CodexHooks(SettingsHooks):
 
 class Codex(Host):
     name, title, program = "codex", "Codex", "codex"
+    variables = ("CODEX_HOME",)
     project_loaded = ("AGENTS.override.md",)
     project_limits: Mapping[str, Limit] = {"agents.override.md": DEFAULT_LIMIT, "agents.md": DEFAULT_LIMIT}
     hooks = CodexHooks()

@@ -79,6 +79,7 @@ class CopilotHooks(FileHooks):
 
 class Copilot(Host):
     name, title, program = "copilot", "Copilot CLI", "copilot"
+    variables = ("COPILOT_HOME",)
     project_loaded = (".github/copilot-instructions.md", ".github/instructions/**/*.instructions.md")
     hooks = CopilotHooks()
     as_model = AsModel(

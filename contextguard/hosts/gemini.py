@@ -52,6 +52,7 @@ class GeminiHooks(SettingsHooks):
 
 class Gemini(Host):
     name, title, program = "gemini", "Gemini CLI", "gemini"
+    variables = ("GEMINI_CLI_HOME",)
     main_files = ("memory/MEMORY.md", "MEMORY.md")
     hooks = GeminiHooks()
     as_model = AsModel(("gemini", "--policy", "deny.toml", "-e", "none", "-p", ""), files={"deny.toml": NO_TOOLS})

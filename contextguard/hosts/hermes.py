@@ -19,6 +19,7 @@ LOCK_SECONDS = 10
 
 class Hermes(Host):
     name, title, program = "hermes", "Hermes", "hermes"
+    variables = ("HERMES_HOME",)
     main_files = ("memories/MEMORY.md", "MEMORY.md")
     loaded = ("soul.md", "user.md", "memories/user.md")
     include = ("memories/*.md", "skills/**/*.md")

@@ -35,8 +35,12 @@ def entry(job: Job) -> str:
     return line
 
 
+def is_available() -> bool:
+    return bool(shutil.which("crontab"))
+
+
 def _read_table() -> bytes:
-    if not shutil.which("crontab"):
+    if not is_available():
         others = " or ".join(f"`--scheduler {name}`" for name, host in HOSTS.items() if host.scheduler)
         raise IntegrationError(
             "This machine has no `crontab` program. Nothing was changed.",

@@ -22,7 +22,10 @@ class HookChange(NamedTuple):
     next_step: str | None
 
 
-def install_hooks(host: str, *, gate: bool = True) -> HookChange:
+def install_hooks(host: str, *, gate: bool | None = True) -> HookChange:
+    """With None, the gate stays as the last install left it."""
+    if gate is None:
+        gate = host not in user_notes().read(NOTE).get("ungated", ())
     return _change(host, "install", _hooks_of(host).install, gate)
 
 
@@ -61,6 +64,7 @@ class Receipt:
         note = self._notes.read(NOTE)
         self._originals: dict[str, list[str | None]] = note.get("originals", {})
         self._folders: set[str] = set(note.get("folders", ()))
+        self._ungated: set[str] = set(note.get("ungated", ())) - {host} | (set() if gate else {host})
 
     def read(self, path: str) -> bytes | None:
         return disk.read_bytes(path) if os.path.exists(path) else None
@@ -105,6 +109,7 @@ class Receipt:
             with suppress(OSError):
                 os.rmdir(folder)
         self._folders = set(filter(os.path.exists, self._folders))
-        if self._originals or self._folders:
+        if self._originals or self._folders or self._ungated:
             self._make_folder(self._notes.folder, 0o700)
-            self._notes.write(NOTE, {"originals": self._originals, "folders": sorted(self._folders)})
+            lists = {"folders": sorted(self._folders), "ungated": sorted(self._ungated)}
+            self._notes.write(NOTE, {"originals": self._originals, **lists})

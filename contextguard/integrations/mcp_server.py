@@ -64,7 +64,7 @@ def build_server(open_workspace: Callable[[], Workspace]) -> MCPServer:
         """A patch from a snapshot (an id, a tag, `latest~N`, `3h`) to another, or to the present files."""
 
         def operation(workspace: Workspace) -> dict[str, Any]:
-            result = workspace.diff(snapshot, to=to, files=[file] if file else [])
+            result = workspace.diff(snapshot, to=to, files=[file] if file else None)
             patch = mask(result._replace(files=tuple(masked(result.files))).patch().decode(errors="replace"))
             cut = {"patch": patch[:LONGEST_PATCH], "truncated": len(patch) > LONGEST_PATCH}
             return documents.of_diff(result, hunks=False) | cut

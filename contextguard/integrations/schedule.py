@@ -1,12 +1,13 @@
-"""Installing and removing the backup schedule of a workspace."""
+"""Installing and removing backup schedules: one workspace's own, or the one for the whole machine."""
 
 import os
 import re
 import shlex
 import shutil
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from contextguard.config import user_config
 from contextguard.errors import BadInput, IntegrationError
 from contextguard.history.records import utc_now
 from contextguard.hosts import HOSTS
@@ -19,8 +20,13 @@ from contextguard.workspace import Workspace
 
 EVERY = {1: "0 * * * *", 6: "0 */6 * * *", 12: "0 */12 * * *", 24: "0 0 * * *"}
 # After the consolidation that hosts run themselves, at 03:00.
-NIGHTLY = "30 3 * * *"
+DREAM_HOUR, DREAM_MINUTE = 3, 30
+# Cron skips what falls due while the machine sleeps. These times meet none of the others.
+OFTEN = "7,22,37,52 * * * *"
 USUAL_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+MACHINE_KEY = "ctxguard:all"
+# What a workspace's note says while the machine's schedule covers it.
+MACHINE_SCHEDULE: dict[str, Any] = {"scheduler": "cron", "interval_hours": 0.25, "keep": 200, "shared": True}
 
 
 class Schedule(NamedTuple):
@@ -36,6 +42,8 @@ class Installed(NamedTuple):
     schedule: Schedule
     # Crontab lines, or a host's commands.
     entries: tuple[str, ...]
+    # The line that makes up for runs missed in sleep.
+    catch_up: str | None
     first_snapshot: str | None
 
 
@@ -53,64 +61,101 @@ def install(workspace: Workspace, schedule: Schedule, *, dry_run: bool = False) 
     repository, keys, jobs = workspace.repository, _keys(workspace), _jobs(workspace, schedule)
     repository.require_memory()
     scheduler = scheduler_named(schedule.scheduler)
-    entries = tuple(map(scheduler.entry, jobs))
+    entries = {job.key: scheduler.entry(job) for job in jobs}
+    catch_up = entries.pop(keys[-1], None)
+    installed = Installed(schedule, tuple(entries.values()), catch_up, None)
     if dry_run:
-        return Installed(schedule, entries, None)
-    earlier = _installed_scheduler(workspace)
+        return installed
+    earlier = schedule_of(workspace).get("scheduler")
     # A scheduler that cannot be reached fails here, before anything is written.
     scheduler.set_jobs(keys, jobs, dry_run=True)
     saved = workspace.snapshot(reason="scheduled")
     scheduler.set_jobs(keys, jobs)
-    note = {key: getattr(schedule, key) for key in ("scheduler", "interval_hours", "keep", "dream")}
-    with repository.locked():
-        repository.store.local.write(SCHEDULE_NOTE, note | {"installed": utc_now()})
-        # Without the time, or a new store, which knows of no run yet, would take the schedule to be overdue.
-        with suppress(OSError):
-            repository.store.mirror.lasting.write(SCHEDULE_NOTE, note)
+    note_schedule(workspace, {key: getattr(schedule, key) for key in ("scheduler", "interval_hours", "keep", "dream")})
     if earlier and earlier != schedule.scheduler:
         try:
             scheduler_named(earlier).set_jobs(keys, [])
         except IntegrationError as error:
             way_out = f"`ctxguard auto-backup --remove --scheduler {earlier}` removes it."
             repository.notify(f"The earlier {earlier} schedule is still there: {error} {way_out}")
-    return Installed(schedule, entries, saved.id)
+    return installed._replace(first_snapshot=saved.id)
 
 
 def remove(workspace: Workspace, scheduler: str | None = None, *, dry_run: bool = False) -> int:
-    """Returns how many entries there were. The snapshots stay."""
-    store, installed = workspace.repository.store, _installed_scheduler(workspace) or "cron"
-    count = scheduler_named(scheduler or installed).set_jobs(_keys(workspace), [], dry_run=dry_run)
-    if not dry_run and scheduler in (None, installed):
-        store.local.remove(SCHEDULE_NOTE)
-        with suppress(OSError):
-            store.mirror.lasting.remove(SCHEDULE_NOTE)
+    """Returns how many backup and dream entries there were. The snapshots stay."""
+    note, keys = schedule_of(workspace), _keys(workspace)
+    installed = note.get("scheduler") or "cron"
+    jobs = scheduler_named(scheduler or installed)
+    count = jobs.set_jobs(keys[:-1], [], dry_run=dry_run)
+    if jobs is cron:
+        cron.set_jobs(keys[-1:], [], dry_run=dry_run)
+    if note.get("shared"):
+        workspace.repository.notify(
+            "The schedule for the whole machine covers it. `ctxguard setup --remove` ends that."
+        )
+    elif not dry_run and scheduler in (None, installed):
+        note_schedule(workspace, None)
     return count
 
 
-def _installed_scheduler(workspace: Workspace) -> str | None:
+def schedule_of(workspace: Workspace) -> dict[str, Any]:
     store = workspace.repository.store
-    return (store.local.read(SCHEDULE_NOTE) or store.mirror.lasting.read(SCHEDULE_NOTE)).get("scheduler")
+    return store.local.read(SCHEDULE_NOTE) or store.mirror.lasting.read(SCHEDULE_NOTE)
 
 
-def _keys(workspace: Workspace) -> tuple[str, str]:
-    """What marks a workspace's backup job, and its dream job."""
-    key = f"ctxguard:{digest_of(os.fsencode(workspace.root))[:12]}"
-    return key, f"{key}:dream"
+def note_schedule(workspace: Workspace, note: dict[str, Any] | None) -> None:
+    """Tell the workspace which schedule covers it, for `status` and retention."""
+    repository = workspace.repository
+    store = repository.store
+    if note is None:
+        store.local.remove(SCHEDULE_NOTE)
+        with suppress(OSError):
+            store.mirror.lasting.remove(SCHEDULE_NOTE)
+        return
+    with repository.locked():
+        store.local.write(SCHEDULE_NOTE, note | {"installed": utc_now()})
+        # Without the time, or a new store, which knows of no run yet, would take the schedule to be overdue.
+        with suppress(OSError):
+            store.mirror.lasting.write(SCHEDULE_NOTE, note)
+
+
+def machine_job(notify: str | None, dream: bool) -> Job:
+    """It runs so often that it needs no catching up."""
+    # Cron's environment does not say where the hosts' folders were moved to.
+    moved = {name: os.environ[name] for host in HOSTS.values() for name in host.variables if os.environ.get(name)}
+    job = _backup_job([], ["--all", *(["--dream"] if dream else [])], notify, dream)
+    return job._replace(key=MACHINE_KEY, environment=job.environment | moved)
+
+
+def _keys(workspace: Workspace) -> tuple[str, str, str]:
+    """What marks a workspace's backup job, its dream job and its catch-up job."""
+    name = digest_of(os.fsencode(workspace.root))[:12]
+    return f"ctxguard:{name}", f"ctxguard:{name}:dream", f"ctxguard-catch-up:{name}"
+
+
+def _backup_job(before: list[str], after: list[str], notify: str | None, dream: bool) -> Job:
+    command = [*own_command(), *before, "auto-backup", "--run", *after]
+    if notify:
+        command.append(f"--notify={_anchored(notify)}")
+    programs = [notify or ""]
+    if dream and (model := user_config().dream):
+        # Most agents are scripts that Node runs.
+        programs += ["node", *((name in HOSTS and HOSTS[name].program) or name for name in model.values())]
+    return Job("ctxguard-backup", "", command, carried_environment() | _path_to(" ".join(programs)), OFTEN, None)
 
 
 def _jobs(workspace: Workspace, schedule: Schedule) -> list[Job]:
-    command = [*own_command(), "-C", workspace.root, *(["--host", schedule.host] if schedule.host else [])]
-    command += ["auto-backup", "--run", "--keep", str(schedule.keep)]
-    environment = carried_environment()
-    if schedule.notify:
-        command.append(f"--notify={_anchored(schedule.notify)}")
-        environment |= _path_for(schedule.notify)
-    backup_key, dream_key = _keys(workspace)
-    backup = Job(
-        "ctxguard-backup", backup_key, command, environment, EVERY[schedule.interval_hours], schedule.interval_hours
-    )
-    dream = Job("ctxguard-dream", dream_key, [*command, "--dream"], environment, NIGHTLY, None)
-    return [backup, dream] if schedule.dream else [backup]
+    options = ["-C", workspace.root, *(["--host", schedule.host] if schedule.host else [])]
+    job = _backup_job(options, ["--keep", str(schedule.keep)], schedule.notify, schedule.dream)
+    hours = schedule.interval_hours
+    backup_key, dream_key, catch_up_key = _keys(workspace)
+    jobs = [job._replace(key=backup_key, times=EVERY[hours], interval_hours=hours)]
+    if schedule.dream:
+        job = job._replace(command=[*job.command, "--dream"])
+        jobs.append(job._replace(name="ctxguard-dream", key=dream_key, times=f"{DREAM_MINUTE} {DREAM_HOUR} * * *"))
+    if schedule.scheduler == "cron" and (schedule.dream or hours > 1):
+        jobs.append(job._replace(key=catch_up_key, command=[*job.command, "--missed"]))
+    return jobs
 
 
 def _anchored(notify: str) -> str:
@@ -120,9 +165,9 @@ def _anchored(notify: str) -> str:
     return shlex.quote(os.path.abspath(program)) + space + rest if is_relative else notify
 
 
-def _path_for(notify: str) -> dict[str, str]:
-    """A scheduler's PATH is short, so add the folders of the programs that the notify command names."""
-    programs = filter(None, map(shutil.which, re.findall(r"[\w.+-]+", notify)))
+def _path_to(command: str) -> dict[str, str]:
+    """A scheduler's PATH is short, so add the folders of the programs that a command names."""
+    programs = filter(None, map(shutil.which, re.findall(r"[\w.+-]+", command)))
     folders = dict.fromkeys(os.path.dirname(os.path.abspath(program)) for program in programs)
     extra = [folder for folder in folders if folder not in USUAL_PATH]
     return {"PATH": ":".join([*extra, *USUAL_PATH])} if extra else {}

@@ -76,31 +76,16 @@ class Inbox:
 FAKE_OPENCLAW = """
 import json, pathlib, sys
 
-state = pathlib.Path.home() / ".openclaw"
-config_file, jobs_file = state / "openclaw.json", state.parent / "jobs.json"
+jobs_file = pathlib.Path.home() / "jobs.json"
 jobs = json.loads(jobs_file.read_text()) if jobs_file.exists() else {}
-config = json.loads(config_file.read_text()) if config_file.exists() else {}
 match sys.argv[1:]:
     case ["cron", "add", *options]:
         jobs[options[options.index("--declaration-key") + 1]] = options
     case ["cron", "rm", job, "--json"]:
         del jobs[job]
-    case ["hooks", "enable", name]:
-        internal = config.setdefault("hooks", {}).setdefault("internal", {})
-        internal["enabled"] = True
-        internal.setdefault("entries", {})[name] = {"enabled": True}
-    case ["config", "unset", key]:
-        *parents, last = key.split(".")
-        table = config
-        for parent in parents:
-            table = table[parent]
-        del table[last]
-if sys.argv[1] == "cron":
-    jobs_file.write_text(json.dumps(jobs))
-    print("A warning comes first")
-    print(json.dumps({"jobs": [{"id": key, "declarationKey": key} for key in jobs]}))
-else:
-    config_file.write_text(json.dumps(config, indent=2))
+jobs_file.write_text(json.dumps(jobs))
+print("A warning comes first")
+print(json.dumps({"jobs": [{"id": key, "declarationKey": key} for key in jobs]}))
 """
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 from contextguard import Workspace
-from contextguard.hosts.claude_code import slug_of as claude_slug
 from contextguard.errors import BadInput, BadSetting
+from contextguard.hosts.claude_code import slug_of as claude_slug
 from tests.folder import Folder
 from tests.history.tools import MEMORY, saved_files
 

@@ -52,6 +52,8 @@ class Host:
     name = "generic"
     title = "the agent"
     program: str | None = None
+    # The environment variables that move its folders.
+    variables: tuple[str, ...] = ()
 
     # Where the main memory file may be, the usual place first.
     main_files: tuple[str, ...] = ("MEMORY.md", "memory/MEMORY.md", "memories/MEMORY.md")

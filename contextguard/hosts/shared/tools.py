@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from contextguard.errors import IntegrationError
 
 
-def run_tool(command: Sequence[str], data: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def run_tool(command: Sequence[str], data: bytes = b"", seconds: float = 120) -> subprocess.CompletedProcess[bytes]:
     try:
-        return subprocess.run(command, input=data, capture_output=True, timeout=120, env=os.environ | {"LC_ALL": "C"})
+        return subprocess.run(
+            command, input=data, capture_output=True, timeout=seconds, env=os.environ | {"LC_ALL": "C"}
+        )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise IntegrationError(f"Could not run {command[0]}: {error}") from error
 

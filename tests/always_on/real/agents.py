@@ -64,7 +64,16 @@ class Agent:
 
 class ClaudeCode(Agent):
     name, file = "claude-code", "CLAUDE.md"
-    command = ("claude", "-p", "Go on", "--permission-mode", "acceptEdits", "--output-format", "stream-json", "--verbose")
+    command = (
+        "claude",
+        "-p",
+        "Go on",
+        "--permission-mode",
+        "acceptEdits",
+        "--output-format",
+        "stream-json",
+        "--verbose",
+    )
 
     def prepare(self):
         self.environment = {
@@ -135,7 +144,9 @@ class Codex(Agent):
 
     def edit(self, old, new):
         rows = [*(f"-{line}" for line in old.splitlines()), *(f"+{line}" for line in new.splitlines())]
-        return "apply_patch", "\n".join(["*** Begin Patch", f"*** Update File: {self.file}", "@@", *rows, "*** End Patch"])
+        return "apply_patch", "\n".join(
+            ["*** Begin Patch", f"*** Update File: {self.file}", "@@", *rows, "*** End Patch"]
+        )
 
     def events(self, _, call):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]}
