@@ -60,7 +60,7 @@ def run_backup(
     except CtxguardError as error:
         _record(workspace, {"last_run": utc_now(), "problem": str(error)})
         raise
-    _record(workspace, {"last_run": utc_now()} | ({"last_dream_run": utc_now()} if dream else {}))
+    _record(workspace, dict.fromkeys(["last_run", *["last_dream_run"] * dream], utc_now()))
     with attempt("look for loss"):
         alerts = Alerts(workspace)
         alert, news = alerts.report.alert, alerts.take("schedule")

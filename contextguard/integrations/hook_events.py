@@ -36,8 +36,9 @@ def respond(host: Host, event: Event, places: list[Place], *, gate: bool, compla
             replies.append(_reply(event, place, saved.get(place.root), gate))
         except CtxguardError as error:
             complain(error)
-    refusal, note, notice = ("\n\n".join(filter(None, (each[at] for each in replies))) or None for at in range(3))
-    return Reply(refusal, note, notice, next((each.carried for each in replies if each.carried), None))
+    texts = ([getattr(each, part) for each in replies] for part in ("refusal", "note", "notice"))
+    refusal, note, notice = ("\n\n".join(filter(None, parts)) or None for parts in texts)
+    return Reply(refusal, note, notice)
 
 
 def protect(host: Host, event: Event, place: Place) -> "Workspace | None":

@@ -28,7 +28,7 @@ class Place(NamedTuple):
 def places_of(host: Host, event: Event) -> list[Place]:
     if event.writes:
         return _written_places(host, event)
-    if event.command and not _names_memory(host, event.command.lower()):
+    if event.moment in ("before", "after") and not _names_memory(host, event.command.lower()):
         return []
     return _loaded_places(host, event.project)
 
