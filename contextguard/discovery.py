@@ -130,11 +130,12 @@ def memory_elsewhere(root: str, paths: Collection[str]) -> str | None:
 
 
 def find_workspace(folder: str | None = None, host: str | None = None) -> str:
-    """The folder given, else $CTXGUARD_WORKSPACE, else the host's own, else the nearest one from here upward."""
+    """The folder given, else $CTXGUARD_WORKSPACE, else the host's own, else the nearest, else this project's."""
     try:
         folder = folder or os.environ.get("CTXGUARD_WORKSPACE")
         folder = folder or (host and host_named(host).own_workspace(os.getcwd()))
         root = workspace_root(folder) if folder else nearest_workspace(os.getcwd())
+        root = root or next((own for _, own in companions(os.getcwd())), None)
     except FileNotFoundError:
         raise BadInput(
             "The present folder has been deleted.",

@@ -20,9 +20,8 @@ ALERT = 1
 class Session:
     """One run of the command line."""
 
-    def __init__(self, folder: str | None = None) -> None:
-        self.folder = folder
-        self.host: str | None = None
+    def __init__(self, folder: str | None = None, host: str | None = None) -> None:
+        self.folder, self.host = folder, host
         # Set by commands that show losses themselves, and by those that must stay quiet.
         self.shows_losses = self.is_quiet = False
         # Write even a file that the host would then stop loading.
@@ -34,6 +33,13 @@ class Session:
 
         self._workspace = Workspace(self.folder, host=self.host, unattended=unattended, force=self.force)
         return self._workspace
+
+    def companions(self) -> "list[tuple[Session, Workspace]]":
+        """The memory that hosts keep for the open project outside its folder."""
+        from contextguard.discovery import companions
+
+        sessions = [Session(root, host) for host, root in companions(self._workspace.root)] if self._workspace else []
+        return [(session, session.open()) for session in sessions]
 
     def command(self, *words: str) -> str:
         """A command line that reaches this same workspace."""

@@ -97,7 +97,9 @@ def _protect(found: Found, *, is_scheduled: bool) -> Protected:
         imported = len(workspace.import_snapshots(workspace.root).added) if found.in_git else 0
     except BadInput as error:
         workspace.repository.notify(f"Its git history is not imported. {error}")
-    return Protected(workspace.root, saved.id, saved.created, saved.snapshot.file_count, imported, workspace.take_notices())
+    return Protected(
+        workspace.root, saved.id, saved.created, saved.snapshot.file_count, imported, workspace.take_notices()
+    )
 
 
 def remove_setup(*, dry_run: bool = False) -> Outcome:

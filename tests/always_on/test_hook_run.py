@@ -86,7 +86,13 @@ def test_a_hook_gives_up_on_work_that_never_ends():
         "import time; from contextguard.integrations import hook_entry, hook_events; hook_entry.WORK_SECONDS = 1;"
         "hook_events.handle = lambda *_, **__: time.sleep(600); hook_entry.run_hook('claude-code', None)"
     )
-    result = subprocess.run([sys.executable, "-c", script], input='{"hook_event_name": "SessionStart"}', capture_output=True, text=True, timeout=60)
+    result = subprocess.run(
+        [sys.executable, "-c", script],
+        input='{"hook_event_name": "SessionStart"}',
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
     assert (result.returncode, result.stdout) == (0, "") and "out of time" in result.stderr
 
 
