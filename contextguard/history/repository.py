@@ -10,12 +10,12 @@ from contextguard.arguments import Name, Names
 from contextguard.discovery import holds_memory, memory_elsewhere, where_to_look
 from contextguard.errors import BadInput, StoreBusy, StoreDamaged, WorkspaceNotFound
 from contextguard.history import landing, naming
+from contextguard.history.checkout import switched_files
 from contextguard.history.coverage import Coverage
 from contextguard.history.listing import Listing
 from contextguard.history.records import Parent, Snapshot, encode_amendment, encode_snapshot
 from contextguard.history.scan import Scan
-from contextguard.history.scope import Scope
-from contextguard.history.table import Table
+from contextguard.history.table import Table, apply_changes
 from contextguard.history.timeline import Timeline
 from contextguard.store.pack import Blob
 from contextguard.store.store import Store
@@ -260,32 +260,37 @@ class Repository:
             # The file system's own clock, which a network disk does not share with this machine.
             os.utime(self.store.folder)
             scan = self.scan(saved, os.stat(self.store.folder).st_mtime_ns)
-            table = scan.table if files is None else self._with_only(files, saved, scan)
+            table = scan.table
+            if files is not None:
+                table = _with_only(self.select(files, [*table, *saved, *scan.unreadable]), saved, table)
             # That every file went is worth recording, unless someone would take the answer for a backup.
             if not table and (reason == "manual" or not (timeline.head or reason == "safety")):
                 raise self._nothing_to_save(timeline)
             self._tidy_after(scan)
             for warning in coverage.warnings(table) if reason == "manual" else ():
                 self.notify(warning)
-            scope = coverage.scope_after(scan)
-            # An automatic snapshot that is already there, tag and all, need not be taken twice.
-            if parent and table == saved and (not tag or (reason != "manual" and tag in parent.snapshot.tags)):
-                head = self._reuse(timeline, parent.snapshot, reason, scope)
-                coverage.follow(head)
-                return Saved(head, False, scan.unreadable)
             if not timeline.head and (elsewhere := memory_elsewhere(self.root, list(table))):
                 self.notify(elsewhere)
-            draft = timeline.next_snapshot(reason)
-            draft = draft._replace(tags=(tag,) if tag else (), message=message, author=author, scope=scope)
-            made, record, blobs = encode_snapshot(draft, table, parent)
-            self.store.append(timeline.view, [record], [*blobs, *new_blobs(saved, table, scan.contents)])
-            coverage.follow(made.snapshot)
-            return Saved(made.snapshot, True, scan.unreadable)
+            # An automatic snapshot that is already there, tag and all, need not be taken twice.
+            if parent and table == saved and (not tag or (reason != "manual" and tag in parent.snapshot.tags)):
+                return Saved(self._reuse(timeline, parent.snapshot, reason, scan), False, scan.unreadable)
+            read = Present(timeline, saved, scan).read
+            if parent and (switched := switched_files(self.root, parent.snapshot, saved, table, read)):
+                # What git did is kept apart from what the agent did, since only that can be a loss.
+                if (checked_out := _with_only(switched, saved, table)) == table:
+                    reason = "checkout"
+                else:
+                    parent = self._append(timeline, timeline.next_snapshot("checkout"), checked_out, parent, scan)
+                    timeline = self.timeline()
+            draft = timeline.next_snapshot(reason)._replace(tags=(tag,) if tag else (), message=message, author=author)
+            return Saved(self._append(timeline, draft, table, parent, scan).snapshot, True, scan.unreadable)
 
-    def _with_only(self, files: Names, saved: Table, scan: Scan) -> Table:
-        chosen = self.select(files, scan.table.keys() | saved.keys() | scan.unreadable.keys())
-        others = {path: entry for path, entry in saved.items() if path not in chosen}
-        return others | {path: entry for path, entry in scan.table.items() if path in chosen}
+    def _append(self, timeline: Timeline, draft: Snapshot, table: Table, parent: Parent | None, scan: Scan) -> Parent:
+        made, record, blobs = encode_snapshot(draft._replace(scope=self.coverage.scope_after(scan)), table, parent)
+        blobs += new_blobs(parent.table if parent else {}, table, scan.contents)
+        self.store.append(timeline.view, [record], blobs)
+        self.coverage.follow(made.snapshot)
+        return made
 
     def _tidy_after(self, scan: Scan) -> None:
         for leftover in scan.listing.leftovers:
@@ -293,15 +298,23 @@ class Repository:
         if scan.new_stamps >= min(STALE_STAMPS, len(scan.table) or 1):
             self.store.cache.write("stamps", {"stamps": "\n".join(scan.stamps)})
 
-    def _reuse(self, timeline: Timeline, head: Snapshot, reason: str, scope: Scope) -> Snapshot:
+    def _reuse(self, timeline: Timeline, head: Snapshot, reason: str, scan: Scan) -> Snapshot:
         now = head._replace(held=head.held or (reason == "manual" and head.reason == "scheduled"))
-        if scope != self.coverage.scope:
+        if (scope := self.coverage.scope_after(scan)) != self.coverage.scope:
             now = now._replace(scope=scope)
         if now == head:
             self.store.sync()
         else:
             self.store.append(timeline.view, [encode_amendment(head, held=now.held, scope=now.scope)])
+        self.coverage.follow(now)
         return now
+
+
+def _with_only(paths: Iterable[str], saved: Table, present: Table) -> Table:
+    """The saved table, with only these files as they are now."""
+    table = dict(saved)
+    apply_changes(table, {path: present.get(path) for path in paths})
+    return table
 
 
 def new_blobs(saved: Table, table: Table, contents: dict[str, bytes]) -> list[Blob]:

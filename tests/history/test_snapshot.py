@@ -260,3 +260,26 @@ def test_a_snapshot_loads_no_slow_module(folder):
     modules = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "zstandard" in modules
     assert not modules & {"rich", "unidiff", "tomllib", "json5", "crontab", "contextguard.loss", "contextguard.facts"}
+
+
+@pytest.mark.parametrize(("also_edits", "reasons"), [(False, ["checkout"]), (True, ["hook", "checkout"])])
+def test_a_switch_of_branch_is_saved_apart_from_other_changes(folder, also_edits, reasons):
+    def git(words):
+        command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.org", *words.split()]
+        subprocess.run(command, cwd=folder.root, check=True, capture_output=True)
+
+    folder.write("AGENTS.md", "- Use pnpm\n")
+    for words in ("init -b main", "add AGENTS.md", "commit -m one", "checkout -b other"):
+        git(words)
+    folder.append("AGENTS.md", "- Never deploy on port 7714\n")
+    git("commit -am two")
+    folder.write("MEMORY.md", MEMORY)
+    folder.workspace.snapshot()
+    git("checkout main")
+    folder.write("MEMORY.md", "" if also_edits else MEMORY)
+    saved = folder.workspace.snapshot("now", reason="hook")
+    assert [each.reason for each in folder.workspace.list()] == [*reasons, "manual"]
+    assert saved.snapshot.changed.paths == (("MEMORY.md",) if also_edits else ("AGENTS.md",))
+    assert saved_files(folder.workspace, "now") == {
+        path: (folder / path).read_bytes() for path in ("AGENTS.md", "MEMORY.md")
+    }
