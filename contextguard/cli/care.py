@@ -18,6 +18,7 @@ from contextguard.cli.common import (
     yes_option,
 )
 from contextguard.cli.ui import say
+from contextguard.cli.writes import write_options
 from contextguard.documents import plain
 from contextguard.errors import BadInput, StoreDamaged, WorkspaceNotFound
 
@@ -31,14 +32,15 @@ MOST_LINES, MOST_NAMES = 10, 8
 
 @command("check", "check --repair")
 @flag("--repair", "Heal each copy from the other. Nothing is deleted.")
+@flag("--forget-missing", "Take copies that cannot be found to be gone for good, and start a new mirror.")
 @json_option
-def check_command(session: Session, repair: bool, as_json: bool) -> int:
+def check_command(session: Session, repair: bool, forget_missing: bool, as_json: bool) -> int:
     """Verify every byte of the store and its mirror.
 
     Exits 1 if damage remains.
     """
     with ui.working("Checking"):
-        report = session.open().check(repair=repair)
+        report = session.open().check(repair=repair, forget_missing=forget_missing)
     if as_json:
         ui.print_json(plain(report))
         return 0 if report.ok else ALERT
@@ -141,6 +143,7 @@ def _how_to_take(stranded: "list[Stranded]", folder: str) -> str:
 @click.argument("mistake", nargs=-1, metavar="")
 @dry_run_option
 @yes_option
+@write_options
 @json_option
 def redact_command(session: Session, mistake: list[str], dry_run: bool, yes: bool, as_json: bool) -> None:
     """Remove a secret from the files and the whole history.
@@ -191,7 +194,11 @@ def _print_sighting(sighting: "Sighting") -> None:
     for path, lines in sighting.files.items():
         say(f"In {path}", f", line{'s' * (len(lines) > 1)} {ui.some(list(map(str, lines)))}" if lines else "")
     if sighting.snapshots:
-        say(f"In {ui.count(len(sighting.snapshots), 'snapshot')}, in {ui.some(sighting.snapshot_files)}")
+        say(
+            f"In {ui.count(len(sighting.snapshots), 'snapshot')}, in {ui.some(sighting.snapshot_files) or 'a tag or message'}"
+        )
+    if sighting.elsewhere:
+        say("In a decision, or in what is left of a pruned snapshot")
     if sighting.drafts:
         say(f"In {ui.count(sighting.drafts, 'kept draft')}")
 

@@ -12,7 +12,7 @@ from contextguard.history.table import Table
 from contextguard.history.timeline import Timeline
 from contextguard.store.codec import from_json
 from contextguard.store.pack import MALFORMED, Blob
-from contextguard.store.verify import Fault, find_faults
+from contextguard.store.verify import Fault, find_faults, require_access, return_to_owner
 from contextguard.store.view import View
 
 FILE_LIST, DREAM_STATE = "(file list)", "(dream state)"
@@ -106,7 +106,7 @@ def _faults(repository: Repository, view: View) -> list[Fault]:
     return list(find_faults(view, store_id)) if store_id else []
 
 
-def check(repository: Repository, *, repair: bool) -> CheckReport:
+def check(repository: Repository, *, repair: bool, forget_missing: bool = False) -> CheckReport:
     """Reads every byte of both copies. Repairing only ever adds or replaces files."""
     repository.require_memory()
     if not repository.store.identify() and not repository.store.view().packs:
@@ -114,8 +114,11 @@ def check(repository: Repository, *, repair: bool) -> CheckReport:
     # Under the lock, a write that is half way to the mirror is not mistaken for damage.
     with repository.store.locked(prepare=False):
         landing.settle(repository.store, repository.root)
+        for base in repository.store.mirror.forget_missing() if forget_missing else ():
+            repository.notify(f"The mirror in {base} is taken to be gone for good.")
         repaired = _repair(repository) if repair else []
         timeline = Timeline(repository.store.view())
+        require_access(timeline.view)
         problems = [_describe(fault, timeline) for fault in _faults(repository, timeline.view)]
         unreadable = unreadable_files(timeline)
         if timeline.view.gaps() or not problems:
@@ -129,6 +132,8 @@ def check(repository: Repository, *, repair: bool) -> CheckReport:
 
 
 def _repair(repository: Repository) -> list[str]:
+    for copy in repository.store.copies():
+        return_to_owner(copy)
     curable = [fault for fault in _faults(repository, repository.store.view()) if fault.cure is not None]
     for fault in curable:
         fault.heal()

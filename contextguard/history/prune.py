@@ -4,11 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from contextguard.errors import BadInput
-from contextguard.history.rebuild import Version, rebuild, versions_of
-from contextguard.history.records import Snapshot
+from contextguard.history.decisions import read_decisions
+from contextguard.history.records import Snapshot, encode_amendment
 from contextguard.history.refs import timestamp_before
 from contextguard.history.repository import Repository
+from contextguard.history.sweep import sweep
+from contextguard.history.table import changes_between, summarize
 from contextguard.history.timeline import Timeline
+from contextguard.store.verify import require_intact, require_one_history
+
+# The (path, line) of the open losses in each snapshot.
+OpenLosses = Mapping[str, Sequence[tuple[str, int]]]
 
 
 class Retention(NamedTuple):
@@ -18,6 +24,16 @@ class Retention(NamedTuple):
     keep: int | None = None
     include_tagged: bool = False
     scheduled_only: bool = False
+
+    def checked(self) -> "Retention":
+        days, keep = self.older_than_days, self.keep
+        if days is None and keep is None:
+            raise BadInput("Nothing was pruned, because no limit was given.", hint="Add --keep N or --older-than DAYS.")
+        if keep is not None and not (type(keep) is int and keep >= 0):
+            raise BadInput(f"`keep` must be a whole number, 0 or more, not {keep!r}. Nothing was pruned.")
+        if days is not None and not (type(days) in (int, float) and days >= 0):
+            raise BadInput(f"`older_than` must be a number of days, 0 or more, not {days!r}. Nothing was pruned.")
+        return self
 
 
 class PrunePlan(NamedTuple):
@@ -30,10 +46,6 @@ class PrunePlan(NamedTuple):
 def plan_prune(newest_first: Sequence[Snapshot], retention: Retention, needed: Mapping[str, str]) -> PrunePlan:
     """`needed` maps the ids that must stay to the reason."""
     days, keep = retention.older_than_days, retention.keep
-    if days is None and keep is None:
-        raise BadInput("Nothing was pruned, because no limit was given.", hint="Add --keep N or --older-than DAYS.")
-    if not ((days or 0) >= 0 and (keep or 0) >= 0):
-        raise BadInput("A limit for pruning must be 0 or more. Nothing was pruned.")
     cutoff = None if days is None else timestamp_before(days * 86400)
     in_scope = [item for item in newest_first if item.reason == "scheduled" or not retention.scheduled_only]
     removed, why_kept = [], {}
@@ -54,29 +66,38 @@ def plan_prune(newest_first: Sequence[Snapshot], retention: Retention, needed: M
 
 
 def apply_prune(
-    repository: Repository, timeline: Timeline, plan: PrunePlan, open_losses: Mapping[str, Sequence[tuple[str, int]]]
+    repository: Repository, timeline: Timeline, plan: PrunePlan, open_losses: OpenLosses, *, can_wait: bool = False
 ) -> None:
-    """`open_losses` gives the (path, line) of the open losses in each snapshot. Needs the lock."""
+    """The snapshots go in one write. With `can_wait`, their bytes go once that is worth the work. Needs the lock."""
     removed = set(plan.removed)
-
-    def survivors() -> Iterator[Version]:
-        previous: Snapshot | None = None
-        gap: list[Snapshot] = []
-        for snapshot, table in versions_of(timeline):
-            if snapshot.id in removed:
-                gap.append(snapshot)
-                continue
-            if gap:
-                # Many small changes now look like one big one. What was judged step by step must stay so judged.
-                is_known = previous and not any(gone.id in open_losses for gone in gap)
-                snapshot = snapshot._replace(
-                    settled_losses=tuple(open_losses.get(previous.id, ())) if previous and is_known else None,
-                    accepted=tuple(dict.fromkeys(found for item in (*gap, snapshot) for found in item.accepted)),
-                )
-            previous, gap = snapshot, []
-            yield snapshot, table
-
+    if can_wait and not removed:
+        return
+    require_one_history(timeline.view, "prune")
     if removed:
-        rebuild(repository, "prune", survivors(), timeline.view.read)
-    else:
-        repository.store.sync()  # An interrupted prune may have left packs to delete.
+        require_intact(timeline.view, "prune")
+        withdrawn = [each._replace(value=None) for each in read_decisions(timeline) if each.snapshot in removed]
+        repository.store.append(timeline.view, list(_removal(timeline, plan, open_losses)), decisions=withdrawn)
+    sweep(repository, can_wait=can_wait)
+
+
+def _removal(timeline: Timeline, plan: PrunePlan, open_losses: OpenLosses) -> Iterator[bytes]:
+    removed, snapshots = set(plan.removed), timeline.oldest_first()
+    previous: Snapshot | None = None
+    gap: list[Snapshot] = []
+    for snapshot in snapshots:
+        if snapshot.id in removed:
+            gap.append(snapshot)
+            yield encode_amendment(snapshot, pruned=True)
+            continue
+        if gap:
+            # Many small changes now look like one big one. What was judged step by step must stay so judged.
+            is_known = previous and not any(gone.id in open_losses for gone in gap)
+            before = timeline.table(previous) if previous else {}
+            yield encode_amendment(
+                snapshot,
+                changed=summarize(before, changes_between(before, timeline.table(snapshot))),
+                settled_losses=tuple(open_losses.get(previous.id, ())) if previous and is_known else None,
+                accepted=tuple(dict.fromkeys(found for item in (*gap, snapshot) for found in item.accepted)),
+            )
+        previous, gap = snapshot, []
+    yield encode_amendment(snapshots[-1], number=plan.kept)

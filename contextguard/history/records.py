@@ -116,9 +116,13 @@ def encode_snapshot(snapshot: Snapshot, table: Table, parent: Parent | None) -> 
     if parent and parent.depth < LONGEST_CHAIN and len(changes) <= MOST_CHANGES:
         record |= {"parent": parent.snapshot.id, "changes": changes}
         return Parent(snapshot, table, parent.depth + 1), to_json(record), []
+    blob = encode_table(table)
+    return Parent(snapshot, table, 0), to_json(record | {"table": blob.digest}), [blob]
+
+
+def encode_table(table: Table) -> Blob:
     data = to_json(dict(sorted(table.items())))
-    record["table"] = digest = digest_of(data)
-    return Parent(snapshot, table, 0), to_json(record), [Blob(digest, "", data)]
+    return Blob(digest_of(data), "", data)
 
 
 def decode_snapshot(record: dict[str, Any]) -> Snapshot:

@@ -1,27 +1,27 @@
 """Removing a secret from the present files and from every stored copy."""
 
-import json
 import os
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from functools import cache
 from itertools import chain, count
 from typing import NamedTuple
 
 from contextguard import disk
-from contextguard.errors import DiskError, UnsafeWrite
+from contextguard.errors import UnsafeWrite
+from contextguard.history.decisions import decisions_in
+from contextguard.history.other_copies import require_clean_copies
 from contextguard.history.rebuild import Version, rebuild, versions_of
+from contextguard.history.records import Snapshot
 from contextguard.history.repository import Present, Repository
 from contextguard.history.rewrite import Edit, is_dangling, rewrite
 from contextguard.history.scan import unreadable_at
+from contextguard.history.scope import Scope
 from contextguard.history.scrubber import Scrubber
 from contextguard.history.table import Entry, Table
-from contextguard.store.codec import digest_of, to_json
-from contextguard.store.mirror import MIRRORS_NOTE
-from contextguard.store.verify import require_intact
-from contextguard.store.view import PACKS, View, blobs_of
-
-# Wraps the rewriting, given what becomes of a path and of a text.
-Around = Callable[[Repository, Callable[[str], str], Callable[[str], str]], AbstractContextManager[None]]
+from contextguard.store.codec import digest_of, from_json, to_json
+from contextguard.store.place import MIRRORS_NOTE, OWNER_NOTE
+from contextguard.store.verify import require_intact, require_one_history
+from contextguard.store.view import View, blobs_of
 
 
 class Sighting(NamedTuple):
@@ -32,10 +32,12 @@ class Sighting(NamedTuple):
     snapshots: tuple[str, ...]
     snapshot_files: tuple[str, ...]
     drafts: int
+    # It is in a pin or another decision, or in a pruned snapshot whose bytes are still there.
+    elsewhere: bool = False
 
     @property
     def is_found(self) -> bool:
-        return bool(self.files or self.snapshots or self.drafts)
+        return bool(self.files or self.snapshots or self.drafts or self.elsewhere)
 
 
 def _tainted(view: View, scrubber: Scrubber) -> dict[str, bytes]:
@@ -53,10 +55,11 @@ def _scrubber_for(root: str, present: Present, secret: str) -> Scrubber:
 
     def keeps_names_apart(scrubber: Scrubber) -> bool:
         for table in chain([present.table], (table for _, table in versions_of(present.timeline))):
-            names = [scrubber.name(path) for path in table if secret in path]
+            names = [scrubber.name(path) for path in table if scrubber.name(path) != path]
             if not table.keys().isdisjoint(names):
                 return False
-        return not any(os.path.lexists(f"{root}/{scrubber.name(path)}") for path in present.table if secret in path)
+        renamed = set(map(scrubber.name, present.table)) - present.table.keys()
+        return not any(os.path.lexists(f"{root}/{path}") for path in renamed)
 
     return next(filter(keeps_names_apart, (Scrubber(secret, number) for number in count(1))))
 
@@ -64,36 +67,40 @@ def _scrubber_for(root: str, present: Present, secret: str) -> Scrubber:
 def find_secret(repository: Repository, secret: str) -> Sighting:
     repository.require_memory()
     present = repository.present()
-    return _find(repository, present, secret, _scrubber_for(repository.root, present, secret))
+    return _find(repository, present, _scrubber_for(repository.root, present, secret))
 
 
-def _find(repository: Repository, present: Present, secret: str, scrubber: Scrubber) -> Sighting:
+def _find(repository: Repository, present: Present, scrubber: Scrubber) -> Sighting:
     files = {}
     for path in _readable(present):
         if (lines := scrubber.lines(present.read(path))) or scrubber.name(path) != path:
             files[scrubber.name(path)] = lines
     tainted = _tainted(present.timeline.view, scrubber)
     snapshots, snapshot_files = [], set[str]()
+    is_named = cache(lambda name: scrubber.name(name) != name)
     for snapshot, table in versions_of(present.timeline):
-        if paths := [
-            path for path, at in table.items() if at.digest in tainted or secret in f"{path}\0{at.link or ''}"
-        ]:
+        paths = [
+            path for path, at in table.items() if at.digest in tainted or is_named(path) or is_named(at.link or "")
+        ]
+        if paths or _scrub_fields(snapshot, scrubber) != snapshot:
             snapshots.append(snapshot.id)
             snapshot_files.update(map(scrubber.name, paths))
     drafts = [disk.read_bytes(path) for path in repository.store.drafts()]
     in_drafts = sum(scrubber.data(draft) != draft for draft in drafts)
-    return Sighting(files, tuple(snapshots), tuple(sorted(snapshot_files)), in_drafts)
+    elsewhere = not snapshots and scrubber.is_in(present.timeline.view)
+    return Sighting(files, tuple(snapshots), tuple(sorted(snapshot_files)), in_drafts, elsewhere)
 
 
-def redact(repository: Repository, secret: str, around: Around) -> Sighting:
+def redact(repository: Repository, secret: str) -> Sighting:
     """Returns where the secret was. Raises, after doing all it can, unless every copy is clean."""
     Scrubber(secret)  # What cannot be a secret is refused before a store is made.
     repository.require_memory()
     with repository.locked():
-        require_intact(repository.store.view(), "redact")
+        require_intact(view := repository.store.view(), "redact")
+        require_one_history(view, "redact")
         present = repository.present()
         scrubber = _scrubber_for(repository.root, present, secret)
-        sighting = _find(repository, present, secret, scrubber)
+        sighting = _find(repository, present, scrubber)
         edits = []
         for path in _readable(present):
             old = present.read(path)
@@ -101,20 +108,23 @@ def redact(repository: Repository, secret: str, around: Around) -> Sighting:
                 edits += [Edit(new_path, None, scrubber.data(old), present.table[path].mode), Edit(path, old, None)]
             elif (new := scrubber.data(old)) != old:
                 edits.append(Edit(path, old, new))
-        with around(repository, scrubber.name, scrubber.text):
-            result = rewrite(repository, edits, reason="redact", tag=None).after if edits else None
-            for leftover in present.scan.leftovers:
-                disk.remove(leftover)
-            _remove_folders(repository, secret, scrubber)
-            _scrub_notes(repository, scrubber)
-            if edits or sighting.snapshots:
-                _scrub_history(repository, scrubber, result)
-        unread = [path for path in present.scan.unreadable if not is_dangling(repository.root, path)]
-        _require_clean(repository, scrubber, unread)
+        result = rewrite(repository, edits, reason="redact", tag=None, can_wait=False).after if edits else None
+        for leftover in present.scan.leftovers:
+            disk.remove(leftover)
+        _remove_folders(repository, scrubber)
+        _scrub_notes(repository, scrubber)
+        if edits or sighting.snapshots or sighting.elsewhere:
+            _scrub_history(repository, scrubber, result)
+    require_clean_copies(repository, scrubber)
+    if unread := [path for path in present.scan.unreadable if not is_dangling(repository.root, path)]:
+        raise UnsafeWrite(
+            f"The store is clean, but {scrubber.name(unread[0])} is unreadable and may still hold the secret.",
+            hint="Make it readable or move it away, then run `redact` again.",
+        )
     return sighting
 
 
-def _remove_folders(repository: Repository, secret: str, scrubber: Scrubber) -> None:
+def _remove_folders(repository: Repository, scrubber: Scrubber) -> None:
     """Those that carry the secret in their path, and hold no file any more."""
     root, named = repository.root, []
     for top in filter(repository.tracker.enters, disk.list_folder(root)):
@@ -123,7 +133,7 @@ def _remove_folders(repository: Repository, secret: str, scrubber: Scrubber) -> 
         for folder, subfolders, _ in os.walk(f"{root}/{top}") if is_followed else ():
             path = folder.removeprefix(root + "/")
             subfolders[:] = [name for name in subfolders if repository.tracker.enters(f"{path}/{name}")]
-            named += [path] if secret in path else []
+            named += [path] if scrubber.name(path) != path else []
     for path in reversed(named):
         try:
             os.rmdir(f"{root}/{path}")
@@ -140,8 +150,8 @@ def _scrub_notes(repository: Repository, scrubber: Scrubber) -> None:
         draft = disk.read_bytes(path)
         if scrubber.data(draft) != draft:
             disk.write_durably(path, scrubber.data(draft))
-    # The list of mirrors holds no memory text, and is needed to reach them all.
-    for name in set(store.local.names()) - {MIRRORS_NOTE}:
+    # These hold no memory text, and are needed to reach every copy.
+    for name in set(store.local.names()) - {MIRRORS_NOTE, OWNER_NOTE}:
         note = to_json(store.local.read(name))
         if scrubber.data(note) != note:
             store.local.remove(name)
@@ -151,9 +161,8 @@ def _scrub_history(repository: Repository, scrubber: Scrubber, result: str | Non
     timeline = repository.timeline()
     tainted = _tainted(timeline.view, scrubber)
     for state in {snapshot.state for snapshot in timeline.newest_first() if snapshot.state}:
-        # The state holds hashes and file names, so only a name in it can be the secret.
-        old = json.loads(timeline.view.read(state))
-        if (new := _scrub_names(old, scrubber)) != old:
+        old = from_json(timeline.view.read(state))
+        if (new := scrubber.value(old)) != old:
             tainted[state] = to_json(new)
     new_digests = {digest: digest_of(data) for digest, data in tainted.items()}
     contents = {new_digests[digest]: data for digest, data in tainted.items()}
@@ -171,50 +180,26 @@ def _scrub_history(repository: Repository, scrubber: Scrubber, result: str | Non
             if snapshot.id == result and cleaned == previous:
                 continue
             previous = cleaned
-            settled = snapshot.settled_losses and tuple((scrubber.name(p), n) for p, n in snapshot.settled_losses)
             state = snapshot.state and new_digests.get(snapshot.state, snapshot.state)
-            yield snapshot._replace(state=state, settled_losses=settled), cleaned
+            yield _scrub_fields(snapshot, scrubber)._replace(state=state), cleaned
 
-    rebuild(repository, "redact", versions(), lambda digest: contents.get(digest) or timeline.view.read(digest))
+    def read(digest: str) -> bytes:
+        return contents.get(digest) or timeline.view.read(digest)
 
-
-def _scrub_names(value: object, scrubber: Scrubber) -> object:
-    if isinstance(value, dict):
-        return {_scrub_names(key, scrubber): _scrub_names(item, scrubber) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_scrub_names(item, scrubber) for item in value]
-    return scrubber.name(value) if isinstance(value, str) and value.lower().endswith(".md") else value
-
-
-def _holds_only(copy: str, packs: set[str]) -> bool:
-    try:
-        names = disk.list_folder(os.path.join(copy, PACKS))
-    except OSError:
-        return False
-    # A file manager's or a sync program's own files are no concern of ours.
-    return {name for name in names if ".pack" in name} == packs
+    # In the same write as the snapshots, so that no kill can leave an accept apart from its loss.
+    decisions = [
+        each._replace(key=scrubber.value(each.key), value=scrubber.value(each.value))
+        for each in decisions_in(timeline.view.packs)
+    ]
+    decisions.sort(key=lambda decision: decision.value is not None)  # Two keys may now be one.
+    rebuild(repository, "redact", versions(), read, decisions=decisions)
 
 
-def _require_clean(repository: Repository, scrubber: Scrubber, unreadable: list[str]) -> None:
-    store = repository.store
-    live = {str(pack.name) for pack in store.sync(former=True).packs}
-    stale = store.mirror.unreachable()
-    for copy in store.copies(former=True):
-        if not _holds_only(copy, live):
-            stale.append(copy)
-    if stale:
-        raise DiskError(
-            f"The present files are clean, but the secret may still be in {stale[0]}, which could not be updated.",
-            hint="Make that folder writable, or create it empty if it is gone for good, then run `redact` again.",
-        )
-    if any(scrubber.is_in(View([orphan])) for orphan in store.mirror.orphans(store.identify())):
-        raise UnsafeWrite(
-            "The store is clean, but the secret is still in the mirror of an earlier store.",
-            hint=f"Run `{repository.command('recover')}` and then `redact` again, "
-            f"or `{repository.command('recover', '--discard')}`.",
-        )
-    if unreadable:
-        raise UnsafeWrite(
-            f"The store is clean, but {scrubber.name(unreadable[0])} is unreadable and may still hold the secret.",
-            hint="Make it readable or move it away, then run `redact` again.",
-        )
+def _scrub_fields(snapshot: Snapshot, scrubber: Scrubber) -> Snapshot:
+    return snapshot._replace(
+        tags=tuple(dict.fromkeys(map(scrubber.text, snapshot.tags))),
+        message=snapshot.message and scrubber.text(snapshot.message),
+        author=snapshot.author and scrubber.text(snapshot.author),
+        settled_losses=scrubber.value(snapshot.settled_losses),
+        scope=snapshot.scope and Scope(snapshot.scope.host, *scrubber.value(snapshot.scope[1:])),
+    )

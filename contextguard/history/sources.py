@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -15,8 +15,10 @@ from contextguard.history.repository import Repository
 from contextguard.history.timeline import Timeline
 from contextguard.limits import MAX_FILES, MAX_PATH_BYTES
 from contextguard.store.copies import MARKER, read_marker
+from contextguard.store.pack import Pack
+from contextguard.store.place import store_folder
 from contextguard.store.view import View, packs_in
-from contextguard.tracking import STORE_PATH, is_plain_path
+from contextguard.tracking import is_plain_path
 
 DOCUMENT_NAME = r"(?i)[^.].*\.json(\.(gz|gzip|zst|zstd))?"
 
@@ -26,32 +28,48 @@ class Source(NamedTuple):
     read: Callable[[str], bytes]
     # What had to be left out.
     damaged: tuple[str, ...] = ()
+    # For a store: its packs, and where it is.
+    packs: Sequence[Pack] = ()
+    folder: str | None = None
 
 
-def open_store(folder: str) -> Source:
+def open_store(folder: str) -> list[Source]:
+    """Its history, and then each other side of it if it has forked."""
     read_marker(folder)  # Refuses a newer format.
-    timeline = Timeline(View([folder]))
+    view = View([folder])
+    return [_open_packs(view, view.packs)._replace(folder=os.path.abspath(folder)), *open_forks(view)]
+
+
+def open_forks(view: View) -> list[Source]:
+    """Where a sync tool has deleted the packs that a side began from, ours stand in for them."""
+    return [_open_packs(view, side, view.packs if side[0].name.first > 1 else []) for side in view.forks]
+
+
+def _open_packs(view: View, packs: list[Pack], base: Sequence[Pack] = ()) -> Source:
+    timeline = Timeline(view.of([*base, *packs]))
     broken = unreadable_files(timeline)
-    readable = [snapshot for snapshot in timeline.oldest_first() if snapshot.id not in broken]
+    snapshots = Timeline(view.of(packs)).oldest_first() if base else timeline.oldest_first()
+    readable = [snapshot for snapshot in snapshots if snapshot.id not in broken]
     return Source(
         lambda: ((snapshot, table) for snapshot, table, _ in timeline.steps(readable)),
         timeline.view.read,
-        (*broken, *map(str, timeline.damage)),
+        (*(snapshot.id for snapshot in snapshots if snapshot.id in broken), *map(str, timeline.damage)),
+        packs,
     )
 
 
-def open_source(repository: Repository, path: str) -> Source:
+def open_source(repository: Repository, path: str) -> list[Source]:
     """A document, a folder of documents, a store, a workspace, or the folder that a mirror is in."""
     if not os.path.isdir(path):
-        return _open_documents(repository, [path])
-    if os.path.isdir(store := os.path.join(path, STORE_PATH)):
+        return [_open_documents(repository, [path])]
+    if os.path.isdir(store := store_folder(os.path.realpath(path))):
         path = store
     names = sorted(os.listdir(path))
     documents = [os.path.join(path, name) for name in names if re.fullmatch(DOCUMENT_NAME, name) and name != MARKER]
     # Context Guardian keeps its documents in the very folder that is now our store.
     is_own = os.path.realpath(path) == os.path.realpath(repository.store.folder)
     if documents and (is_own or not packs_in(path)):
-        return _open_documents(repository, documents)
+        return [_open_documents(repository, documents)]
     stores = [path] if packs_in(path) else list(filter(packs_in, (os.path.join(path, name) for name in names)))
     if not stores:
         raise BadInput(f"{path} holds no store and no snapshot documents. Nothing was imported.")

@@ -6,14 +6,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from contextguard import disk
-from contextguard.errors import NewerFormat, StoreDamaged
+from contextguard.errors import NewerFormat, StoreDamaged, disk_errors
 from contextguard.store.codec import compress, decompress, from_json, to_json
 from contextguard.store.pack import MALFORMED, PackName
-from contextguard.store.view import PACKS, View, pack_path
+from contextguard.store.view import PACKS, View, pack_path, packs_in
 
 FORMAT = 2
 MARKER = "format.json.zst"
 STORE_ID = re.compile("[0-9a-f]{16}")
+
+
+def new_store_id() -> str:
+    return os.urandom(8).hex()
 
 
 def fixed_files(store_id: str) -> dict[str, bytes]:
@@ -63,6 +67,16 @@ def prepare(copy: str, store_id: str) -> None:
         if name not in present:
             disk.write_durably(os.path.join(copy, name), data)
     disk.make_folder(os.path.join(copy, PACKS), 0o700)
+
+
+def erase(mirror: str) -> None:
+    import shutil
+
+    with disk_errors("erase the old mirror"):
+        # Newest first, so that what an interruption leaves is a shorter history and not a damaged one.
+        for name in sorted(packs_in(mirror), reverse=True):
+            disk.remove(pack_path(mirror, name))
+        shutil.rmtree(mirror)
 
 
 def intact_bytes(name: PackName, copies: Sequence[str]) -> bytes | None:

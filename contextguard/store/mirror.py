@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from contextguard import disk
 from contextguard.config import MirrorChoice
-from contextguard.store.copies import STORE_ID
+from contextguard.store.copies import STORE_ID, new_store_id, read_marker
 from contextguard.store.lineage import checksums_of
 from contextguard.store.notes import Notes
-from contextguard.store.place import place_of, workspace_key
+from contextguard.store.place import MIRRORS_NOTE, place_of, workspace_key
 from contextguard.store.view import View, packs_in
 
-MIRRORS_NOTE, WORKSPACE_NOTE = "mirrors", "workspace"
+WORKSPACE_NOTE = "workspace"
+USUAL_BASE = "/.local/share/contextguard"
 
 
 class Stranded(NamedTuple):
@@ -22,13 +23,26 @@ class Stranded(NamedTuple):
     mirror: str
 
 
+class Used(NamedTuple):
+    """A base that mirrors were written to, while the workspace was at `root`."""
+
+    base: str
+    root: str
+    # If it is not there, its disk may be unplugged. Otherwise it is in the home folder, and was deleted.
+    is_removable: bool
+
+    @property
+    def place(self) -> str:
+        return f"{self.base}/{workspace_key(self.root)}"
+
+
 def stranded_mirrors(choice: MirrorChoice) -> list[Stranded]:
     base, found = choice.base or choice.default_base, list[Stranded]()
     with suppress(OSError):
         for key in sorted(disk.list_folder(base)):
-            root = _notes_at(f"{base}/{key}").read(WORKSPACE_NOTE).get("path")
-            if isinstance(root, str) and not os.path.exists(root):
-                found += [Stranded(root, mirror) for mirror in _mirrors_at(f"{base}/{key}")]
+            root = _workspace_at(f"{base}/{key}")
+            if root and not os.path.exists(root):
+                found += [Stranded(root, mirror) for mirror in _readable_mirrors_at(f"{base}/{key}")]
     return found
 
 
@@ -37,15 +51,36 @@ def adds_nothing(mirror: str, store: str) -> bool:
     return {name.checksum for name in packs_in(mirror)} <= checksums_of(View([store]).packs)
 
 
+def mirrors_at(place: str) -> list[str]:
+    """Oldest first."""
+    folders = (f"{place}/{name}" for name in disk.list_folder(place) if STORE_ID.fullmatch(name))
+    return sorted(filter(packs_in, folders), key=os.path.getmtime)
+
+
+def _readable_mirrors_at(place: str) -> list[str]:
+    try:
+        return mirrors_at(place)
+    except OSError:
+        return []
+
+
 def _notes_at(place: str) -> Notes:
     return Notes(f"{place}/local")
 
 
-def _mirrors_at(place: str, but: str | None = None) -> list[str]:
+def _workspace_at(place: str) -> str | None:
+    root = _notes_at(place).read(WORKSPACE_NOTE).get("path")
+    return root if isinstance(root, str) else None
+
+
+def _used_in(notes: Notes) -> list[Used]:
+    """The current one last. Format 1 did not note which are removable."""
     try:
-        names = [name for name in disk.list_folder(place) if name != but and STORE_ID.fullmatch(name)]
-        return sorted((f"{place}/{name}" for name in names if packs_in(f"{place}/{name}")), key=os.path.getmtime)
-    except OSError:
+        return [
+            Used(str(base), str(root), bool(rest[0]) if rest else not base.endswith(USUAL_BASE))
+            for base, root, *rest in notes.read(MIRRORS_NOTE).get("used", [])
+        ]
+    except (TypeError, ValueError, AttributeError):
         return []
 
 
@@ -54,41 +89,56 @@ class Mirror:
 
     def __init__(self, root: str, choice: MirrorChoice, notes: Notes) -> None:
         self._root, self._choice, self._notes = root, choice, notes
-        self._key, self._place = workspace_key(root), place_of(root, choice)
+        self._place = place_of(root, choice)
         # What holds for the workspace's path, whichever store is there.
         self.lasting = _notes_at(self._place)
 
-    def _used(self) -> list[tuple[str, str]]:
-        """(base, workspace path) of each mirror so far, the current one last."""
-        return [(base, root) for base, root in self._notes.read(MIRRORS_NOTE).get("used", [])]
+    def ever_used(self) -> list[Used]:
+        """By this store under any path, and by the stores that were here before it. The current one last."""
+        return list({used[:2]: used for used in (*_used_in(self.lasting), *_used_in(self._notes))}.values())
 
     def known(self, store_id: str) -> list[str]:
         """Agents can edit the note, so a remembered place counts only if this store's mirror is already there."""
-        places = (f"{base}/{self._key}/{store_id}" for base, root in self._used() if root == self._root)
+        places = (f"{used.place}/{store_id}" for used in _used_in(self._notes) if used.root == self._root)
         return [place for place in places if os.path.isdir(place)]
 
-    def unreachable(self) -> list[str]:
-        """Former bases that are not there now, such as a disk that is not mounted."""
-        return [base for base, root in self._used() if root == self._root and not os.path.isdir(base)]
+    def is_missing(self, base: str) -> bool:
+        """Whether a base has no trace of what was written to it, as when its disk is not mounted."""
+        places = [used.place for used in _used_in(self._notes) if used.base == base and used.is_removable]
+        return bool(places) and not any(_workspace_at(place) or _readable_mirrors_at(place) for place in places)
+
+    def forget_missing(self) -> list[str]:
+        """Take the bases that are missing to be gone for good. Needs the lock."""
+        everything = self.ever_used()
+        self._notes.write(MIRRORS_NOTE, {"used": everything})
+        gone = {used.base for used in everything if self.is_missing(used.base)}
+        for notes in (self._notes, self.lasting):
+            if used := _used_in(notes):
+                notes.write(MIRRORS_NOTE, {"used": [each for each in used if each.base not in gone]})
+        return sorted(gone)
 
     def folder(self, store_id: str) -> str | None:
         if self._choice.base is None:
             return None
-        if not self._choice.is_explicit and (known := self.known(store_id)):
-            return known[-1]
-        return f"{self._choice.base}/{self._key}/{store_id}"
+        if not self._choice.is_explicit:
+            for used in reversed(_used_in(self._notes)):
+                folder = f"{used.place}/{store_id}"
+                if used.root == self._root and (os.path.isdir(folder) or self.is_missing(used.base)):
+                    return folder
+        return f"{self._place}/{store_id}"
 
     def id_by_packs(self, store: str) -> str | None:
         """The id of the mirror that shares a pack with a store, which may be too damaged to give its own."""
         names = packs_in(store)
-        return next((os.path.basename(folder) for folder in self.orphans(None) if names & packs_in(folder)), None)
+        sharing = (folder for folder in self.orphans(None) if names & packs_in(folder))
+        return next((read_marker(folder) or os.path.basename(folder) for folder in sharing), None)
 
     def left_behind(self, store: str, folder: str) -> str | None:
         """Where the mirror that belongs in `folder` still is, if the workspace was moved since the last write."""
-        for base, root in reversed(self._used()):
-            former = f"{base}/{workspace_key(root)}/{os.path.basename(folder)}"
+        for used in reversed(_used_in(self._notes)):
+            former = f"{used.place}/{os.path.basename(folder)}"
             # If it knows more than this store, this is a copy, and the original has been lost since.
-            if not os.path.exists(root) and os.path.isdir(former) and adds_nothing(former, store):
+            if not os.path.exists(used.root) and os.path.isdir(former) and adds_nothing(former, store):
                 return former
         return None
 
@@ -99,12 +149,42 @@ class Mirror:
                 disk.make_folder(os.path.dirname(folder), 0o700)
                 os.rename(former, folder)
 
-    def remember(self, folder: str) -> None:
-        place = (os.path.dirname(os.path.dirname(folder)), self._root)
-        if (used := self._used())[-1:] != [place]:
-            _notes_at(os.path.dirname(folder)).write(WORKSPACE_NOTE, {"path": self._root})
-            self._notes.write(MIRRORS_NOTE, {"used": [*(other for other in used if other != place), place]})
+    def set_aside(self, folder: str) -> None:
+        """Make a mirror that of a lost store, which nothing overwrites and `recover` takes in."""
+        os.rename(folder, f"{os.path.dirname(folder)}/{new_store_id()}")
+        disk.sync_folder(os.path.dirname(folder))
+
+    def remember(self, folder: str, *, is_new: bool) -> None:
+        """Note the mirror that was just written to."""
+        now = (base_of(folder), self._root)
+        if is_new or [used[:2] for used in _used_in(self._notes)[-1:]] != [now]:
+            current = Used(*now, self._is_removable(now[0]))
+            note = {"used": [*(used for used in self.ever_used() if used[:2] != now), current]}
+            _notes_at(current.place).write(WORKSPACE_NOTE, {"path": self._root})
+            _notes_at(current.place).write(MIRRORS_NOTE, note)
+            self._notes.write(MIRRORS_NOTE, note)
+
+    def remember_imported(self, folder: str | None) -> None:
+        """A stranded mirror whose history was taken in is one more copy for `redact` to answer for."""
+        if folder and (root := _workspace_at(os.path.dirname(folder))) and not os.path.exists(root):
+            imported = Used(base_of(folder), root, self._is_removable(base_of(folder)))
+            self._notes.write(MIRRORS_NOTE, {"used": [imported, *_used_in(self._notes)]})
+
+    def _is_removable(self, base: str) -> bool:
+        if base.endswith(USUAL_BASE):
+            home = base.removesuffix(USUAL_BASE)
+        elif self._choice.is_explicit or not base.startswith(home := os.path.expanduser("~/")):
+            return True
+        return os.stat(base).st_dev != os.stat(home or "/").st_dev
 
     def orphans(self, store_id: str | None) -> list[str]:
         """Mirrors of stores that this workspace once had, oldest first."""
-        return _mirrors_at(self._place, but=store_id)
+        places = dict.fromkeys(
+            [self._place, *(used.place for used in _used_in(self._notes)[-1:] if used.root == self._root)]
+        )
+        found = (folder for place in places for folder in _readable_mirrors_at(place))
+        return [folder for folder in found if os.path.basename(folder) != store_id]
+
+
+def base_of(mirror: str) -> str:
+    return os.path.dirname(os.path.dirname(mirror))

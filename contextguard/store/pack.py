@@ -145,6 +145,10 @@ class Pack:
         return _read_frame(descriptor, start, lengths[number]), HEADER.size + sum(lengths)
 
     @property
+    def size(self) -> int:
+        return self._from_any_copy(lambda copy: os.fstat(copy).st_size)
+
+    @property
     def store_id(self) -> str:
         return self._from_any_copy(lambda copy: str(HEADER.unpack(os.pread(copy, HEADER.size, 0))[2].hex()))
 

@@ -1,9 +1,13 @@
-"""The name of a workspace's folder among the mirrors. Light, since hooks ask for it before they load the store."""
+"""Where a workspace's store and mirrors are. Light, since hooks ask before they load the store."""
 
 import os
 from hashlib import sha256
+from typing import Any
 
 from contextguard.config import MirrorChoice
+from contextguard.tracking import STORE_PATH
+
+MIRRORS_NOTE, OWNER_NOTE = "mirrors", "owner"
 
 
 def workspace_key(root: str) -> str:
@@ -14,3 +18,36 @@ def workspace_key(root: str) -> str:
 def place_of(root: str, choice: MirrorChoice) -> str:
     """Where the mirrors of all the stores that a workspace has had are looked for."""
     return f"{choice.base or choice.default_base}/{workspace_key(root)}"
+
+
+def store_folder(root: str) -> str:
+    """Workspaces can share one `memory/`. The store there is the first one's; each other keeps its own at its top."""
+    usual, apart = os.path.join(root, STORE_PATH), os.path.join(root, os.path.basename(STORE_PATH))
+    return apart if os.path.isdir(f"{apart}/packs") or _is_anothers(usual, root) else usual
+
+
+def as_owner(root: str) -> dict[str, Any]:
+    """The note that marks a store as this workspace's. A link keeps its inode and time when its workspace moves."""
+    memory = os.path.join(root, os.path.dirname(STORE_PATH))
+    if not os.path.islink(memory) or os.path.realpath(memory).startswith(root + "/"):
+        return {"path": root, "link": None}
+    link = os.lstat(memory)
+    return {"path": root, "link": [link.st_ino, link.st_mtime_ns]}
+
+
+def _is_anothers(store: str, root: str) -> bool:
+    from contextguard.store.notes import Notes
+
+    notes = Notes(f"{store}/local")
+    owner = notes.read(OWNER_NOTE)
+    try:
+        path = owner.get("path") or notes.read(MIRRORS_NOTE)["used"][-1][1]  # Format 1 has no owner.
+    except (LookupError, TypeError):
+        return False
+    if path == root or not isinstance(path, str):
+        return False
+    try:
+        return os.path.samefile(os.path.join(path, STORE_PATH), store) and not os.path.samefile(path, root)
+    except OSError:
+        # The owner has gone from there. It was moved here, unless this is some other link to the same folder.
+        return bool(owner) and as_owner(root)["link"] not in (None, owner.get("link"))

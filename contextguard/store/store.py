@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any
 
 from contextguard import disk
@@ -12,22 +13,26 @@ from contextguard.store import copies
 from contextguard.store.codec import FAST, MERGE, digest_of
 from contextguard.store.lineage import checksums_of
 from contextguard.store.lock import Lock
-from contextguard.store.mirror import Mirror
+from contextguard.store.mirror import Mirror, base_of
 from contextguard.store.notes import Notes
 from contextguard.store.pack import Blob, Content, Origin, Pack, PackName, build_pack
+from contextguard.store.place import OWNER_NOTE, as_owner, store_folder
 from contextguard.store.view import PACKS, View, blobs_of, pack_path, packs_in
-from contextguard.tracking import STORE_PATH
 
 MERGE_FAN = 16
 KEPT_DRAFTS = 5
 MIRROR_ANNOUNCEMENT = "A second copy of this history is kept in"
+FORK_NOTICE = (
+    "Two copies of this store were both written to. Both histories are kept, and this is one of them. "
+    "`ctxguard recover` joins them."
+)
 PENDING = ".pending"
 SCHEDULE_NOTE = "schedule"
 
 
 class Store:
     def __init__(self, root: str, mirror: MirrorChoice, patience: float, notify: Callable[[str], None]) -> None:
-        self.folder = os.path.join(root, STORE_PATH)
+        self.root, self.folder = root, store_folder(root)
         self.cache = Notes(os.path.join(self.folder, "cache"))
         self.local = Notes(os.path.join(self.folder, "local"))
         self.drafts_folder = os.path.join(self.folder, "drafts")
@@ -53,7 +58,21 @@ class Store:
             view = View(self.copies())
             mirror = view.copies[-1]
             former = not view.held[mirror] and mirror != self.folder and self.mirror.left_behind(self.folder, mirror)
-            return View([self.folder, former]) if former else view
+            view = View([self.folder, former]) if former else view
+            if view.forks and self.lock.is_held:
+                view = self._keep_apart(view)
+        if view.forks:
+            self._notify(FORK_NOTICE)
+        return view
+
+    def _keep_apart(self, view: View) -> View:
+        """A mirror that has a side of a fork which the store lacks is that side's only copy, and stays as it is."""
+        if all(side[-1].name in view.held[self.folder] for side in view.forks):
+            return view
+        with suppress(OSError):
+            copies.catch_up(self.folder, view)
+            self.mirror.set_aside(view.copies[1])
+        return View(view.copies)
 
     @contextmanager
     def locked(self, *, prepare: bool = True) -> Iterator[None]:
@@ -66,10 +85,23 @@ class Store:
             disk.make_folder(self.folder, 0o700)
             with self.lock.hold(self._patience):
                 if prepare:
-                    copies.prepare(self.folder, (store_id := self.identify()) or os.urandom(8).hex())
+                    self._claim()
+                    copies.prepare(self.folder, (store_id := self.identify()) or copies.new_store_id())
                     if not store_id and (schedule := self.mirror.lasting.read(SCHEDULE_NOTE)):
                         self.local.write(SCHEDULE_NOTE, schedule)  # The schedule has outlived an earlier store.
                 yield
+
+    def _claim(self) -> None:
+        if self.local.read(OWNER_NOTE) == (owner := as_owner(self.root)):
+            return
+        if store_folder(self.root) != self.folder:
+            raise StoreBusy(
+                "Another workspace that shares this memory folder has just taken its store. Nothing was saved.",
+                hint="Run the command again, and this one gets a store of its own.",
+            )
+        if os.path.dirname(self.folder) == self.root and not packs_in(self.folder):
+            self._notify(f"The store in memory/ is another workspace's, so this one's history is kept in {self.folder}")
+        self.local.write(OWNER_NOTE, owner)
 
     def write_cache(self, view: View, name: str, content: dict[str, Any]) -> None:
         """Keep a result if that costs no waiting, and no prune or redaction has outdated it meanwhile."""
@@ -131,7 +163,7 @@ class Store:
         """
         self.cache.clear()
         packs = [*view.packs, *absorbed]
-        last = max((pack.name.last for pack in packs), default=0) + 1
+        last = max((pack.name.last for pack in chain(packs, *view.forks)), default=0) + 1
         self._replace(1, last, content, Origin(sorted(checksums_of(packs))), level)
         self.sync()
 
@@ -143,23 +175,34 @@ class Store:
             self._replace(pack.name.first, pack.name.last, content, origin, MERGE)
         self.sync()
 
-    def sync(self, *, former: bool = False) -> View:
-        """Bring every copy up to date. A mirror that cannot be written only warns: it catches up later."""
-        view = View(self.copies(former=former))
-        for number, copy in enumerate(view.copies):
+    def sync(self) -> View:
+        """Bring both copies up to date. A mirror that cannot be written only warns: it catches up later."""
+        view = self._keep_apart(View(self.copies()))
+        for copy in view.copies:
             try:
-                if number == 1 and not view.held[copy]:
-                    self.mirror.follow_move(self.folder, copy)
-                    view = View(view.copies)
-                if number:
-                    copies.prepare(copy, os.path.basename(copy))
-                copies.catch_up(copy, view)
-                if number == 1 and not former:
-                    self.mirror.remember(copy)
-                    if view.packs and not view.held[copy]:
-                        self._notify(f"{MIRROR_ANNOUNCEMENT} {copy}")
+                if copy == self.folder:
+                    copies.catch_up(copy, view)
+                elif self.mirror.is_missing(base_of(copy)):
+                    self._notify(
+                        f"The mirror in {base_of(copy)} is missing, so there is only one copy. Mount its disk, and it "
+                        "will catch up. If it is gone for good, run `ctxguard check --forget-missing`."
+                    )
+                else:
+                    view = self._update_mirror(copy, view)
             except OSError as error:
                 self._notify(f"Could not update {copy}: {error.strerror}. It will catch up on a later run.")
+        return view
+
+    def _update_mirror(self, mirror: str, view: View) -> View:
+        if is_new := not view.held[mirror]:
+            self.mirror.follow_move(self.folder, mirror)
+            view = View(view.copies)
+        copies.prepare(mirror, os.path.basename(mirror))
+        # Noted before any content goes there, so that `redact` knows of every copy.
+        self.mirror.remember(mirror, is_new=is_new)
+        copies.catch_up(mirror, view)
+        if view.packs and not view.held[mirror]:
+            self._notify(f"{MIRROR_ANNOUNCEMENT} {mirror}")
         return view
 
     def _next_write(self, view: View, content: Content) -> tuple[PackName, bytes]:
@@ -167,7 +210,7 @@ class Store:
         return self._build(view.last_write + 1, view.last_write + 1, content, origin, FAST)
 
     def _build(self, first: int, last: int, content: Content, origin: Origin, level: int) -> tuple[PackName, bytes]:
-        data = build_pack(self.identify() or os.urandom(8).hex(), content, origin, level)
+        data = build_pack(self.identify() or copies.new_store_id(), content, origin, level)
         return PackName(first, last, digest_of(data)[:16]), data
 
     def _replace(self, first: int, last: int, content: Content, origin: Origin, level: int) -> None:

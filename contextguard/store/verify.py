@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from contextguard import disk
-from contextguard.errors import StoreDamaged
+from contextguard.errors import DiskError, StoreDamaged
 from contextguard.store import copies
 from contextguard.store.pack import Pack, PackName
 from contextguard.store.view import View, pack_path
@@ -37,7 +37,8 @@ def find_faults(view: View, store_id: str) -> Iterator[Fault]:
         for pack in view.packs:
             path = pack_path(copy, pack.name)
             if pack.name not in view.held[copy]:
-                if pack.name.last < reached:
+                is_awaited = is_mirror and any(view.replaced_by.get(old) == pack.name for old in view.held[copy])
+                if pack.name.last < reached and not is_awaited:
                     yield Fault(copy, path, "missing", pack.name, _cure(pack.name, view))
             elif not _is_sound(pack.name, copy):
                 yield Fault(copy, path, "damaged", pack.name, _cure(pack.name, view))
@@ -85,8 +86,39 @@ def _splice(name: PackName, view: View) -> bytes | None:
     return None
 
 
+def require_one_history(view: View, action: str) -> None:
+    """The other side of a fork may need what this one no longer does."""
+    if view.forks:
+        raise StoreDamaged(
+            f"Refusing to {action}, because the store holds two histories. Nothing was changed.",
+            hint="Join them with `ctxguard recover` first.",
+        )
+
+
+def require_access(view: View) -> None:
+    """A file that belongs to someone else is not damaged, and nothing can be said of it."""
+    for copy in view.copies:
+        for path in (pack_path(copy, name) for name in sorted(view.held[copy])):
+            if os.path.exists(path) and not os.access(path, os.R_OK):
+                raise DiskError(
+                    f"You may not read {path}, so the store cannot be checked. This is not damage.",
+                    hint="If a run under sudo made it, `sudo ctxguard check --repair` gives it back to you.",
+                )
+
+
+def return_to_owner(copy: str) -> None:
+    """Run as root, this undoes what root has left in a copy."""
+    for folder, _, files in os.walk(copy):
+        for path in (folder, *(os.path.join(folder, name) for name in files)):
+            status = os.lstat(path)
+            # A second name could be that of a file elsewhere, which is not ours to give away.
+            if status.st_uid == 0 and (path == folder or status.st_nlink == 1):
+                disk.give_to_owner(path, os.path.dirname(path))
+
+
 def require_intact(view: View, action: str) -> None:
     """Nothing is deleted from a damaged store: what looks unused there may be all that is left of something."""
+    require_access(view)
     damaged = [
         pack.name
         for pack in view.packs

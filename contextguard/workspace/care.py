@@ -34,7 +34,7 @@ class CareCalls(Base):
         from contextguard.loss.last_copies import last_copies, open_lines
         from contextguard.loss.ledger import Ledger
 
-        repository, retention = self.repository, Retention(older_than, keep, include_tagged, scheduled_only)
+        repository, retention = self.repository, Retention(older_than, keep, include_tagged, scheduled_only).checked()
         repository.require_memory()
         with repository.locked():
             present = repository.present()
@@ -47,15 +47,18 @@ class CareCalls(Base):
                 needed |= last_copies(repository, ledger)
             plan = plan_prune(snapshots, retention, needed)
             if not dry_run:
-                apply_prune(repository, present.timeline, plan, open_lines(ledger) if ledger else {})
+                apply_prune(
+                    repository, present.timeline, plan, open_lines(ledger) if ledger else {}, can_wait=scheduled_only
+                )
                 if ledger and plan.removed:
                     ledger.carry_over()
         return plan
 
-    def check(self, *, repair: bool = False) -> CheckReport:
+    def check(self, *, repair: bool = False, forget_missing: bool = False) -> CheckReport:
+        """With `forget_missing`, an earlier copy that cannot be found is taken to be gone for good."""
         from contextguard.history.check import check
 
-        return check(self.repository, repair=repair)
+        return check(self.repository, repair=repair, forget_missing=forget_missing)
 
     def pack(self) -> tuple[int, int]:
         """Merge the whole store into one tight pack. Returns its bytes before and after."""
@@ -65,19 +68,18 @@ class CareCalls(Base):
 
     def recover(self) -> Absorbed:
         """Bring back the history of a lost store from its mirror. Memory files are not touched."""
-        from contextguard.history.absorb import recover
+        from contextguard.history.recover import recover
 
         return recover(self.repository)
 
     def discard_lost_history(self) -> tuple[str, ...]:
-        from contextguard.history.absorb import discard_lost_history
+        from contextguard.history.recover import discard_lost_history
 
         return discard_lost_history(self.repository)
 
     def redact(self, secret: str, *, dry_run: bool = False) -> Sighting:
         """Remove a secret from the files and all stored copies, and say where it was. There is no undo."""
         from contextguard.history.redact import find_secret, redact
-        from contextguard.loss.reaccept import keeping_acceptances
 
         repository = self.repository
-        return find_secret(repository, secret) if dry_run else redact(repository, secret, keeping_acceptances)
+        return find_secret(repository, secret) if dry_run else redact(repository, secret)
