@@ -9,7 +9,7 @@ from contextguard.history.repository import Repository
 from contextguard.history.scrubber import Scrubber
 from contextguard.store import copies
 from contextguard.store.mirror import adds_nothing, mirrors_at
-from contextguard.store.place import store_folder
+from contextguard.store.place import own_store
 from contextguard.store.view import PACKS, View
 
 
@@ -36,7 +36,7 @@ def _clean_mirrors(repository: Repository, scrubber: Scrubber) -> Iterator[DiskE
     # Each other mirror, and whether it is ours to write to.
     others = dict.fromkeys(store.mirror.orphans(store_id), True)
     for used in store.mirror.ever_used():
-        theirs = None if used.root == repository.root else copies.read_marker(store_folder(used.root))
+        theirs = None if used.root == repository.root else copies.read_marker(own_store(used.root))
         if theirs == store_id:
             repository.notify(f"This history began in {used.root}, which has its own. Run `redact` there too.")
             continue

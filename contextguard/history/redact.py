@@ -109,7 +109,7 @@ def redact(repository: Repository, secret: str) -> Sighting:
             elif (new := scrubber.data(old)) != old:
                 edits.append(Edit(path, old, new))
         result = rewrite(repository, edits, reason="redact", tag=None, can_wait=False).after if edits else None
-        for leftover in present.scan.leftovers:
+        for leftover in present.scan.listing.leftovers:
             disk.remove(leftover)
         _remove_folders(repository, scrubber)
         _scrub_notes(repository, scrubber)

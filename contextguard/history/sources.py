@@ -16,7 +16,7 @@ from contextguard.history.timeline import Timeline
 from contextguard.limits import MAX_FILES, MAX_PATH_BYTES
 from contextguard.store.copies import MARKER, read_marker
 from contextguard.store.pack import Pack
-from contextguard.store.place import store_folder
+from contextguard.store.place import own_store
 from contextguard.store.view import View, packs_in
 from contextguard.tracking import is_plain_path
 
@@ -62,7 +62,7 @@ def open_source(repository: Repository, path: str) -> list[Source]:
     """A document, a folder of documents, a store, a workspace, or the folder that a mirror is in."""
     if not os.path.isdir(path):
         return [_open_documents(repository, [path])]
-    if os.path.isdir(store := store_folder(os.path.realpath(path))):
+    if os.path.isdir(store := own_store(os.path.realpath(path))):
         path = store
     names = sorted(os.listdir(path))
     documents = [os.path.join(path, name) for name in names if re.fullmatch(DOCUMENT_NAME, name) and name != MARKER]

@@ -5,6 +5,7 @@ from hashlib import sha256
 from typing import Any
 
 from contextguard.config import MirrorChoice
+from contextguard.discovery import STORE_NAME, store_folder
 from contextguard.tracking import STORE_PATH
 
 MIRRORS_NOTE, OWNER_NOTE = "mirrors", "owner"
@@ -20,9 +21,9 @@ def place_of(root: str, choice: MirrorChoice) -> str:
     return f"{choice.base or choice.default_base}/{workspace_key(root)}"
 
 
-def store_folder(root: str) -> str:
+def own_store(root: str) -> str:
     """Workspaces can share one `memory/`. The store there is the first one's; each other keeps its own at its top."""
-    usual, apart = os.path.join(root, STORE_PATH), os.path.join(root, os.path.basename(STORE_PATH))
+    usual, apart = store_folder(root), os.path.join(root, STORE_NAME)
     return apart if os.path.isdir(f"{apart}/packs") or _is_anothers(usual, root) else usual
 
 
@@ -47,7 +48,7 @@ def _is_anothers(store: str, root: str) -> bool:
     if path == root or not isinstance(path, str):
         return False
     try:
-        return os.path.samefile(os.path.join(path, STORE_PATH), store) and not os.path.samefile(path, root)
+        return os.path.samefile(store_folder(path), store) and not os.path.samefile(path, root)
     except OSError:
         # The owner has gone from there. It was moved here, unless this is some other link to the same folder.
         return bool(owner) and as_owner(root)["link"] not in (None, owner.get("link"))

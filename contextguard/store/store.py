@@ -8,6 +8,7 @@ from typing import Any
 
 from contextguard import disk
 from contextguard.config import MirrorChoice
+from contextguard.discovery import store_folder
 from contextguard.errors import StoreBusy, StoreDamaged, disk_errors
 from contextguard.store import copies
 from contextguard.store.codec import FAST, MERGE, digest_of
@@ -16,7 +17,7 @@ from contextguard.store.lock import Lock
 from contextguard.store.mirror import Mirror, base_of
 from contextguard.store.notes import Notes
 from contextguard.store.pack import Blob, Content, Origin, Pack, PackName, build_pack
-from contextguard.store.place import OWNER_NOTE, as_owner, store_folder
+from contextguard.store.place import OWNER_NOTE, as_owner, own_store
 from contextguard.store.view import PACKS, View, blobs_of, pack_path, packs_in
 
 MERGE_FAN = 16
@@ -32,7 +33,7 @@ SCHEDULE_NOTE = "schedule"
 
 class Store:
     def __init__(self, root: str, mirror: MirrorChoice, patience: float, notify: Callable[[str], None]) -> None:
-        self.root, self.folder = root, store_folder(root)
+        self.root, self.folder = root, own_store(root)
         self.cache = Notes(os.path.join(self.folder, "cache"))
         self.local = Notes(os.path.join(self.folder, "local"))
         self.drafts_folder = os.path.join(self.folder, "drafts")
@@ -85,8 +86,9 @@ class Store:
             disk.make_folder(self.folder, 0o700)
             with self.lock.hold(self._patience):
                 if prepare:
+                    store_id = self.identify()
                     self._claim()
-                    copies.prepare(self.folder, (store_id := self.identify()) or copies.new_store_id())
+                    copies.prepare(self.folder, store_id or copies.new_store_id())
                     if not store_id and (schedule := self.mirror.lasting.read(SCHEDULE_NOTE)):
                         self.local.write(SCHEDULE_NOTE, schedule)  # The schedule has outlived an earlier store.
                 yield
@@ -94,12 +96,12 @@ class Store:
     def _claim(self) -> None:
         if self.local.read(OWNER_NOTE) == (owner := as_owner(self.root)):
             return
-        if store_folder(self.root) != self.folder:
+        if own_store(self.root) != self.folder and os.path.isdir(f"{self.folder}/{PACKS}"):
             raise StoreBusy(
                 "Another workspace that shares this memory folder has just taken its store. Nothing was saved.",
                 hint="Run the command again, and this one gets a store of its own.",
             )
-        if os.path.dirname(self.folder) == self.root and not packs_in(self.folder):
+        if self.folder != store_folder(self.root) and not packs_in(self.folder):
             self._notify(f"The store in memory/ is another workspace's, so this one's history is kept in {self.folder}")
         self.local.write(OWNER_NOTE, owner)
 
