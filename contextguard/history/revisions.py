@@ -9,7 +9,7 @@ from typing import NamedTuple
 from contextguard.errors import BadInput, StoreDamaged
 from contextguard.history.git import Commit, Git
 from contextguard.history.repository import Present
-from contextguard.history.sources import _fits_on_disk as fits_on_disk
+from contextguard.history.sources import fits_on_disk
 from contextguard.limits import MAX_FILES
 from contextguard.store.codec import digest_of
 from contextguard.tracking import Tracker

@@ -106,7 +106,7 @@ def vet(source: Source) -> None:
         for path in sorted(table.keys() - seen):
             if not is_plain_path(path):
                 raise BadInput(f"A snapshot names {path!r}, which is outside the memory. Nothing was imported.")
-            if not _fits_on_disk(path) or any(path[: slash.start()] in table for slash in re.finditer("/", path)):
+            if not fits_on_disk(path) or any(path[: slash.start()] in table for slash in re.finditer("/", path)):
                 raise BadInput(f"A snapshot names {path[:200]!r}, which cannot be a file. Nothing was imported.")
         seen.update(table)
 
@@ -119,7 +119,7 @@ def _is_well_dated(snapshot: Snapshot) -> bool:
     return timestamp == snapshot.timestamp and bool(re.fullmatch(SNAPSHOT_ID, snapshot.id))
 
 
-def _fits_on_disk(path: str) -> bool:
+def fits_on_disk(path: str) -> bool:
     try:
         encoded = os.fsencode(path)
     except UnicodeError:
