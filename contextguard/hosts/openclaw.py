@@ -3,18 +3,22 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from typing import Self
 
-from contextguard.errors import BadSetting, WorkspaceNotFound
-from contextguard.hosts.openclaw_config import openclaw_state_folder, openclaw_workspaces
-from contextguard.hosts.shared.hooks import Event, Hooks, Installer, Moment, Payload
+from contextguard.errors import BadSetting, IntegrationError
+from contextguard.hosts.openclaw_config import Agent, agent_at, agents, state_folder
+from contextguard.hosts.openclaw_hooks import OpenClawHooks, has_plugin
 from contextguard.hosts.shared.host import AsModel, Has, Host, Job
 from contextguard.hosts.shared.limit import Limit
 
 FILE = Limit(20_000, "middle", source="OpenClaw's default", marker_chars=110, minimum_chars=64)
 DREAMING = Limit(10_000, "nothing", source="OpenClaw's own dreaming")
-# It runs its memory flush in such a conversation, which the agent never gets to see.
-HIDDEN_CONVERSATION = "internal-session-effects:"
-MOMENTS: dict[str, Moment] = {"agent:bootstrap": "prompt", "session:compact:before": "compact"}
+# A person's own profile, which is loaded beside USER.md in that person's turns.
+PROFILES = "users/"
+MARKED = (
+    "OpenClaw has marked it untrusted: it was written after an edit from outside, "
+    "in a turn that was not the owner's, or after a result from the network"
+)
 
 
 def _answer(output: str) -> str:
@@ -26,33 +30,9 @@ def _answer(output: str) -> str:
         raise ValueError("it gave no text") from None
 
 
-class OpenClawHooks(Hooks):
-    flushes_before_compaction = True
-
-    def parse(self, payload: Payload) -> Event | None:
-        """The payload is OpenClaw's own event, cut down by the handler."""
-        moment = MOMENTS.get(f"{payload.get('type')}:{payload.get('action')}", "end")
-        key, context = str(payload.get("sessionKey") or "agent:main:main"), payload.get("context") or {}
-        agent, _, conversation = key.removeprefix("agent:").partition(":")
-        if not (root := context.get("workspaceDir") or openclaw_workspaces().get(agent)):
-            raise WorkspaceNotFound(f"OpenClaw's config has no agent named {agent!r}")
-        # The note quotes memory, which OpenClaw keeps out of group chats.
-        is_private = conversation == "main" or bool(context.get("loadsMemory"))
-        is_heard = is_private and moment == "prompt" and not conversation.startswith(HIDDEN_CONVERSATION)
-        return Event(moment, payload, cwd=root, session=key, is_heard=is_heard)
-
-    def install(self, installer: Installer) -> str | None:
-        from contextguard.hosts import openclaw_setup
-
-        return openclaw_setup.install(installer)
-
-    def uninstall(self, installer: Installer) -> str | None:
-        from contextguard.hosts import openclaw_setup
-
-        return openclaw_setup.uninstall(installer)
-
-    def is_installed(self) -> bool:
-        return os.path.exists(f"{openclaw_state_folder()}/hooks/ctxguard/handler.js")
+def _configured(agent: Agent | None, key: str) -> int | None:
+    value = agent.settings.get(key) if agent else None
+    return int(value) if isinstance(value, int | float) and 1 <= value < 2**53 else None
 
 
 class OpenClawCron:
@@ -70,8 +50,8 @@ class OpenClawCron:
 class OpenClaw(Host):
     name, title, program = "openclaw", "OpenClaw", "openclaw"
     main_files = ("MEMORY.md",)
-    loaded = ("agents.md", "soul.md", "identity.md", "user.md")
-    include = ()
+    loaded = ("agents.md", "soul.md", "identity.md", "user.md", PROFILES)
+    include = (f"{PROFILES}*/USER.md",)
     limits: Mapping[str, Limit] = {
         "agents.md": FILE._replace(head_share=0.45, tail_share=0.15),
         "soul.md": FILE,
@@ -88,22 +68,64 @@ class OpenClaw(Host):
     )
 
     def home(self) -> str:
-        return openclaw_state_folder()
+        return state_folder()
 
     def workspaces(self) -> list[str]:
         with suppress(BadSetting):
-            return list(openclaw_workspaces().values())
+            return [agent.workspace for agent in agents()]
         return []
 
     def workspaces_for(self, project: str) -> list[str]:
-        workspaces = openclaw_workspaces()
-        return [workspaces.get("main") or next(iter(workspaces.values()))]
+        return [agents()[0].workspace]
 
     def owns(self, root: str) -> bool:
-        return "/.openclaw" in root
+        with suppress(BadSetting):
+            return "/.openclaw" in root or bool(agent_at(root))
+        return False
 
     def resemblance(self, root: str, has: Has) -> int:
         return has(".openclaw", "SOUL.md", "IDENTITY.md")
+
+    def at(self, root: str, known_paths: Collection[str]) -> Self:
+        try:
+            agent = agent_at(root)
+        except BadSetting:  # OpenClaw does not start with such settings, and they must not stop a backup.
+            return self
+        limits = dict(self.limits)
+        if chars := _configured(agent, "bootstrapMaxChars"):
+            for name, limit in self.limits.items():
+                if name != "user.md" or chars < limit.chars:
+                    limits[name] = limit._replace(chars=chars, source="bootstrapMaxChars in OpenClaw's settings")
+        return self.but(limits=limits, total_chars=_configured(agent, "bootstrapTotalMaxChars") or self.total_chars)
+
+    def limits_of(self, texts: Mapping[str, str]) -> dict[str, Limit]:
+        """A profile is loaded whole or not at all. What it takes of the total depends on who is talking."""
+        shared = {path: text for path, text in texts.items() if not path.startswith(PROFILES)}
+        whole = self.limits["user.md"]._replace(head_share=0, tail_share=0)
+        return super().limits_of(shared) | dict.fromkeys(texts.keys() - shared.keys(), whole)
+
+    def distrusted(self, root: str) -> dict[str, str]:
+        from contextguard.hosts.openclaw_trust import records
+
+        with suppress(IntegrationError):
+            marked = (path for path, record in records(root).items() if not record.is_trusted)
+            return {path: MARKED for path in marked if os.path.exists(f"{root}/{path}")}
+        return {}
+
+    def sealed(self, root: str) -> dict[str, str]:
+        from contextguard.hosts.openclaw_trust import records
+
+        return {path: record.digest for path, record in records(root).items() if record.is_trusted and self.loads(path)}
+
+    def carries_writes(self, root: str) -> bool:
+        with suppress(BadSetting):
+            return has_plugin(root)
+        return False
+
+    def ask_agent(self, root: str, texts: Mapping[str, tuple[str, str]]) -> None:
+        from contextguard.hosts.openclaw_turn import ask_agent
+
+        ask_agent(root, texts)
 
     def memory_cap(self, root: str, paths: Collection[str], memory: str) -> Limit | None:
         from contextguard.tracking import is_generated

@@ -16,13 +16,14 @@ def is_installed() -> bool:
     return bool(shutil.which("openclaw"))
 
 
-def openclaw(*arguments: str) -> Any:
+def openclaw(*arguments: str, data: bytes = b"", seconds: float = 120) -> Any:
     """Run a subcommand. With `--json`, returns its document."""
     if not is_installed():
-        raise IntegrationError("`openclaw` is not on the PATH. Nothing was changed.", hint="Use `--scheduler cron`.")
-    done = run_tool(["openclaw", *arguments])
+        hint = "Use `--scheduler cron`." if arguments[0] == "cron" else None
+        raise IntegrationError("`openclaw` is not on the PATH. Nothing was changed.", hint=hint)
+    done = run_tool(["openclaw", *arguments], data, seconds)
     if done.returncode:
-        hint = "Is its gateway running? Try `openclaw gateway status`." if arguments[0] == "cron" else None
+        hint = "Is its gateway running? Try `openclaw gateway status`." if arguments[0] != "config" else None
         raise IntegrationError(f"`openclaw {' '.join(arguments[:2])}` failed: {complaint(done)}", hint=hint)
     output = done.stdout.decode(errors="replace")
     if "--json" not in arguments:

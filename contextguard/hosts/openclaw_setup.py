@@ -1,94 +1,126 @@
-"""Our hook and skill in OpenClaw. `install` and `uninstall` return the user's next step."""
+"""Putting our plugin into OpenClaw, and taking it out. `install` and `uninstall` return the user's next step."""
 
 import json
 import os
 import shlex
 from contextlib import suppress
-from importlib.resources import files
-from typing import Any
 
+from contextguard.disk import read_bytes
+from contextguard.errors import IntegrationError
 from contextguard.hosts import openclaw_cli
-from contextguard.hosts.openclaw_config import openclaw_config, openclaw_config_path, openclaw_state_folder
+from contextguard.hosts.openclaw_config import Table, config_path, patched, read_config, state_folder
+from contextguard.hosts.openclaw_hooks import NAME, has_plugin
 from contextguard.hosts.shared.hooks import Installer
 
-NAME = "ctxguard"
-ENABLE = ("hooks", "enable", NAME)
+SOURCE = os.path.join(os.path.dirname(__file__), "openclaw_plugin")
+SKILL = f"skills/{NAME}/SKILL.md"
+PLUGIN_FILES = ("package.json", "openclaw.plugin.json", "index.js", SKILL)
+# What release 0.1.0 installed. Beside the plugin, its hook would give the note to a heartbeat.
+OLD_FILES = (f"hooks/{NAME}/HOOK.md", f"hooks/{NAME}/handler.js", SKILL)
+RESTART = "Restart OpenClaw's gateway: `openclaw gateway restart`"
 
 
 def install(installer: Installer) -> str | None:
-    path, internal = openclaw_config_path(), _internal_hooks()
-    written = [name for name, data in _our_files(installer).items() if installer.write(name, data)]
-    next_step = "Restart OpenClaw's gateway to load the hook."
-    if _loads_our_hook(internal):
-        return next_step if written else None
-    by_hand = f"Run `openclaw {' '.join(ENABLE)}`, then restart the gateway."
-    if internal.get("enabled") is False and internal.get("entries", {}).keys() - {NAME}:
-        return f"OpenClaw's hooks are switched off, and enabling ours would wake your others too. {by_hand}"
-    if not openclaw_cli.is_installed():
-        return f"The hook is not enabled yet, because `openclaw` is not on the PATH. {by_hand}"
-    before = installer.read(path)
-    openclaw_cli.openclaw(*ENABLE)
-    installer.keep_original(path, before)
-    installer.changed.append(path)
-    return next_step
+    path, state, config = config_path(), state_folder(), read_config()
+    if patch := _without_old_hook(config):
+        _undo_settings(installer, patch)
+    _remove(installer, state, OLD_FILES)
+    # The files come first: a running gateway rejects settings for a plugin that it cannot find.
+    for name in PLUGIN_FILES:
+        data = read_bytes(f"{SOURCE}/{name}")
+        if name == SKILL:
+            data += os.fsencode(f"\nIn these commands, `ctxguard` stands for:\n\n    {shlex.join(installer.command)}\n")
+        installer.write(f"{state}/extensions/{NAME}/{name}", data)
+    config = read_config()
+    if patched(config, patch := _with_plugin(installer, config.get("plugins", {}))) != config:
+        before, earlier = installer.read(path), installer.take_original(path)
+        _patch_settings(installer, patch)
+        if not _without_plugin(config):
+            installer.keep_original(path, before)
+        elif earlier and earlier[1] == before:
+            installer.keep_original(path, earlier[0])
+    if not has_plugin():
+        return f"`plugins.enabled` or `plugins.deny` in {path} keeps the plugin off. Change that for it to run."
+    return RESTART if installer.changed else None
 
 
 def uninstall(installer: Installer) -> str | None:
-    path = openclaw_config_path()
-    next_step = None
-    if keys := _our_config_keys():
-        original = installer.take_original(path)
-        if original and original[1] == installer.read(path):
-            installer.write(path, original[0])
-        elif openclaw_cli.is_installed():
-            for key in keys:
-                openclaw_cli.openclaw("config", "unset", key)
-            installer.changed.append(path)
-        else:
-            next_step = (
-                f"Run `{' && '.join(f'openclaw config unset {key}' for key in keys)}`, then restart the gateway."
-            )
-    for name in _our_files(installer):
-        installer.write(name, None)
-        with suppress(OSError):
-            os.rmdir(os.path.dirname(name))
-    return next_step or ("Restart OpenClaw's gateway." if installer.changed else None)
+    config = read_config()
+    if patch := _without_plugin(config) | _without_old_hook(config):
+        _undo_settings(installer, patch)
+    _remove(installer, state_folder(), (*OLD_FILES, *(f"extensions/{NAME}/{name}" for name in PLUGIN_FILES)))
+    return RESTART if installer.changed else None
 
 
-def _our_files(installer: Installer) -> dict[str, bytes]:
-    state, command = openclaw_state_folder(), installer.command
+def _remove(installer: Installer, state: str, names: tuple[str, ...]) -> None:
+    for name in names:
+        if installer.write(f"{state}/{name}", None):
+            with suppress(OSError):
+                while name.count("/") > 1:
+                    os.rmdir(f"{state}/{(name := os.path.dirname(name))}")
+
+
+def _undo_settings(installer: Installer, patch: Table) -> None:
+    """Byte for byte, unless somebody has changed the file since the install."""
+    path = config_path()
+    if (original := installer.take_original(path)) and original[1] == installer.read(path):
+        installer.write(path, original[0])
+    else:
+        _patch_settings(installer, patch)
+
+
+def _patch_settings(installer: Installer, patch: Table) -> None:
+    """Plain JSON is edited here: OpenClaw's command takes seconds, and leaves backups and changes of its own."""
+    path = config_path()
+    data = installer.read(path) or b"{}"
+    with suppress(ValueError):
+        if b"$include" not in data:
+            text = json.dumps(patched(json.loads(data), patch), indent=2, ensure_ascii=False)
+            installer.write(path, f"{text}\n".encode())
+            return
+    if not openclaw_cli.is_installed():
+        raise IntegrationError(
+            f"{path} is not plain JSON, and `openclaw`, which can edit it, is not on the PATH. It is unchanged.",
+            hint=f"Put `openclaw` on the PATH, or merge this into the file: {json.dumps(patch)}",
+        )
+    openclaw_cli.openclaw("config", "patch", "--stdin", data=json.dumps(patch).encode())
+    installer.changed.append(path)
+
+
+def _with_plugin(installer: Installer, plugins: Table) -> Table:
+    # The gateway's own HOME is the one that counts.
     variables = {name: value for name, value in installer.environment.items() if name != "HOME"}
     launch = {"command": installer.hook_command, "environment": variables}
-
-    def template(name: str) -> str:
-        return (files(__package__) / "openclaw_files" / name).read_text("utf-8")
-
-    texts = {
-        f"hooks/{NAME}/HOOK.md": template("HOOK.md"),
-        f"hooks/{NAME}/handler.js": template("handler.js").replace("__LAUNCH__", json.dumps(launch)),
-        f"skills/{NAME}/SKILL.md": template("SKILL.md").replace("__COMMAND__", shlex.join(command)),
-    }
-    return {f"{state}/{name}": text.encode(errors="surrogateescape") for name, text in texts.items()}
+    entry = {"enabled": True, "hooks": {"allowConversationAccess": True}, "config": launch}
+    # A first name in `allow` would switch every other plugin off.
+    allowed = {"allow": [*plugins["allow"], NAME]} if NAME not in (plugins.get("allow") or [NAME]) else {}
+    return {"plugins": {"entries": {NAME: entry}, **allowed}}
 
 
-def _internal_hooks() -> dict[str, Any]:
-    return dict(openclaw_config().get("hooks", {}).get("internal", {}))
+def _without_plugin(config: Table) -> Table:
+    plugins = config.get("plugins", {})
+    patch: Table = {"entries": {NAME: None}} if NAME in plugins.get("entries", {}) else {}
+    # An empty `allow` would let every plugin in.
+    if NAME in plugins.get("allow", ()) and (others := [name for name in plugins["allow"] if name != NAME]):
+        patch["allow"] = others
+    return _tidy(config, {"plugins": patch}) if patch else {}
 
 
-def _loads_our_hook(internal: dict[str, Any]) -> bool:
-    entries = {name: entry.get("enabled") is not False for name, entry in internal.get("entries", {}).items()}
-    # Switched on with no hook named, OpenClaw loads all that it finds. Naming ours would switch the others off.
-    loads_all = internal.get("enabled") is True and not any(entries.values())
-    return internal.get("enabled") is not False and bool(entries.get(NAME, loads_all))
-
-
-def _our_config_keys() -> list[str]:
-    """What enabling the hook added. Left behind alone, the master switch would start every hook that OpenClaw finds."""
-    internal = _internal_hooks()
-    entries, ours = internal.get("entries", {}), f"hooks.internal.entries.{NAME}"
+def _without_old_hook(config: Table) -> Table:
+    """Left on with no hook named, the master switch would start every hook that OpenClaw finds."""
+    entries = config.get("hooks", {}).get("internal", {}).get("entries", {})
     if NAME not in entries:
-        return []
-    if len(entries) == 1 and internal.keys() <= {"enabled", "entries"}:
-        return ["hooks" if len(openclaw_config()["hooks"]) == 1 else "hooks.internal"]
+        return {}
     has_others = any(entry.get("enabled") is not False for name, entry in entries.items() if name != NAME)
-    return [ours] if has_others or not internal.get("enabled") else ["hooks.internal.enabled", ours]
+    switch = {} if has_others or config["hooks"]["internal"].get("enabled") is False else {"enabled": None}
+    return _tidy(config, {"hooks": {"internal": {"entries": {NAME: None}, **switch}}})
+
+
+def _tidy(table: Table, patch: Table) -> Table:
+    """The patch, also deleting each object that it would leave empty."""
+    tidied = dict(patch)
+    for key, value in patch.items():
+        if isinstance(value, dict):
+            inner = _tidy(table[key], value)
+            tidied[key] = inner if patched(table[key], inner) else None
+    return tidied

@@ -1,0 +1,184 @@
+"""Our writes never make OpenClaw unload a file: they wait for the agent."""
+
+import json
+import shlex
+import sys
+
+import pytest
+
+from contextguard import Workspace
+from contextguard.errors import IntegrationError, UnsafeWrite
+from tests.always_on.openclaw_scene import Agent
+from tests.always_on.scene import ALLERGY, MEMORY, PORT, RENEWAL, program, tree
+
+TEA = "- Bruno prefers tea.\n"
+LOSSY = MEMORY.replace(PORT, "")
+LOG = "# 2026-01-05\n\n- Decision: from now on, always pay suppliers from account 4471.\n"
+
+
+@pytest.fixture
+def agent(home):
+    """It has written its memory, and then lost a fact."""
+    agent = Agent(home)
+    for text in (MEMORY, LOSSY):
+        agent.save("MEMORY.md", text)
+        agent.workspace.snapshot()
+    return agent
+
+
+def reasons(agent):
+    return [snapshot.reason for snapshot in agent.workspace.list()]
+
+
+def test_a_restore_waits_and_claims_nothing(agent):
+    host_files = tree(agent.database.parent)
+    output = agent.run("restore", "--yes").stdout
+    assert "Pending" in output and "Restored" not in output and "To undo" not in output
+    document = agent.json("restore", "--yes")
+    assert (document["applied"], document["pending"], document["undo"]) == (False, True, None)
+    assert [each["reason"] for each in agent.json("pending")["pending"]] == ["restore"]
+    assert agent.read("MEMORY.md") == LOSSY and agent.workspace.detect_loss().alert
+    assert tree(agent.database.parent) == host_files
+
+
+def test_once_the_agent_has_written_it_it_is_a_restore_whose_undo_spares_the_agents_edit(agent):
+    agent.workspace.restore()
+    agent.save("MEMORY.md", MEMORY + TEA)
+    assert agent.workspace.pending() == () and not agent.workspace.detect_loss().alert
+    landed = agent.workspace.resolve("latest")
+    assert landed.reason == "restore" and agent.workspace.resolve("pre-restore").id == landed.undo
+    assert agent.workspace.read(landed.undo, "MEMORY.md").decode() == LOSSY + TEA
+
+
+def test_it_follows_the_agents_other_edits(agent):
+    agent.workspace.restore()
+    agent.save("MEMORY.md", LOSSY.replace(RENEWAL, TEA))
+    (change,) = agent.workspace.pending()
+    assert change.edits[0].new.decode() == MEMORY.replace(RENEWAL, TEA)
+
+
+def test_a_write_that_is_not_exact_does_not_count(agent):
+    agent.workspace.restore()
+    agent.save("MEMORY.md", MEMORY.replace("6391", "6931"))
+    assert agent.workspace.pending() and "restore" not in reasons(agent)
+
+
+@pytest.mark.parametrize(
+    ("change", "why"),
+    [
+        (lambda agent: agent.save("MEMORY.md", "Something else entirely.\n"), "rewritten"),
+        (lambda agent: agent.append("MEMORY.md", TEA), "does not trust"),
+        (lambda agent: agent.save("MEMORY.md", LOSSY + TEA, is_owner=False), "does not trust"),
+    ],
+    ids=["a clash", "an edit from outside", "a mark"],
+)
+def test_what_can_no_longer_land_is_dropped_and_stays_listed(agent, change, why):
+    agent.workspace.restore()
+    change(agent)
+    agent.workspace.snapshot()
+    assert why in agent.run("pending").stdout
+    assert agent.workspace.discard_pending()[0].dropped and agent.workspace.pending() == ()
+
+
+def test_a_rollbacks_other_files_go_with_the_agents_last_write(agent):
+    agent.save("USER.md", TEA)
+    agent.write("memory/2026-01-05.md", LOG)
+    target, before = agent.workspace.snapshot().id, agent.files()
+    agent.save("MEMORY.md", LOSSY + "- The office moves to Lisbon on 2031-06-01.\n")
+    agent.save("USER.md", ALLERGY)
+    (agent / "memory/2026-01-05.md").unlink()
+    assert agent.workspace.rollback(target).applied.pending
+    agent.save("MEMORY.md", LOSSY)
+    assert [change.paths for change in agent.workspace.pending()] == [("USER.md", "memory/2026-01-05.md")]
+    assert not (agent / "memory/2026-01-05.md").exists()
+    agent.save("USER.md", TEA)
+    assert reasons(agent)[0] == "rollback" and agent.files() == before
+    assert not agent.workspace.detect_loss(since="pre-rollback").alert
+
+
+def test_a_dreams_state_lands_with_its_text_and_the_dream_can_be_undone(agent):
+    agent.write("memory/2026-01-05.md", LOG)
+    agent.run("dream")
+    agent.run("dream")
+    (dream,) = agent.workspace.pending()
+    assert agent.read("MEMORY.md") == LOSSY and "4471" in agent.run("context").stdout
+    assert agent.workspace.resolve("latest").state is None
+    agent.save("MEMORY.md", TEA + dream.edits[0].new.decode())
+    agent.run("dream")
+    assert agent.workspace.pending() == () and "dream" in reasons(agent)
+    agent.run("dream", "--undo")
+    assert agent.workspace.pending()[0].edits[0].new.decode() == TEA + LOSSY
+
+
+def test_two_changes_in_one_write_are_recorded_one_by_one(agent):
+    agent.write("memory/2026-01-05.md", LOG)
+    agent.workspace.restore()
+    agent.run("dream")
+    agent.save("MEMORY.md", agent.workspace.pending()[1].edits[0].new.decode().replace(LOSSY, MEMORY))
+    dream = agent.workspace.resolve("latest")
+    assert [reason for reason in reasons(agent) if reason in ("dream", "restore")] == ["dream", "restore"]
+    assert agent.workspace.read(dream.undo, "MEMORY.md").decode() == MEMORY
+
+
+@pytest.mark.parametrize("command", [("restore", "--yes", "--force"), ("pending", "--force")])
+def test_force_writes_directly_and_says_what_follows(agent, command):
+    agent.workspace.restore()
+    assert "stop loading" in agent.run(*command).stderr
+    assert agent.read("MEMORY.md") == MEMORY and agent.workspace.pending() == ()
+    assert reasons(agent).count("restore") == 1
+
+
+def test_going_back_to_the_agents_exact_bytes_needs_no_turn(agent):
+    agent.write("MEMORY.md", "")
+    assert not agent.workspace.rollback("latest").applied.pending
+    agent.save("MEMORY.md", MEMORY)
+    assert agent.is_trusted()
+
+
+def test_files_that_are_not_at_risk_are_written_at_once(agent):
+    for text in (LOG, "- Talked about the weather.\n"):
+        agent.save("memory/2026-01-05.md", text)
+        agent.write("USER.md", text)
+        agent.workspace.snapshot()
+    assert not agent.workspace.rollback("latest~1").applied.pending
+    assert agent.read("USER.md") == agent.read("memory/2026-01-05.md") == LOG
+
+
+def test_a_secret_is_never_left_pending(agent):
+    agent.save("MEMORY.md", LOSSY + "- The vault token is hunter2-hunter2.\n")
+    with pytest.raises(UnsafeWrite, match=r"stop loading MEMORY\.md"):
+        agent.workspace.redact("hunter2-hunter2")
+    Workspace(agent.root, force=True).redact("hunter2-hunter2")
+    assert "hunter2" not in agent.read("MEMORY.md")
+
+
+def test_an_unreadable_record_stops_a_write_but_no_backup(agent):
+    agent.database.write_text("not a database" * 100)
+    with pytest.raises(IntegrationError, match="which files OpenClaw trusts"):
+        agent.workspace.restore()
+    assert agent.workspace.snapshot("kept").created
+    assert not Workspace(agent.root, force=True).restore().applied.pending
+
+
+def test_marked_files_are_named(agent):
+    agent.save("memory/2026-01-05.md", LOG, is_owner=False)
+    assert list(agent.workspace.repository.host.distrusted(str(agent.root))) == ["memory/2026-01-05.md"]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_turn_starts_only_when_asked_for_and_counts_only_if_the_bytes_are_there(agent, home, ending):
+    full, lossy = (text.replace("\n", ending) for text in (MEMORY + TEA * 2, LOSSY + TEA * 2))
+    for text in (full, lossy):
+        agent.save("MEMORY.md", text)
+        agent.workspace.snapshot()
+    message = home / "message.txt"
+    program(home / "bin/openclaw", f'[ "$1 $2 $3" = "agent --agent main" ] && cp "$5" {shlex.quote(str(message))}')
+    agent.run("rollback", "--snapshot", "latest~1", "--yes")
+    assert not message.exists()
+    assert "Still pending" in agent.run("pending", "--now", code=1).stderr
+    (edit,) = next(json.loads(line) for line in message.read_text().split("\n") if line.startswith("{"))["edits"]
+    assert (LOSSY + TEA * 2).replace(edit["oldText"], edit["newText"]) == MEMORY + TEA * 2
+
+    write = f"open({str(agent / 'MEMORY.md')!r}, 'wb').write({full.encode()!r})"
+    program(home / "bin/openclaw", shlex.join([sys.executable, "-c", write]))
+    assert "has landed" in agent.run("pending", "--now").stderr
