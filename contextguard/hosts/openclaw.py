@@ -49,6 +49,7 @@ class OpenClawCron:
 
 class OpenClaw(Host):
     name, title, program = "openclaw", "OpenClaw", "openclaw"
+    variables = tuple(f"OPENCLAW_{name}" for name in ("HOME", "PROFILE", "STATE_DIR", "CONFIG_PATH", "WORKSPACE_DIR"))
     main_files = ("MEMORY.md",)
     loaded = ("agents.md", "soul.md", "identity.md", "user.md", PROFILES)
     include = (f"{PROFILES}*/USER.md",)

@@ -10,7 +10,7 @@ from contextguard.hosts.shared.hooks import Event, Hooks, Installer, Moment, Pay
 
 NAME = "ctxguard"
 # The plugin turns a write to this path into the waiting one. Without the plugin, such a call harms no memory file.
-PENDING = "ctxguard-pending"
+PENDING = "ctxguard-pending.md"
 # OpenClaw runs its memory flush in such a conversation, which the agent never gets to see.
 HIDDEN_CONVERSATION = ":internal-session-effects:"
 OLD_MOMENTS: dict[str, Moment] = {"agent:bootstrap": "prompt", "session:compact:before": "compact"}

@@ -87,11 +87,11 @@ def test_the_agent_has_the_pending_facts_on_each_turn_and_one_call_lands_them(ga
     restore(agent)
     gateway.turn()
     note = gateway.turn()
-    assert "6391" in note and "ctxguard-pending" in note
-    assert gateway.call("write", path="ctxguard-pending", content="MEMORY.md") is None
+    assert "6391" in note and "ctxguard-pending.md" in note
+    assert gateway.call("write", path="ctxguard-pending.md", content="MEMORY.md") is None
     assert agent.files() == {"MEMORY.md": MEMORY.encode()} and agent.is_trusted()
     assert agent.workspace.resolve("latest").reason == "rollback" and "has landed" in gateway.reply()
-    assert gateway.turn() == "" and "nothing" in gateway.call("write", path="ctxguard-pending", content="MEMORY.md")
+    assert gateway.turn() == "" and "nothing" in gateway.call("write", path="ctxguard-pending.md", content="MEMORY.md")
 
 
 @pytest.mark.parametrize("style", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["plain", "Windows"])
@@ -108,10 +108,10 @@ def test_the_agents_next_ordinary_write_takes_the_pending_one_along(gateway, age
 def test_no_pending_write_lands_where_openclaw_would_mark_the_file(gateway, agent):
     restore(agent)
     gateway.turn(**STRANGER)
-    assert gateway.call("write", path="ctxguard-pending", content="MEMORY.md")
+    assert gateway.call("write", path="ctxguard-pending.md", content="MEMORY.md")
     gateway.turn()
     gateway.call("web_fetch", url="https://example.org")
-    assert gateway.call("write", path="ctxguard-pending", content="MEMORY.md")
+    assert gateway.call("write", path="ctxguard-pending.md", content="MEMORY.md")
     assert agent.files() == {"MEMORY.md": LOSSY.encode()} and agent.is_trusted() and agent.workspace.pending()
 
 
@@ -123,6 +123,6 @@ def test_the_hook_of_release_0_1_0_still_gets_snapshots_and_notes(agent):
     restore(agent)
     assert send("agent", "bootstrap", "discord:group:7", workspaceDir=str(agent.root), loadsMemory=False) == ""
     note = send("agent", "bootstrap", workspaceDir=str(agent.root), loadsMemory=True)
-    assert "6391" in note and "ctxguard-pending" not in note
+    assert "6391" in note and "ctxguard-pending.md" not in note
     send("session", "compact:before")
     assert agent.workspace.resolve("pre-compaction")

@@ -7,7 +7,7 @@ const WRITERS = new Set(["write", "edit", "apply_patch"]);
 // After a result from the network, OpenClaw distrusts the turn's writes. These tools never give one.
 const LOCAL_TOOLS = new Set([...WRITERS, "read", "ls", "exec", "process", "memory_search", "memory_get"]);
 // A write to this path asks for the pending write of the file that its content names.
-const PENDING = "ctxguard-pending";
+const PENDING = "ctxguard-pending.md";
 // A note quotes memory, which OpenClaw keeps out of these conversations.
 const NOT_PRIVATE = /(^|:)(group|channel|subagent|cron|hook|internal-session-effects):|@g\.us$|:guild-/i;
 const MOST_RUNS = 200;

@@ -53,8 +53,8 @@ def prepared_call(request):
     texts = [each["content"] for each in request["messages"] if each["role"] == "user"]
     text = "\n".join(each if isinstance(each, str) else "\n".join(part["text"] for part in each) for each in texts)
     message = text.rpartition("Your owner has prepared")[2]
-    if "ctxguard-pending" in message:
-        return write("MEMORY.md", "ctxguard-pending")
+    if "ctxguard-pending.md" in message:
+        return write("MEMORY.md", "ctxguard-pending.md")
     return "edit", next(json.loads(line) for line in message.split("\n") if line.startswith('{"path"'))
 
 
@@ -199,7 +199,7 @@ def test_memory_stays_in_the_prompt_after_restore_dream_and_rollback(gateway):
     agent.write("memory/2026-01-05.md", LOG)
     agent.run("dream")
     assert "4471" not in agent.read("MEMORY.md")
-    agent.turn(write("MEMORY.md", "ctxguard-pending"), add("- Ines runs the night shift.\n"))
+    agent.turn(write("MEMORY.md", "ctxguard-pending.md"), add("- Ines runs the night shift.\n"))
     prompt = agent.loaded()
     assert "4471" in prompt and "night shift" in prompt
 
@@ -211,7 +211,7 @@ def test_memory_stays_in_the_prompt_after_restore_dream_and_rollback(gateway):
     prompt = agent.loaded()
     assert "spare key" in prompt and "4471" not in prompt and agent.marked == []
     reasons = [each.reason for each in agent.workspace.list() if each.undo]
-    assert reasons == ["rollback", "dream", "restore"] and not (agent / "ctxguard-pending").exists()
+    assert reasons == ["rollback", "dream", "restore"] and not (agent / "ctxguard-pending.md").exists()
 
 
 def test_a_compaction_is_tagged_and_the_note_waits_for_the_owners_turn(gateway):
