@@ -43,6 +43,10 @@ class StoreDamaged(CtxguardError):
         super().__init__(message, hint=hint or "Run `ctxguard check` to see what is affected.")
 
 
+class RemoteFailed(CtxguardError):
+    """The remote cannot be reached, or does not hold what was looked for."""
+
+
 class NewerFormat(CtxguardError):
     """A later release wrote this store."""
 

@@ -89,18 +89,34 @@ def report_absorbed(result: "Absorbed", verb: str, as_json: bool) -> None:
         )
 
 
-@command("recover", "recover")
+@command("recover", "recover\nrecover --from rclone:s3:my-bucket/memory --key-file ~/ctxguard.key")
 @flag("--discard", "Erase the old mirror instead.")
+@click.option("--from", "target", type=click.Path(), metavar="TARGET", help="Take it from this remote.")
+@click.option("--key-file", type=click.Path(), help="The remote's key.")
+@click.option("--source", metavar="PATH", help="Which of the remote's workspaces, if it holds several.")
 @yes_option
 @json_option
-def recover_command(session: Session, discard: bool, yes: bool, as_json: bool) -> None:
-    """Bring a lost history back from the mirror.
+def recover_command(
+    session: Session,
+    discard: bool,
+    target: str | None,
+    key_file: str | None,
+    source: str | None,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Bring a lost history back from the mirror or a remote.
 
+    It also joins two copies of one store that were both written to.
     If this workspace has none, the mirrors of workspaces that were moved or deleted are listed.
     """
     from contextguard.config import choose_mirror
     from contextguard.store.mirror import stranded_mirrors
 
+    if (target, key_file, source) != (None, None, None):
+        if not (target and key_file) or discard:
+            raise click.UsageError("--from and --key-file go together, and not with --discard.")
+        return _recover_from(session, target, key_file, source, as_json=as_json)
     if discard:
         return _discard(session, yes=yes, as_json=as_json)
     try:
@@ -116,10 +132,29 @@ def recover_command(session: Session, discard: bool, yes: bool, as_json: bool) -
             return ui.print_json(plain(result) | {"stranded": plain(stranded)})
         say("There is no lost history to recover" + (" under this workspace's path." if stranded else "."))
         return ui.hint(_how_to_take(stranded, session.open().root)) if stranded else None
+    return _report_recovered(session, result, as_json)
+
+
+def _report_recovered(session: Session, result: "Absorbed", as_json: bool) -> None:
     report_absorbed(result, "Recovered", as_json)
     if result.added and not as_json:
         ui.hint(f"To put the files back too, run `{session.command('rollback', '--snapshot', result.added[-1])}`")
-    return None
+
+
+def _recover_from(session: Session, target: str, key_file: str, source: str | None, *, as_json: bool) -> None:
+    from contextguard.cli.remote import transferring
+    from contextguard.store.remote.settings import remote_state
+
+    try:
+        workspace = session.open()
+    except WorkspaceNotFound:
+        session.folder = "."  # On a new machine, the folder is still empty.
+        workspace = session.open()
+    with transferring("Fetching") as progress:
+        result = workspace.recover_from(target, key_file, source=source, progress=progress)
+    _report_recovered(session, result, as_json)
+    if not as_json and not remote_state(workspace.repository.store):
+        ui.hint(f"To go on pushing, run `{session.command('remote', 'add', target, '--key-file', key_file)}`")
 
 
 def _discard(session: Session, *, yes: bool, as_json: bool) -> None:
@@ -194,9 +229,8 @@ def _print_sighting(sighting: "Sighting") -> None:
     for path, lines in sighting.files.items():
         say(f"In {path}", f", line{'s' * (len(lines) > 1)} {ui.some(list(map(str, lines)))}" if lines else "")
     if sighting.snapshots:
-        say(
-            f"In {ui.count(len(sighting.snapshots), 'snapshot')}, in {ui.some(sighting.snapshot_files) or 'a tag or message'}"
-        )
+        where = ui.some(sighting.snapshot_files) or "a tag or message"
+        say(f"In {ui.count(len(sighting.snapshots), 'snapshot')}, in {where}")
     if sighting.elsewhere:
         say("In a decision, or in what is left of a pruned snapshot")
     if sighting.drafts:
@@ -234,7 +268,7 @@ def prune_command(
     dry_run: bool,
     as_json: bool,
 ) -> None:
-    """Remove old snapshots from the store and its mirror.
+    """Remove old snapshots from the store and its copies.
 
     With both limits, a snapshot goes only if both allow it.
     """

@@ -142,7 +142,8 @@ def _missing_tags(own: list[Seen], foreign: list[Seen], twins: list[int | None])
 
 def _following(decisions: list[Decision], seen: list[Seen], ids: list[str]) -> dict[object, Decision]:
     """The decisions, under the ids that their snapshots have now."""
-    now_called = {None: None, **{each.snapshot.id: new for each, new in zip(seen, ids, strict=True)}}
+    now_called: dict[str | None, str | None] = {None: None}
+    now_called |= {each.snapshot.id: new for each, new in zip(seen, ids, strict=True)}
     moved = (it._replace(snapshot=now_called[it.snapshot]) for it in decisions if it.snapshot in now_called)
     return {decision[:3]: decision for decision in moved}
 

@@ -4,12 +4,20 @@ import os
 from collections.abc import Iterator
 
 from contextguard import disk
-from contextguard.errors import DiskError, StoreDamaged, UnsafeWrite
+from contextguard.errors import CtxguardError, DiskError, RemoteFailed, StoreDamaged, UnsafeWrite
+from contextguard.history.records import utc_now
+from contextguard.history.remote import key_for
 from contextguard.history.repository import Repository
 from contextguard.history.scrubber import Scrubber
 from contextguard.store import copies
 from contextguard.store.mirror import adds_nothing, mirrors_at
 from contextguard.store.place import own_store
+from contextguard.store.remote import no_progress
+from contextguard.store.remote.catalog import as_store, read_catalog
+from contextguard.store.remote.keys import Key
+from contextguard.store.remote.push import folder_path, objects_of, push
+from contextguard.store.remote.settings import Place, read_setting, remote_state
+from contextguard.store.remote.transport import transport_to
 from contextguard.store.view import PACKS, View
 
 
@@ -17,6 +25,7 @@ def require_clean_copies(repository: Repository, scrubber: Scrubber) -> None:
     """Update every copy that can be, and then raise for the first that may still hold the secret."""
     with repository.locked():
         failures = list(_clean_mirrors(repository, scrubber))
+    failures += _clean_remotes(repository, scrubber)
     if failures:
         raise failures[0]
 
@@ -29,7 +38,7 @@ def _out_of_reach(place: str) -> DiskError:
     )
 
 
-def _clean_mirrors(repository: Repository, scrubber: Scrubber) -> Iterator[DiskError | UnsafeWrite]:
+def _clean_mirrors(repository: Repository, scrubber: Scrubber) -> Iterator[CtxguardError]:
     store = repository.store
     store_id, view = store.identify(), store.sync()
     yield from (_out_of_reach(copy) for copy in view.copies if not _holds_only(copy, view))
@@ -60,6 +69,40 @@ def _clean_mirrors(repository: Repository, scrubber: Scrubber) -> Iterator[DiskE
                     yield _out_of_reach(mirror)
         except (OSError, DiskError, StoreDamaged):
             yield _out_of_reach(mirror)
+
+
+def _clean_remotes(repository: Repository, scrubber: Scrubber) -> Iterator[CtxguardError]:
+    store, erase = repository.store, repository.command("remote", "remove", "--erase")
+    try:
+        if remote_state(store):
+            push(store, utc_now())
+        for place in read_setting(store).earlier:
+            if _may_hold(place, scrubber):
+                yield UnsafeWrite(
+                    f"The store is clean, but the secret may still be in an earlier history on {place.target}",
+                    hint=f"Delete {folder_path(place)} there, or run `{erase}` and add the remote again. "
+                    "Then run `redact` again.",
+                )
+    except CtxguardError as error:
+        yield RemoteFailed(
+            f"The store is clean, but the secret may still be on the remote. {error}",
+            hint=f"{error.hint or ''} Then run `redact` again. "
+            "If the remote is gone for good, first run `ctxguard remote remove` and `ctxguard check --forget-missing`.",
+        )
+
+
+def _may_hold(place: Place, scrubber: Scrubber) -> bool:
+    """Without the key, anything that is there may."""
+    transport = transport_to(place)
+    if not (paths := objects_of(place, transport.sizes(Key(place.recipient).shelf))):
+        return False
+    if not (key := key_for(place)):
+        return True
+    for history in read_catalog(transport, key).histories:
+        if paths == {history.state, *history.packs}:
+            with as_store(key, history, transport.get(history.packs, no_progress)) as (folder, problems):
+                return bool(problems) or scrubber.is_in(View([folder]))
+    return True
 
 
 def _holds_only(copy: str, view: View) -> bool:

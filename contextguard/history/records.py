@@ -143,8 +143,11 @@ def decode_snapshot(record: dict[str, Any]) -> Snapshot:
         bool(get("held")),
         tuple(map(str, get("accepted", ()))),
         None if settled is None else tuple((str(path), int(line)) for path, line in settled),
-        *(_text_or_none(get(key)) for key in ("highest_id", "message", "author", "commit")),
-        scope=decode_scope(get("scope")),
+        _text_or_none(get("highest_id")),
+        _text_or_none(get("message")),
+        _text_or_none(get("author")),
+        _text_or_none(get("commit")),
+        decode_scope(get("scope")),
     )
 
 

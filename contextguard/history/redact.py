@@ -19,7 +19,7 @@ from contextguard.history.scope import Scope
 from contextguard.history.scrubber import Scrubber
 from contextguard.history.table import Entry, Table
 from contextguard.store.codec import digest_of, from_json, to_json
-from contextguard.store.place import MIRRORS_NOTE, OWNER_NOTE
+from contextguard.store.place import MIRRORS_NOTE, OWNER_NOTE, REMOTE_NOTE
 from contextguard.store.verify import require_intact, require_one_history
 from contextguard.store.view import View, blobs_of
 
@@ -151,7 +151,7 @@ def _scrub_notes(repository: Repository, scrubber: Scrubber) -> None:
         if scrubber.data(draft) != draft:
             disk.write_durably(path, scrubber.data(draft))
     # These hold no memory text, and are needed to reach every copy.
-    for name in set(store.local.names()) - {MIRRORS_NOTE, OWNER_NOTE}:
+    for name in set(store.local.names()) - {MIRRORS_NOTE, OWNER_NOTE, REMOTE_NOTE}:
         note = to_json(store.local.read(name))
         if scrubber.data(note) != note:
             store.local.remove(name)

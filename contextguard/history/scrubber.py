@@ -86,7 +86,7 @@ class Scrubber:
                 documents.append(from_json(blob.data))
             elif self.name(blob.name) != blob.name or self.data(blob.data) != blob.data:
                 return True
-        return self.value(documents) != documents
+        return bool(self.value(documents) != documents)
 
 
 def _encoded(spellings: list[str], encodings: Iterable[str], errors: str) -> dict[bytes, bytes]:

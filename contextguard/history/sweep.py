@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from contextguard.history.decisions import decisions_in
-from contextguard.history.records import MOST_CHANGES, encode_amendment, encode_table
+from contextguard.history.records import MOST_CHANGES, Snapshot, encode_amendment, encode_table
 from contextguard.history.repository import Repository
 from contextguard.history.table import changes_between
 from contextguard.history.timeline import Timeline
@@ -65,7 +65,8 @@ def _waste_in(pack: Pack, timeline: Timeline, needed: set[str]) -> float:
 
 def _off_pruned_parents(timeline: Timeline) -> tuple[list[bytes], list[Blob]]:
     """Amendments after which no snapshot's file table builds on a pruned one's, and the tables that they name."""
-    records, amendments, tables, previous = timeline.records(), [], [], None
+    records, amendments, tables = timeline.records(), [], []
+    previous: Snapshot | None = None
     for snapshot in timeline.oldest_first():
         if "table" not in records[snapshot.id] and not _is_kept(timeline, records[snapshot.id]["parent"]):
             now, before = timeline.as_parent(snapshot), timeline.as_parent(previous) if previous else None

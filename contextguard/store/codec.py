@@ -17,12 +17,17 @@ def digest_of(data: bytes) -> str:
     return sha256(data).hexdigest()
 
 
-def compress(data: bytes, level: int = FAST) -> bytes:
+def _dictionary(base: bytes | None) -> zstandard.ZstdCompressionDict | None:
+    return zstandard.ZstdCompressionDict(base, zstandard.DICT_TYPE_RAWCONTENT) if base else None
+
+
+def compress(data: bytes, level: int = FAST, *, base: bytes | None = None) -> bytes:
+    """With `base`, the frame is a patch: small if the two are alike, and unreadable without it."""
     threads = -1 if level == FAST and len(data) > 4 * MB else 0
-    return zstandard.ZstdCompressor(level, write_checksum=True, threads=threads).compress(data)
+    return zstandard.ZstdCompressor(level, _dictionary(base), write_checksum=True, threads=threads).compress(data)
 
 
-def decompress(frame: bytes) -> bytes:
+def decompress(frame: bytes, *, base: bytes | None = None) -> bytes:
     """Decode one whole frame, or raise ValueError."""
     try:
         # The decoder allocates whatever size the frame claims.
@@ -31,7 +36,7 @@ def decompress(frame: bytes) -> bytes:
         # It also believes a size of 0 without reading on, and one flipped bit can make that.
         if size == 0 and len(frame) != EMPTY_FRAME_BYTES:
             raise ValueError("the frame is not as empty as it claims")
-        return zstandard.ZstdDecompressor().decompress(frame, allow_extra_data=False)
+        return zstandard.ZstdDecompressor(_dictionary(base)).decompress(frame, allow_extra_data=False)
     except zstandard.ZstdError as error:
         raise ValueError(str(error)) from error
 

@@ -13,8 +13,8 @@ from contextguard.errors import StoreBusy
 class Lock:
     """Re-entrant within a thread. Other threads wait as other processes do."""
 
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
+    def __init__(self, folder: str, name: str = "store") -> None:
+        self._folder, self._name = folder, name
         self._owner: int | None = None
 
     @property
@@ -28,7 +28,7 @@ class Lock:
             return
         descriptor = os.open(self._folder, os.O_RDONLY)
         try:
-            _acquire(descriptor, patience)
+            _acquire(descriptor, patience, self._name)
             self._owner = threading.get_ident()
             try:
                 yield
@@ -38,7 +38,7 @@ class Lock:
             os.close(descriptor)
 
 
-def _acquire(descriptor: int, patience: float) -> None:
+def _acquire(descriptor: int, patience: float, name: str) -> None:
     deadline = time.monotonic() + patience
     while True:
         try:
@@ -46,7 +46,7 @@ def _acquire(descriptor: int, patience: float) -> None:
         except BlockingIOError:
             if time.monotonic() >= deadline:
                 raise StoreBusy(
-                    f"Another ctxguard process has kept the store locked for {patience:g} seconds. "
+                    f"Another ctxguard process has kept the {name} locked for {patience:g} seconds. "
                     "Nothing was saved or changed.",
                     hint="Run the command again once it has finished. CTXGUARD_LOCK_TIMEOUT sets the wait.",
                 ) from None

@@ -36,14 +36,19 @@ class Used(NamedTuple):
         return f"{self.base}/{workspace_key(self.root)}"
 
 
-def stranded_mirrors(choice: MirrorChoice) -> list[Stranded]:
-    base, found = choice.base or choice.default_base, list[Stranded]()
+def mirrored_workspaces(choice: MirrorChoice) -> dict[str, list[str]]:
+    """Each workspace that has a mirror here, with its mirrors."""
+    base, found = choice.base or choice.default_base, {}
     with suppress(OSError):
-        for key in sorted(disk.list_folder(base)):
-            root = _workspace_at(f"{base}/{key}")
-            if root and not os.path.exists(root):
-                found += [Stranded(root, mirror) for mirror in _readable_mirrors_at(f"{base}/{key}")]
+        for place in (f"{base}/{key}" for key in sorted(disk.list_folder(base))):
+            if (root := _workspace_at(place)) and (mirrors := _readable_mirrors_at(place)):
+                found[root] = mirrors
     return found
+
+
+def stranded_mirrors(choice: MirrorChoice) -> list[Stranded]:
+    everything = mirrored_workspaces(choice).items()
+    return [Stranded(root, mirror) for root, mirrors in everything if not os.path.exists(root) for mirror in mirrors]
 
 
 def adds_nothing(mirror: str, store: str) -> bool:

@@ -148,6 +148,16 @@ class Pack:
     def size(self) -> int:
         return self._from_any_copy(lambda copy: os.fstat(copy).st_size)
 
+    def whole(self) -> bytes:
+        """The file itself, checked against its name."""
+
+        def read(descriptor: int) -> bytes:
+            if not self.name.describes(data := os.pread(descriptor, os.fstat(descriptor).st_size, 0)):
+                raise ValueError("the checksum differs")
+            return data
+
+        return self._from_any_copy(read)
+
     @property
     def store_id(self) -> str:
         return self._from_any_copy(lambda copy: str(HEADER.unpack(os.pread(copy, HEADER.size, 0))[2].hex()))

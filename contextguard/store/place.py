@@ -8,7 +8,7 @@ from contextguard.config import MirrorChoice
 from contextguard.discovery import STORE_NAME, store_folder
 from contextguard.tracking import STORE_PATH
 
-MIRRORS_NOTE, OWNER_NOTE = "mirrors", "owner"
+MIRRORS_NOTE, OWNER_NOTE, REMOTE_NOTE = "mirrors", "owner", "remote"
 
 
 def workspace_key(root: str) -> str:

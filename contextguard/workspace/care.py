@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
+from contextguard.store.remote import Progress, no_progress
 from contextguard.workspace.base import Base
 
 if TYPE_CHECKING:
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from contextguard.history.check import CheckReport
     from contextguard.history.prune import PrunePlan
     from contextguard.history.redact import Sighting
+    from contextguard.history.remote import RemoteAdded, RemoteReport
+    from contextguard.store.remote.push import Pushed
 
 Path = str | os.PathLike[str]
 
@@ -52,12 +55,20 @@ class CareCalls(Base):
                 )
                 if ledger and plan.removed:
                     ledger.carry_over()
+        if not (dry_run or scheduled_only):  # A scheduled run pushes by itself.
+            from contextguard.history.remote import pass_on_prune
+
+            pass_on_prune(repository)
         return plan
 
     def check(self, *, repair: bool = False, forget_missing: bool = False) -> CheckReport:
         """With `forget_missing`, an earlier copy that cannot be found is taken to be gone for good."""
         from contextguard.history.check import check
 
+        if forget_missing:
+            from contextguard.history.remote import forget_missing_remotes
+
+            forget_missing_remotes(self.repository)
         return check(self.repository, repair=repair, forget_missing=forget_missing)
 
     def pack(self) -> tuple[int, int]:
@@ -71,6 +82,37 @@ class CareCalls(Base):
         from contextguard.history.recover import recover
 
         return recover(self.repository)
+
+    def recover_from(
+        self, target: Path, key_file: Path, *, source: str | None = None, progress: Progress = no_progress
+    ) -> Absorbed:
+        """The same from a remote. If that holds several workspaces, `source` is the path of the one to take."""
+        from contextguard.history.remote import recover_from
+
+        return recover_from(self.repository, os.fspath(target), os.fspath(key_file), source, progress)
+
+    def add_remote(self, target: Path, key_file: Path) -> RemoteAdded:
+        """`target` is a folder or `rclone:NAME:PATH`. A key is made if `key_file` is not there: keep it elsewhere."""
+        from contextguard.history.remote import add_remote
+
+        return add_remote(self.repository, os.fspath(target), os.fspath(key_file))
+
+    def push(self, *, progress: Progress = no_progress) -> Pushed:
+        """Bring the remote up to date. `progress` is called with the share that is done, from 0 to 1."""
+        from contextguard.history.records import utc_now
+        from contextguard.store.remote.push import push
+
+        return push(self.repository.store, utc_now(), progress)
+
+    def check_remote(self, key_file: Path | None = None, *, progress: Progress = no_progress) -> RemoteReport:
+        from contextguard.history.remote import check_remote
+
+        return check_remote(self.repository, os.fspath(key_file) if key_file else None, progress)
+
+    def remove_remote(self, *, erase: bool = False) -> tuple[str, ...]:
+        from contextguard.history.remote import remove_remote
+
+        return remove_remote(self.repository, erase=erase)
 
     def discard_lost_history(self) -> tuple[str, ...]:
         from contextguard.history.recover import discard_lost_history

@@ -207,7 +207,7 @@ def test_repair_does_not_bring_a_pruned_snapshot_back(folder):
         path.write_bytes(data)
     assert folder.workspace.check(repair=True).ok
     assert ids_of(folder.workspace) == ids[2:]
-    assert len(packs_of(mirror_of(folder))) == 1
+    assert [pack.name for pack in packs_of(mirror_of(folder))] == [pack.name for pack in packs_of(folder.store)]
 
 
 def test_caches_and_local_notes_can_be_deleted_at_any_time(folder, history):
