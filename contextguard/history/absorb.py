@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from contextguard.errors import StoreDamaged, disk_errors
 from contextguard.history.decisions import Decision, decisions_in
+from contextguard.history.folders import close_folders
 from contextguard.history.rebuild import Version, rebuild, versions_of
 from contextguard.history.records import Snapshot, id_order, unused_id
 from contextguard.history.repository import Repository
@@ -101,6 +102,8 @@ def absorb(repository: Repository, source: Source, *, is_import: bool) -> Absorb
             rebuild(repository, action, joined, read, decisions=decisions.values(), absorbed=absorbed)
         else:
             repository.store.sync()
+        if new_ids and not is_import:
+            close_folders(repository, repository.timeline().head, [".", "memory"])
     tags = tuple(dict.fromkeys(chain(*missing.values())))
     return Absorbed(tuple(new_ids), len(foreign) - len(new_ids), renamed, source.damaged, tags)
 
