@@ -50,6 +50,8 @@ class Tracker:
 
     def enters(self, folder: str) -> bool:
         """Whether a tracked file could lie below a folder."""
+        if self.excludes(folder):
+            return any(path.startswith(folder + "/") for path in self._always)
         parts = folder.lower().split("/")
         return parts[-1] not in NEVER_ENTERED and (parts[0] == "memory" or self._include.reach_into(folder))
 

@@ -34,9 +34,13 @@ if TYPE_CHECKING:
 MOST_NAMES = 8
 
 
+def _one_line(name: str) -> str:
+    return name.replace("\n", "\\n")
+
+
 def what_changed(changed: "ChangeSummary", *, verbose: bool = False) -> str:
     counts = {"added": changed.added, "modified": changed.modified, "deleted": changed.deleted}
-    total, names = sum(counts.values()), ", ".join(changed.paths)
+    total, names = sum(counts.values()), _one_line(", ".join(changed.paths))
     summary = ", ".join(f"{number:,} {kind}" for kind, number in counts.items() if number)
     if total == 1 and not verbose:
         return f"{names} {summary[2:]}"
@@ -163,7 +167,9 @@ def show_command(session: Session, ref: str, file: str | None, as_json: bool) ->
     for path in sorted(shown.files.keys() | shown.changes.keys(), key=lambda path: (path not in shown.changes, path)):
         entry, change = shown.files.get(path), shown.changes.get(path, "")
         link = f" -> {entry.link}" if entry and entry.link else ""
-        say((f"  {change:9}", "yellow"), (f"{ui.size(entry.size) if entry else '':>7}  ", "dim"), path + link)
+        say(
+            (f"  {change:9}", "yellow"), (f"{ui.size(entry.size) if entry else '':>7}  ", "dim"), _one_line(path + link)
+        )
     return None
 
 

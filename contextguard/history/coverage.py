@@ -35,7 +35,8 @@ class Mistake(NamedTuple):
         return f"{str(self.cause).rstrip('.')}. Going on with the {which}"
 
     def error(self, command: Callable[..., str]) -> BadSetting:
-        if not self.snapshot:
+        # A rollback replaces no file that it cannot save first.
+        if not self.snapshot or isinstance(self.cause.__cause__, OSError):
             return self.cause
         undo = command("rollback", "--snapshot", self.snapshot, "--files", SETTINGS_FILE)
         return BadSetting(

@@ -8,7 +8,7 @@ from contextlib import suppress
 from contextguard import disk
 from contextguard.history.listing import Listing
 from contextguard.history.table import Entry, Table
-from contextguard.limits import MAX_FILE_BYTES, MAX_FILES, MB
+from contextguard.limits import MAX_FILE_BYTES, MAX_FILES, MAX_PATH_BYTES, MB
 from contextguard.store.codec import digest_of
 from contextguard.tracking import Tracker
 
@@ -69,6 +69,8 @@ class Scan:
                 self._give_up(path, "not a regular file")
             elif status.st_size > MAX_FILE_BYTES:
                 self._give_up(path, f"larger than the limit of {MAX_FILE_BYTES // MB} MB")
+            elif not old and len(os.fsencode(path)) > MAX_PATH_BYTES:
+                self._give_up(path, f"its path is past the limit of {MAX_PATH_BYTES:,} bytes")
             elif not old and self._room <= 0:
                 self._give_up(path, f"past the limit of {MAX_FILES:,} files")
             else:

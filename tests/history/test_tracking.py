@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import unicodedata
 from unittest import mock
 
@@ -245,3 +246,17 @@ def test_a_history_from_before_scopes_keeps_its_files_tracked(folder, has_note):
     saved = saved_files(folder.workspace, folder.workspace.snapshot().id)
     assert saved.keys() == {"AGENTS.md", "team/rules.md", *["team/later.md"] * has_note}
     assert (folder.workspace.repository.host.name == "hermes") == has_note
+
+
+def test_excluding_one_name_of_a_folder_leaves_its_other_name_tracked(folder):
+    folder.write("memory/a/note.md", MEMORY)
+    (folder / "memory/b").symlink_to("a")
+    folder.write("ctxguard.toml", 'exclude = ["memory/a"]')
+    assert saved_files(folder.workspace, folder.workspace.snapshot().id).keys() == {"ctxguard.toml", "memory/b/note.md"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems allow no such path.")
+def test_a_path_too_long_to_be_recovered_is_named_and_not_saved(folder):
+    folder.write("MEMORY.md", MEMORY)
+    folder.write(path := "/".join(["memory", *["x" * 200] * 6, "a.md"]), MEMORY)
+    assert "past the limit" in folder.workspace.snapshot().unreadable[path]
