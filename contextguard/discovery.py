@@ -1,7 +1,7 @@
 """Finding a workspace: from a folder upward, or where a host keeps its own."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from contextguard.config import SETTINGS_FILE
 from contextguard.disk import list_folder
@@ -48,7 +48,7 @@ def store_folder(root: str) -> str:
     if existing := next(filter(os.path.isdir, (in_git, hidden)), None):
         return existing
     has_memory = not names.isdisjoint({*MEMORY_FOLDERS, *TOP_LEVEL_FILES - PROJECT_INSTRUCTIONS})
-    return usual if has_memory or not (names & PROJECT_INSTRUCTIONS or _has_project_files(root, names)) else in_git
+    return usual if has_memory or not (names & PROJECT_INSTRUCTIONS or _has_project_files(root)) else in_git
 
 
 def _names_in(folder: str) -> set[str]:
@@ -58,12 +58,15 @@ def _names_in(folder: str) -> set[str]:
         return set()
 
 
-def _has_project_files(folder: str, names: Collection[str]) -> bool:
-    starts = (glob.partition("*")[0] for glob in _project_globs() if glob.partition("/")[0].lower() in names)
+def _has_project_files(folder: str) -> bool:
     # In the home folder, such names are the hosts' own folders.
-    return folder != os.path.realpath(os.path.expanduser("~")) and any(
-        os.path.exists(f"{folder}/{start}") for start in starts
-    )
+    return _has_any(folder, _project_globs()) and folder != os.path.realpath(os.path.expanduser("~"))
+
+
+def _has_any(folder: str, globs: Iterable[str]) -> bool:
+    """Whether there is anything where one of the globs starts. No folder is walked."""
+    starts = (f"{folder}/{glob.partition('*')[0]}" for glob in globs)
+    return any(os.path.exists(start) and (os.path.isfile(start) or _names_in(start)) for start in starts)
 
 
 def holds_memory(folder: str, host: Host | None = None) -> bool:
@@ -77,10 +80,8 @@ def holds_memory(folder: str, host: Host | None = None) -> bool:
     if ".git" in names and os.path.isdir(f"{git_folder(folder)}/{STORE_NAME}"):
         return True
     if owner := next((each for each in ([host] if host else HOSTS.values()) if each.owns(folder)), None):
-        from glob import iglob
-
-        return any(next(iglob(glob, root_dir=folder, recursive=True), "") for glob in owner.at(folder, ()).include)
-    return _has_project_files(folder, names)
+        return _has_any(folder, owner.at(folder, ()).include)
+    return _has_project_files(folder)
 
 
 def _upward(folder: str) -> Iterator[str]:

@@ -59,11 +59,10 @@ def host_of(root: str, named: str | None = None, known_paths: Collection[str] = 
 
 
 def _recognise(root: str, has: Has, earlier: str | None) -> Host:
-    """Where the folder lies is the best sign, and its files are the weakest."""
-    hosts = list(HOSTS.values())
-    if owner := next((host for host in hosts if host.owns(root)), HOSTS.get(earlier or "")):
-        return owner
-    return max([GENERIC, *hosts], key=lambda host: host.resemblance(root, has))
+    """Where the folder lies is a better sign than its files."""
+    if known := HOSTS.get(earlier or "") or next((host for host in HOSTS.values() if host.owns(root)), None):
+        return known
+    return max([GENERIC, *HOSTS.values()], key=lambda host: host.resemblance(root, has))
 
 
 def _in_project(host: Host, root: str, known_paths: Collection[str]) -> Host:

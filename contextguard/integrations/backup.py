@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from contextguard.documents import Document, plain
-from contextguard.errors import CtxguardError
+from contextguard.errors import CtxguardError, WorkspaceNotFound
 from contextguard.history.records import seconds_since, utc_now
 from contextguard.history.repository import Saved
 from contextguard.integrations.alerts import Alerts, LostHistory
@@ -116,7 +116,7 @@ def run_for_machine(workspace: Workspace, *, keep: int | None, notify: str | Non
     try:
         run = run_backup(workspace, keep=keep, notify=notify, dream=dream)
     except CtxguardError as error:
-        if str(error) != known:
+        if str(error) != known and not isinstance(error, WorkspaceNotFound):
             raise
         return None
     if not store.local.read(SCHEDULE_NOTE):

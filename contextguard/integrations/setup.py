@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from contextguard.discovery import holds_memory, project_workspaces, store_folder
-from contextguard.errors import BadInput, CtxguardError, disk_errors
+from contextguard.errors import BadInput, CtxguardError, WorkspaceNotFound, disk_errors
 from contextguard.hosts.shared.files import repository_of
 from contextguard.hosts.shared.host import Job
 from contextguard.integrations import cron
@@ -83,7 +83,7 @@ def apply_setup(plan: Plan, progress: Callable[[int], None] = lambda _: None) ->
             user_notes().write(NOTE, {"notify": plan.notify, "dream": plan.dream})
     for done, found in enumerate(plan.workspaces):
         progress(done)
-        with _step(outcome, f"{found.workspace} is not saved"):
+        with _step(outcome, f"{found.workspace} is not saved"), suppress(WorkspaceNotFound):
             outcome.workspaces.append(_protect(found, is_scheduled=bool(outcome.schedule)))
     return outcome
 

@@ -18,6 +18,17 @@ def lose(folder, fact, path="MEMORY.md"):
     folder.write(path, folder.read(path).replace(fact, ""))
 
 
+def git(folder, *arguments):
+    subprocess.run(
+        ["git", "-c", "user.name=t", "-c", "user.email=t@example.org", "-C", folder.root, *arguments], check=True
+    )
+
+
+def commit(folder):
+    for arguments in (["init", "-q"], ["add", "-A"], ["commit", "-q", "--allow-empty", "-m", "Change"]):
+        git(folder, *arguments)
+
+
 def program(path, script):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"#!/bin/sh\n{script}\n")

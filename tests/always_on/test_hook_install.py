@@ -25,8 +25,8 @@ def settings_of(user):
     return json.loads((user / ".claude/settings.json").read_bytes())
 
 
-@pytest.mark.parametrize("host", ["claude-code", "openclaw"])
-def test_installing_twice_changes_nothing_and_uninstalling_leaves_no_trace(user, fake_openclaw, host):
+@pytest.mark.parametrize("host", ["claude-code", "codex", "gemini", "copilot", "opencode"])
+def test_installing_twice_changes_nothing_and_uninstalling_leaves_no_trace(user, host):
     before = tree(user.root)
     assert user.json("hook", "install", host)["files"]
     installed = tree(user.root)
@@ -38,12 +38,12 @@ def test_installing_twice_changes_nothing_and_uninstalling_leaves_no_trace(user,
     assert tree(user.root) == before
 
 
-def test_two_hosts_leave_no_trace_and_folders_that_were_there_stay(user, fake_openclaw):
-    for folder in (".claude", ".openclaw/skills", ".local"):
+def test_two_hosts_leave_no_trace_and_folders_that_were_there_stay(user):
+    for folder in (".claude", ".copilot/hooks", ".local"):
         (user / folder).mkdir(parents=True)
     before = tree(user.root)
     for action in ("install", "uninstall"):
-        for host in ("claude-code", "openclaw"):
+        for host in ("claude-code", "copilot"):
             user.run("hook", action, host)
     assert tree(user.root) == before
 

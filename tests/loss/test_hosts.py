@@ -9,7 +9,7 @@ LINES = [f"Locker {number:03} belongs to member M{number:04} of the rowing club"
     ("host", "paths"),
     [
         ("openclaw", ["SOUL.md", "MEMORY.md"]),
-        ("claude-code", ["memory/MEMORY.md", "memory/topic.md"]),
+        ("generic", ["memory/MEMORY.md", "memory/topic.md"]),
         ("hermes", ["memories/MEMORY.md", "SOUL.md"]),
         ("nanobot", ["memory/MEMORY.md", "SOUL.md"]),
         ("generic", ["MEMORY.md"]),
@@ -24,6 +24,7 @@ def test_the_host_is_inferred_from_the_folder(folder, host, paths):
 
 def test_line_201_of_claude_codes_index_is_hidden_and_alerts_once(folder):
     path = "memory/MEMORY.md"
+    folder.write("ctxguard.toml", 'host = "claude-code"')
     report = change(folder, {path: bullets(*LINES[:200])}, {path: bullets("A new first line", *LINES[:200])})
     assert (report.alert, texts(report.findings, "hidden")) == (True, [LINES[199]])
     assert LINES[199] in folder.run("status").stdout
@@ -47,7 +48,7 @@ def test_openclaw_hides_the_middle_of_a_long_file(folder, path, fits, too_many):
 @pytest.mark.parametrize(("lines", "warns"), [(179, False), (180, True)])
 def test_status_warns_from_90_percent_of_a_limit(folder, lines, warns):
     folder.write("memory/MEMORY.md", bullets(*LINES[:lines]))
-    assert [load["warning"] for load in folder.json("status")["limits"]] == [warns]
+    assert [load["warning"] for load in folder.json("-C", ".", "--host", "claude-code", "status")["limits"]] == [warns]
 
 
 def test_hermes_entries_are_facts_and_its_separators_survive(folder):

@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 import sys
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from contextguard.hosts.claude_code import memory_folder
 from contextguard.integrations.hook_install import install_hooks
 from tests.always_on.real import agents
 from tests.always_on.real.support import real_program
-from tests.always_on.scene import ALLERGY, MEMORY, PORT, RENEWAL, lose, program
+from tests.always_on.scene import ALLERGY, MEMORY, PORT, RENEWAL, commit, git, lose, program
 from tests.folder import CTXGUARD, Folder
 
 TEA = "- Bruno prefers green tea.\n"
@@ -41,7 +40,7 @@ def launcher(home, monkeypatch):
 
 @pytest.fixture
 def bare_agent(request, folder, launcher):
-    subprocess.run(["git", "init", "-q", folder.root], check=True)
+    commit(folder)
     agent = request.param(folder)
     folder.write(agent.file, MEMORY)
     with agent.model:
@@ -123,11 +122,9 @@ def test_a_shell_command_that_fails_after_its_damage_is_noticed(agent, folder):
 @on(agents.ClaudeCode)
 @pytest.mark.parametrize("layout", ["bare", "moved"])
 def test_the_auto_memory_is_where_we_look_for_it(bare_agent, folder, tmp_path, layout):
-    git = ["git", "-c", "user.name=t", "-c", "user.email=t@example.org", "-C"]
     if layout == "bare":
-        subprocess.run([*git, folder.root, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
-        subprocess.run([*git, tmp_path, "clone", "-q", "--bare", folder.root, "app.git"], check=True)
-        subprocess.run([*git, tmp_path / "app.git", "worktree", "add", "-q", tmp_path / "side"], check=True)
+        git(folder, "clone", "-q", "--bare", ".", "../app.git")
+        git(Folder(tmp_path / "app.git"), "worktree", "add", "-q", "../side")
     else:
         folder.write(".claude/settings.local.json", json.dumps({"autoMemoryDirectory": "~/notes"}))
     bare_agent.project = Folder(tmp_path / "side" if layout == "bare" else folder / "src")
