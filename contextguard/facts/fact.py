@@ -1,30 +1,40 @@
 """Facts: the statements in a memory file, each with the headings and parent bullets above it."""
 
 import re
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any, Generic, TypeVar
 
 from contextguard.facts.credentials import mask, secrets_by_place
 from contextguard.facts.markdown import Block, Outline
 from contextguard.facts.terms import terms_of
-from contextguard.facts.text import key_of, normal
-from contextguard.facts.words import JOINING_WORDS, SUBORDINATORS
+from contextguard.facts.text import fold, is_unspaced, key_of, normal
+from contextguard.facts.words import words
 
 SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!\bMrs\.)(?<!\bProf\.)\s+(?=[^a-z0-9])"
     r"(?!(?<=\d\.\s)(?:Jan|Feb|Mär|Apr|Mai|Jun|Jul|Aug|Sep|Okt|Nov|Dez))"  # A German date: 15. November
     r"|(?<=[。！？\r])"
 )
-CLAUSE_END = re.compile(r"[;()（）|；，、。！？—–→·]|[,.!?:][*_]*(?:\s|$)|[,:](?=[^\x00-\x7f])|：|\s-+>?\s")
-PHRASE_START = re.compile(rf" (?=(?:{JOINING_WORDS.replace(' ', '|')}) )|(?=[和及但除])")
-SUBCLAUSE_START = re.compile(rf" (?=(?:{SUBORDINATORS.replace(' ', '|')}|with no) )|(?=因为|因為|如果)")
-LABEL = re.compile(r"[\W_]*((?:[^:|=]|(?<=\d):(?=\d\d)){1,60}?)[*_`\s]*(?::(?!//)(?!(?<=\d:)\d\d)|\||=)")
+CLAUSE_END = re.compile(r"[;()（）|；，、。！？—–→·：]|[,.!?:][*_]{0,4}(?:\s|$)|[,:](?=[^\x00-\x7f])|\s-{1,3}>?\s")
+LABEL = re.compile(r"[\W_]*+((?:[^:|=]|(?<=\d):(?=\d\d)){1,60}?)[*_`\s]*+(?::(?!//)(?!(?<=\d:)\d\d)|\||=)")
 CHECKBOX = re.compile(r"\[[ xX]\]\s*")
-# When a log entry was written, as in `[09:30] ...`.
-ENTRY_TIME = re.compile(r"^\W*(\d{1,2}:\d\d)")
 LONGEST_FACT = 600
-PIECE = re.compile(rf"(?s).{{1,{LONGEST_FACT}}}(?:\s|$)|.{{1,{LONGEST_FACT}}}")
+PIECE = rf"(?s).{{1,{LONGEST_FACT}}}(?:\s|$)|.{{1,{LONGEST_FACT}}}"
 # In a history, the same fact under the same headings comes up at every step.
 _secrets_in_excerpt = lru_cache(maxsize=1 << 12)(secrets_by_place)
+Value = TypeVar("Value")
+
+
+class lazy(Generic[Value]):
+    """`cached_property` without the lock that makes it slow in Python 3.11."""
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: object, owner: type) -> Value:
+        value = vars(instance)[self._compute.__name__] = self._compute(instance)
+        return value
 
 
 class Fact:
@@ -33,6 +43,9 @@ class Fact:
     def __init__(self, path: str, block: Block, text: str) -> None:
         self.path, self.block, self.text = path, block, text
         self.key = key_of(text)
+        # The facts of its file, and its place among them.
+        self.among: Sequence[Fact] = ()
+        self.position = 0
 
     def __repr__(self) -> str:
         return f"Fact({self.path}:{self.line} {self.text!r})"
@@ -45,7 +58,7 @@ class Fact:
     def end_line(self) -> int:
         return self.block.end
 
-    @cached_property
+    @lazy
     def context(self) -> tuple[str, ...]:
         return tuple(block.text for block in self.block.ancestors() if block.text and block.kind != "table")
 
@@ -54,7 +67,7 @@ class Fact:
         """The heading or parent bullet right above, masked."""
         return mask(self.context[-1]) if self.context else ""
 
-    @cached_property
+    @lazy
     def secrets(self) -> frozenset[str]:
         """The credentials that only its column, heading or parent bullet gives away."""
         titles = [block for block in self.block.ancestors() if block.kind in ("heading", "table")]
@@ -63,35 +76,63 @@ class Fact:
             lines.append(self.block.parent.text)
         return _secrets_in_excerpt("\n".join([*lines, f" {self.text}"]))
 
-    @cached_property
+    @lazy
     def masked(self) -> str:
         return mask(self.text, self.secrets)
 
-    @cached_property
+    @lazy
     def terms(self) -> frozenset[str]:
-        return terms_of(CHECKBOX.sub("", self.text, 1))
+        return terms_of(without_checkbox(self.text))
 
-    @cached_property
+    @lazy
+    def above(self) -> frozenset[str]:
+        """The terms of everything that it stands under, the file's name included."""
+        name = self.path.rpartition("/")[2].removesuffix(".md")
+        return terms_of(name).union(*(terms_of(block.text) for block in self.block.ancestors()))
+
+    @lazy
     def subject(self) -> frozenset[str]:
         """The terms of the heading or parent bullet right above."""
         return terms_of(self.context[-1]) if self.context else frozenset()
 
-    @cached_property
+    @lazy
     def label(self) -> frozenset[str]:
         return label_of(self.text)
+
+    @property
+    def struck(self) -> frozenset[str]:
+        """The terms that are struck through or commented out."""
+        if self.block.is_comment:
+            return self.terms
+        return terms_of(" ".join(self.text.split("~~")[1:-1:2])) if "~~" in self.text else frozenset()
+
+    def neighbours(self, reach: int) -> list["Fact"]:
+        """The facts before and after it, up to the next heading."""
+        found = []
+        for step in (-1, 1):
+            for position in range(self.position + step, self.position + step * (reach + 1), step):
+                if not 0 <= position < len(self.among) or self.among[position].block.kind == "heading":
+                    break
+                found.append(self.among[position])
+        return found
+
+
+def without_checkbox(text: str) -> str:
+    return CHECKBOX.sub("", text, 1) if "[" in text else text
 
 
 def label_of(text: str) -> frozenset[str]:
     """The terms of `Label` in `**Label:** value`, `label=value` or a row's first cell."""
-    match = LABEL.match(normal(CHECKBOX.sub("", text[:200], 1)))
+    match = LABEL.match(normal(without_checkbox(text[:200])))
     return terms_of(match[1]) if match else frozenset()
 
 
-@lru_cache(maxsize=1 << 10)
+@lru_cache(maxsize=1 << 11)
 def sentences(text: str) -> tuple[str, ...]:
     """A text's sentences. One that runs on and on is cut into pieces."""
-    pieces = (piece.strip() for sentence in SENTENCE_END.split(text) for piece in PIECE.findall(sentence))
-    return tuple(filter(None, pieces))
+    whole = SENTENCE_END.split(text)
+    pieces = (piece for each in whole for piece in (re.findall(PIECE, each) if each[LONGEST_FACT:] else [each]))
+    return tuple(filter(None, map(str.strip, pieces)))
 
 
 def clauses(text: str) -> list[str]:
@@ -99,31 +140,37 @@ def clauses(text: str) -> list[str]:
 
 
 def phrases(text: str) -> list[str]:
-    """Clauses, cut again before each `and`, `except` and the like."""
-    return [phrase for clause in clauses(text) for phrase in PHRASE_START.split(clause)]
+    """Clauses, cut again before each `and`, `except`, `because` and the like."""
+    joining = words("joining")
+    for word in filter(is_unspaced, () if text.isascii() else sorted(joining)):
+        text = text.replace(word, f"，{word}")
+    marked = (f"; {word}" if fold(word) in joining else word for word in text.split())
+    return clauses(" ".join(marked))
 
 
-def subclauses(text: str) -> list[str]:
-    """Phrases, cut again before each `because`, `before` and the like."""
-    return [part for phrase in phrases(text) for part in SUBCLAUSE_START.split(phrase)]
-
-
-def facts_in(path: str, outline: Outline) -> list[Fact]:
-    facts = []
+@lru_cache(maxsize=16)
+def parse(path: str, text: str) -> tuple[Outline, list[Fact]]:
+    """Cached, since in a history each version is the new text of one change and the old text of the next."""
+    outline, facts = Outline(text), list[Fact]()
     for block in outline.blocks:
         if block.kind == "prose" or (len(block.text) > LONGEST_FACT and block.kind != "table"):
             facts += [Fact(path, block, sentence) for sentence in sentences(block.text)]
         elif block.kind in ("heading", "bullet", "row", "code", "field"):
             facts.append(Fact(path, block, block.text))
-    return [fact for fact in facts if fact.key]
-
-
-@lru_cache(maxsize=8)
-def parse(path: str, text: str) -> tuple[Outline, list[Fact]]:
-    """Cached, since in a history each version is the new text of one change and the old text of the next."""
-    outline = Outline(text)
-    return outline, facts_in(path, outline)
+    facts = [fact for fact in facts if fact.key]
+    for position, fact in enumerate(facts):
+        fact.among, fact.position = facts, position
+    return outline, facts
 
 
 def parse_facts(path: str, text: str) -> list[Fact]:
     return parse(path, text)[1]
+
+
+def as_fact(text: str, path: str = "", under: str = "") -> Fact:
+    """One line of text as a fact, with no file around it."""
+    parent = Block("heading", under, 0, 0, None, 3) if under else None
+    block = next(iter(Outline(text.strip()).blocks), None) if text.strip().count("\n") == 0 else None
+    block = block or Block("prose", " ".join(text.split()), 0, 1)
+    block.parent = parent
+    return Fact(path, block, block.text)

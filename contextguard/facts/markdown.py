@@ -1,19 +1,22 @@
 """The outline of a memory file. Works line by line, because agents write loose markdown and every line counts."""
 
 import re
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Collection
+from functools import lru_cache
+from itertools import compress, count
+from typing import Literal, NamedTuple
 
 from contextguard.facts.text import split_lines
 
 Kind = Literal["heading", "bullet", "prose", "table", "row", "fence", "code", "front", "field", "divider", "marker"]
 
 HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\u3000]+(.*)|$)")
+SECTION_START = re.compile(r"\n(?=#{1,6} )")
 BULLET = re.compile(r"([ \t\u3000>]*)(?:[-*+－][ \t\xa0\u3000]+|[•・]\s*|\d{1,3}(?:[.)）][ \t\xa0]+|[、．]\s*))(.*)")
 LIST_NUMBER = re.compile(r"^\s*\d{1,3}[.)]\s")
-FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
-TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+$")
-DIVIDER = re.compile(r"\s*(?:§|(?:[-*_=]\s*){3,})\s*$")
+FENCE = re.compile(r"\s*+(`{3,}+(?=[^`]*+$)|~{3,})")
+TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]++$")
+DIVIDER = re.compile(r"\s*+(?:§|(?:[-*_=]\s*+){3,}+)\s*+$")
 # What hosts and ctxguard itself write for their own use.
 MARKERS = re.compile(
     r"<!--\s*(?:openclaw|ctxguard|trigger:|importance:|project:)[^>]{0,500}-->|\[score=[^\]]{0,500}\]"
@@ -22,19 +25,17 @@ MARKERS = re.compile(
 MANAGED = re.compile(r"<!-- openclaw:dreaming:\w+:(start|end) -->")
 
 
-@dataclass(slots=True, eq=False)
 class Block:
-    """`start` and `end` are 0-based, end exclusive. For a fence or front matter, `closer` is its last line."""
+    """`start` and `end` are 0-based, end exclusive. `depth` is a heading's level, or a bullet's indent."""
 
-    kind: Kind
-    text: str
-    start: int
-    end: int
-    parent: "Block | None" = None
-    # A heading's level, or a bullet's indent.
-    depth: int = 0
-    closer: int | None = None
-    children: list["Block"] = field(default_factory=list)
+    __slots__ = ("children", "closer", "depth", "end", "is_comment", "kind", "parent", "start", "text")
+
+    def __init__(self, kind: Kind, text: str, start: int, end: int, parent: "Block | None" = None, depth: int = 0) -> None:
+        self.kind, self.text, self.start, self.end, self.parent, self.depth = kind, text, start, end, parent, depth
+        # The last line of a fence or of front matter.
+        self.closer: int | None = None
+        self.children: list[Block] = []
+        self.is_comment = False
 
     def ancestors(self) -> list["Block"]:
         """Outermost first."""
@@ -65,8 +66,21 @@ class Outline:
         self._open: list[Block] = []
         self._unclosed: set[str] = set()
         position = self._front_matter()
-        while position < len(self.lines):
-            position = self._read(position)
+        for start in compress(count(), self.lines):
+            if start >= position:
+                position = self._read(start)
+        if "<!--" in text:
+            self._mark_comments()
+
+    def _mark_comments(self) -> None:
+        opened = None
+        for place, block in enumerate(self.blocks):
+            if opened is None and block.text.startswith("<!--"):
+                opened = place
+            if opened is not None and "-->" in block.text:
+                for each in self.blocks[opened : place + 1]:
+                    each.is_comment = True
+                opened = None
 
     def _add(self, kind: Kind, text: str, start: int, end: int, depth: int = 0, parent: Block | None = None) -> Block:
         parent = parent or (self._open[-1] if self._open else None)
@@ -144,7 +158,7 @@ class Outline:
             self._close("prose")
             block = self._add("prose", stripped.lstrip("> "), at, at + 1)
             # "Suppliers:" or "**Suppliers**" heads the list below it.
-            if re.search(r"[:：][*_]*$|^\*\*[^*]+\*\*$", stripped):
+            if block.is_lead_in or (stripped[:2] == stripped[-2:] == "**" and stripped.count("*") == 4):
                 self._open.append(block)
         return at + 1
 
@@ -170,3 +184,43 @@ def _continues(previous: str, line: str, indent: int) -> bool:
 def without_number(line: str) -> str:
     """A list item's number is no part of what it says."""
     return LIST_NUMBER.sub("", line)
+
+
+class Section(NamedTuple):
+    """A heading with the text up to the next one. `titles` ends with its own; `line` is 0-based."""
+
+    titles: tuple[str, ...]
+    text: str
+    line: int
+
+
+@lru_cache(maxsize=32)
+def sections_of(text: str) -> list[Section]:
+    """Far cheaper than an outline. Where a fence or a comment may span a heading, nothing is cut."""
+    sections: list[Section] = []
+    titles: list[str] = []
+    waiting, line, marks = [], 0, (0, 0, 0)
+    has_marks = "```" in text or "~~~" in text or "<!--" in text
+    pieces = SECTION_START.split(text)
+    for left, piece in zip(range(len(pieces) - 1, -1, -1), pieces, strict=True):
+        waiting.append(piece)
+        if has_marks:
+            opened = marks[2] + piece.count("<!--") - piece.count("-->")
+            marks = (marks[0] + piece.count("```")) % 2, (marks[1] + piece.count("~~~")) % 2, max(opened, 0)
+        if left and any(marks):
+            continue
+        whole, waiting = "\n".join(waiting), []
+        if level := len(title := whole.partition("\n")[0]) - len(title.lstrip("#")):
+            titles = [*(each for each in titles if not each.startswith("#" * level)), title]
+        sections.append(Section(tuple(titles), whole, line))
+        line += whole.count("\n") + 1
+    return sections
+
+
+def excerpt(text: str, wanted: Collection[Section]) -> str:
+    """The text with only some sections and the headings above them. Every line keeps its number."""
+    chains = {section.titles[:depth] for section in wanted for depth in range(1, len(section.titles) + 1)}
+    return "\n".join(
+        each.text if each in wanted else (each.titles[-1] if each.titles in chains else "") + "\n" * each.text.count("\n")
+        for each in sections_of(text)
+    )

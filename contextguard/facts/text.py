@@ -43,9 +43,27 @@ def read_text(data: bytes) -> str:
     return data.decode(encoding, "replace" if "16" in encoding else "surrogateescape").removeprefix(BOM)
 
 
-def cjk_in(text: str) -> str:
-    """The ranges for a pattern that will read this text. They take a millisecond to compile, each time they occur."""
-    return CJK if not text.isascii() and any("\u3005" <= letter <= "\ufaff" for letter in text) else CJK[0]
+def read_versions(old: bytes, new: bytes) -> tuple[str, str]:
+    """Two versions of a file. A guess at a code page is shaky, so the reading under which they agree most wins."""
+    encodings = encoding_of(old), encoding_of(new)
+    texts = read_text(old), read_text(new)
+    if old.isascii() or new.isascii() or old + new == "".join(texts).encode("utf-8", "ignore"):
+        return texts
+
+    def under(page: str) -> tuple[str, str]:
+        was, now = (
+            text if "16" in encoding or (encoding == "utf-8" and decode(data)) else data.decode(page, "surrogateescape")
+            for data, text, encoding in zip((old, new), texts, encodings, strict=True)
+        )
+        return was, now
+
+    readings = [texts, *(under(page) for page in (*encodings, *CODE_PAGES) if "16" not in page)]
+    return max(readings, key=lambda pair: len(set(split_lines(pair[0])).intersection(split_lines(pair[1]))))
+
+
+def is_unspaced(word: str) -> bool:
+    """Chinese and Japanese put no spaces around a word."""
+    return "\u3005" <= word[:1] <= "\u9fff"
 
 
 def split_lines(text: str) -> list[str]:

@@ -1,40 +1,31 @@
-"""Which facts are worth an alert: not structure, filler, passing status or template text."""
+"""What a fact is worth to its owner: structure, passing state, or something that lasts."""
 
 import re
 from functools import lru_cache
 
-from contextguard.facts.details import EXACT_KINDS, details_of
-from contextguard.facts.fact import CHECKBOX, Fact
+from contextguard.facts.details import details_of, force_of, has_value
+from contextguard.facts.fact import Fact, without_checkbox
 from contextguard.facts.terms import is_number, terms_of
 from contextguard.facts.text import fold, normal
-from contextguard.tracking import is_generated
+from contextguard.facts.words import mentions, words
+from contextguard.tracking import is_generated, log_date
 
-PLACEHOLDER = re.compile(
-    r"[\W_]*(?:[^:]{1,40}:[\W_]*)?(?:n/a|tb[dc]|todo|none yet|nothing(?: here)? yet|empty|not set|待补充|待定|暂无|未設定)[\W_]*"
-    r"|[-\w* ]{0,40}:?[* ]*[_*]\([^)]*\)[_*]"
-)
-# What a lazy rewrite puts in place of a value.
-POINTER = re.compile(
-    r"[^:|]{1,60}[:|][\W_]*(?:(?:rest )?unchanged|(?:same )?as (?:before|above)|same|see [^:]{1,40}|omitted|truncated"
-    r"|\.\.\.|unverändert|siehe [^:]{1,40}|без изменений|см\. [^:]{1,40}|不变|同上|[见見][^:]{1,12}|略|省略)[\W_]*"
-)
-STAMP = re.compile(
-    r"[\W_]*(?:last )?(?:updated?|modified|revised|reviewed|edited|synced|generated|compacted|stand|(?:última )?atualiza"
-    r"|(?:последнее )?обновл|最[后後终終近]?(?:更新|同步)|更新[日时時于])\w*(?: on| at)?(?=.*\d)[\W_]+[\w\W]{4,28}"
-)
-STATUS = re.compile(
-    r"^[\W\d]*heartbeat(?: check| poll)?\W+(?:ok|all (?:good|clear|quiet)|nothing (?:new|to report))\W*$"
-    r"|^\W*(?:nothing|no) (?:new|else|to report|changes?|updates?|issues)\W*$"
-    r"|^\W*all (?:good|clear|quiet|ok|systems \w+)\W*$|^\W*(?:一切正常|无异常|異常なし|все спокойно)\W*$"
-)
+# What a template asks to be filled in, as `_(optional)_` does.
+PROMPT = re.compile(r"[-\w* ]{0,40}+:?[* ]*[_*]\([^)]*+\)[_*]")
+DONE = ("[x]", "[X]", "~~")
+
+
+def _value_of(text: str) -> str:
+    """What follows the label, or with none the whole text."""
+    return re.split("[:|]", fold(text).strip("| "), maxsplit=1)[-1].strip("*_`[]()|.… ")
 
 
 def is_structure(fact: Fact) -> bool:
     """Headings, labels with no value, and placeholders. They come back with the facts under them."""
     block, text = fact.block, normal(fact.text)
     if block.kind == "heading":
-        return bool(block.children) or block.depth == 1 or not (_has_value(text) or len(fact.terms) > 3)
-    if block.kind == "field" and re.match(r"(?:name|title|type|metadata|tags)\s*:", text):
+        return bool(block.children) or block.depth == 1 or not (has_value(text) or len(fact.terms) > 3)
+    if block.kind == "field" and text.partition(":")[0].strip() in ("name", "title", "type", "metadata", "tags"):
         return True
     return _says_nothing(text, block.kind == "prose" and bool(block.children))
 
@@ -42,31 +33,64 @@ def is_structure(fact: Fact) -> bool:
 @lru_cache(maxsize=1 << 12)
 def _says_nothing(text: str, heads_a_list: bool) -> bool:
     is_label = heads_a_list or text.rstrip("*_ \t").endswith(":")
-    is_blank = not terms_of(CHECKBOX.sub("", text, 1))
-    return is_blank or (is_label and not _has_value(text)) or bool(PLACEHOLDER.fullmatch(fold(text)))
-
-
-def _has_value(text: str) -> bool:
-    return any(detail.kind in EXACT_KINDS for detail in details_of(text))
+    if not terms_of(without_checkbox(text)) or (is_label and not has_value(text)):
+        return True
+    return len(text) < 200 and (_value_of(text) in words("placeholder") or bool(")" in text and PROMPT.fullmatch(text)))
 
 
 def only_points(fact: Fact) -> bool:
-    """As `Budget: see notes` does."""
-    return bool(POINTER.fullmatch(fold(fact.text)))
+    """As `Budget: see notes` and `[rest unchanged]` do."""
+    value = _value_of(fact.text[:200])
+    return len(value) < 45 and (not value or not words("pointer").isdisjoint((value, value.partition(" ")[0], value[:1], value[:2])))
 
 
 def is_passing(fact: Fact) -> bool:
     """A time stamp or an all-clear."""
-    return _is_passing(fold(fact.text))
+    return _is_passing(fact.text)
 
 
 @lru_cache(maxsize=1 << 12)
 def _is_passing(text: str) -> bool:
-    return bool(STAMP.fullmatch(text) or STATUS.match(text) or "heartbeat_ok" in text or "no_reply" in text)
+    if len(text) > 70:
+        return False
+    said = [term for term in terms_of(text) if not is_number(term) and len(term) > 1]
+    is_stamp = len(said) <= 4 and any(each.kind == "date" for each in details_of(text))
+    return bool(mentions("all_clear", text) if len(said) <= 4 and not is_stamp else is_stamp and mentions("stamp", text))
 
 
 def matters(fact: Fact) -> bool:
     if is_structure(fact) or is_passing(fact) or is_generated(fact.path):
         return False
-    is_instruction_to_writer = fact.text.startswith("<!--") and not any(map(is_number, fact.terms))
-    return not is_instruction_to_writer
+    return not (fact.block.is_comment and not any(map(is_number, fact.terms)))
+
+
+@lru_cache(maxsize=1 << 10)
+def _leaning(title: str) -> int:
+    """1 for a title such as `Rules`, -1 for one such as `Current status`."""
+    return 1 if mentions("lasting", title) else -bool(mentions("passing", title))
+
+
+def leaning(fact: Fact) -> int:
+    """What the nearest heading that tells says of the fact. A file's own title does not count."""
+    titles = (block for block in reversed(fact.block.ancestors()) if block.parent or block.kind != "heading" or block.depth > 1)
+    return next(filter(None, (_leaning(block.text[:80]) for block in titles)), 0)
+
+
+def is_lasting(fact: Fact) -> bool:
+    """Whether its owner would miss it in a month. All of a day's log counts, since it is the record of that day."""
+    if not matters(fact):
+        return False
+    if log_date(fact.path) or force_of(fact.text) in ("rule", "decision"):
+        return True
+    return not fact.text.startswith(DONE) and leaning(fact) >= 0
+
+
+def importance(fact: Fact) -> float:
+    """From 0 up. It only orders facts."""
+    if not matters(fact):
+        return 0
+    kinds = {detail.kind for detail in details_of(fact.text)}
+    score = 1 + min(len(fact.terms), 12) / 12 + 0.5 * leaning(fact) + 0.25 * bool(fact.label)
+    score += {"rule": 1, "decision": 1, "negation": 0.5, None: 0}[force_of(fact.text)]
+    score += 0.6 * bool(kinds & {"url", "path", "id"}) + 0.2 * ("name" in kinds) + 0.2 * ("number" in kinds)
+    return score * (0.6 if fact.block.kind == "code" else 1)

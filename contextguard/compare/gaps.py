@@ -1,0 +1,102 @@
+"""The parts that are missing from a fact that mostly survives."""
+
+from collections.abc import Sequence
+
+from contextguard.compare import thresholds
+from contextguard.compare.setting import Setting, Terms
+from contextguard.compare.update import ENTRY_TIME, is_ticked
+from contextguard.facts.credentials import MASK
+from contextguard.facts.details import EXACT_KINDS, Detail, details_of, force_of
+from contextguard.facts.fact import Fact, clauses, phrases
+from contextguard.facts.terms import is_number, terms_of, words_of
+from contextguard.tracking import log_date
+
+MOST_PARTS, MOST_NAMED, LONGEST_NAMED = 40, 8, 160
+
+
+def gaps_in(old: Fact, new: Fact, found: Terms, setting: Setting, *, is_update: bool) -> list[Detail | str]:
+    """The values and phrases of `old` that are not found, and that no new words of `new` could stand for."""
+    if old.terms <= found or is_ticked(old, new):
+        return []
+    room = _new_words(old, new, setting)
+    said = old.terms.difference(old.label, *(each.terms for each in details_of(old.text) if each.kind != "name"))
+    if is_update and old.label and room and setting.share(said, found) < 0.5 and len(old.terms) < 12 and said:
+        return [part for part in _phrases(old, found, setting) if force_of(part) == "rule"]  # A rolling status.
+    gaps: list[Detail | str] = [
+        detail
+        for detail in details_of(old.text)
+        if _is_missing(detail, old, found, room, setting) and not setting.is_elsewhere(detail.terms)
+    ]
+    if not setting.is_fresh:
+        return gaps
+    parts = _phrases(old, found, setting)
+    gone = frozenset[str]().union(*map(terms_of, parts))
+    is_copied = setting.share(old.terms - gone, found) >= thresholds.COPIED
+    # New words go first to the places where the rest of the fact was reworded.
+    spare = setting.weigh(room) - thresholds.ROOM * setting.weigh(old.terms - gone - found)
+    if is_copied and spare < thresholds.ROOM * setting.weigh(gone - found):
+        return [*gaps, *parts]
+    is_dropped = setting.in_place and not force_of(new.text)
+    return [*gaps, *(part for part in parts if is_dropped and force_of(part) == "rule")]
+
+
+def _new_words(old: Fact, new: Fact, setting: Setting) -> Terms:
+    """What the change wrote in those clauses of `new` that do not carry some other fact."""
+    if not setting.is_fresh:
+        return frozenset()
+    own = (
+        terms
+        for terms in map(terms_of, clauses(new.text)[:MOST_PARTS])
+        if not terms.isdisjoint(old.terms) or sum(term in setting.known for term in terms) * 2 <= len(terms)
+    )
+    return frozenset(term for terms in own for term in terms - old.terms if term not in setting.known or is_number(term))
+
+
+def _is_missing(detail: Detail, old: Fact, found: Terms, room: Terms, setting: Setting) -> bool:
+    absent = detail.terms - found
+    if detail.kind == "date" and len(detail.terms) > 1:
+        absent = frozenset(term for term in absent if not (len(term) == 4 and term.isdigit()))  # The year.
+    numbers = [term for term in absent if is_number(term)]
+    if not numbers and setting.weigh(absent) < thresholds.LIGHTEST_PART:
+        return False
+    if detail.kind == "name":
+        return absent == detail.terms and setting.is_fresh and not room
+    if detail.kind == "date" and not numbers:
+        has_day = any(each.kind == "date" and each.terms <= found and len(each.terms) > 1 for each in details_of(old.text))
+        return not (room or has_day)
+    return not (any(map(is_number, room)) and numbers) if numbers or not room else absent == detail.terms or not words_of(room)
+
+
+def _phrases(old: Fact, found: Terms, setting: Setting) -> list[str]:
+    """The phrases that are gone. The last words count as one, since an object can go without a comma before it."""
+    return [
+        part
+        for part in phrases(old.text)[:MOST_PARTS]
+        if (terms := terms_of(part)) != old.label
+        and setting.share(terms, found) < thresholds.PART_GONE
+        and setting.weigh(terms) >= (thresholds.LIGHTEST_RULE if force_of(part) == "rule" else thresholds.LIGHTEST_PART)
+        and not setting.is_elsewhere(terms)
+    ]
+
+
+def describe(fact: Fact, gaps: Sequence[Detail | str] | None, found: Terms = frozenset()) -> tuple[str, ...]:
+    """`kind: text` for each gap, or with None for the whole fact. Any piece of a credential is only called that."""
+    masked = fact.masked if gaps or gaps is None else ""
+    named = ["credential"] * (gaps is None and masked != fact.text)
+    if gaps is None:
+        said = masked.replace(MASK, " ")
+        said = ENTRY_TIME.sub("", said, 1) if log_date(fact.path) else said
+        gaps = [each for each in details_of(said) if not each.terms <= found]
+        gaps += [masked] if force_of(masked) or not (gaps or named) else []
+    details = [gap for gap in gaps if isinstance(gap, Detail)][:MOST_NAMED]
+    parts = [(force_of(gap) or "statement", gap) for gap in gaps if isinstance(gap, str)]
+    parts = [each for each in parts if each[0] != "statement" or not any(detail.text in each[1] for detail in details)]
+    for kind, text in [*(detail[:2] for detail in details), *parts]:
+        text = masked if text == fact.text else text
+        short = text if len(text) <= LONGEST_NAMED else text[: LONGEST_NAMED - 1] + "…"
+        named.append(f"{kind}: {short}" if masked == fact.text or text in masked else "credential")
+    return tuple(dict.fromkeys(named))
+
+
+def lacks_value(missing: Sequence[str]) -> bool:
+    return any(part.partition(":")[0] in EXACT_KINDS for part in missing)
