@@ -1,6 +1,6 @@
 """The latest stretch of a history with what each change lost: the data behind a timeline."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,13 +9,10 @@ from contextguard.history.records import Snapshot
 from contextguard.history.refs import resolve
 from contextguard.history.repository import Present, Repository
 from contextguard.history.table import changes_between
-from contextguard.loss.findings import Finding
+from contextguard.loss.findings import Finding, gravity
 from contextguard.loss.ledger import Ledger
-from contextguard.loss.report import severity
 from contextguard.status import Status, read_status
 
-# This many of the newest changes are examined apart from the rest, so a long history does not slow the first page.
-RECENT = 50
 MOST_DIFFS = 20
 
 
@@ -29,10 +26,7 @@ class Moment(NamedTuple):
 
 
 class Overview(NamedTuple):
-    """Unless `is_whole_history`, the losses in `status` are only those of the recent changes."""
-
     status: Status
-    is_whole_history: bool
     total: int
     # Newest first.
     moments: tuple[Moment, ...]
@@ -50,26 +44,23 @@ class ChangeDetail(NamedTuple):
     more_files: int
 
 
-def _snapshot_count(present: Present) -> int:
-    head = present.timeline.head
-    return head.number if head else 0
-
-
 def read_overview(repository: Repository, limit: int, offset: int) -> Overview:
-    present = repository.present()
-    total, is_recent = _snapshot_count(present), offset + limit <= RECENT
-    ledger = Ledger(repository, present, RECENT if is_recent else None)
-    verdicts: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
-    for _, finding in ledger.findings():
-        verdicts[finding.change][finding.verdict] += 1
-    losses = Counter(finding.change for finding in ledger.open_losses())
-    snapshots = islice(present.timeline.newest_first(), offset, offset + limit)
+    ledger = Ledger(repository, repository.present())
+    timeline = ledger.present.timeline
+    snapshots = list(islice(timeline.newest_first(), offset, offset + limit))
+    standing = {
+        step.after: ledger.standing.sort(step)[0] for step in ledger.steps(snapshots[-1].number - 1 if snapshots else 0)
+    }
+
+    def moment(snapshot: Snapshot | None) -> Moment:
+        findings = standing.get(snapshot and snapshot.id, [])
+        return Moment(snapshot, Counter(each.verdict for each in findings), sum(each.is_loss for each in findings))
+
     return Overview(
-        status=read_status(repository, ledger),
-        is_whole_history=not is_recent or total <= RECENT,
-        total=total,
-        moments=tuple(Moment(snapshot, verdicts[snapshot.id], losses[snapshot.id]) for snapshot in snapshots),
-        unsaved=Moment(None, verdicts[None], losses[None]),
+        read_status(repository, ledger),
+        timeline.head.number if timeline.head else 0,
+        tuple(map(moment, snapshots)),
+        moment(None),
     )
 
 
@@ -80,9 +71,9 @@ def read_change(repository: Repository, ref: str | None) -> ChangeDetail:
     after = resolve(timeline, ref) if ref else None
     before = next((each for each in timeline.newest_first() if not after or each.number < after.number), None)
 
-    is_recent = not after or after.number > _snapshot_count(present) - RECENT
-    ledger = Ledger(repository, present, RECENT if is_recent else None)
-    findings = [finding for step, finding in ledger.findings() if step.after == (after and after.id)]
+    ledger = Ledger(repository, present)
+    steps = ledger.steps(before.number if before else 0, after.number if after else None)
+    findings = ledger.masked([finding for step in steps for finding in ledger.standing.sort(step)[0]])
 
     old, new = timeline.table(before) if before else {}, timeline.table(after) if after else present.table
     # Of many files, those that lost something are the ones to show.
@@ -92,7 +83,7 @@ def read_change(repository: Repository, ref: str | None) -> ChangeDetail:
     return ChangeDetail(
         snapshot=after,
         previous=before and before.id,
-        findings=tuple(sorted(findings, key=severity)),
+        findings=tuple(sorted(findings, key=gravity)),
         files=tuple(masked(diff_tables(old, new, present.read))),
         more_files=len(paths[MOST_DIFFS:]),
     )

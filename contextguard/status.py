@@ -1,22 +1,23 @@
 """The state of a workspace at a glance. Costly parts are cached, since this is asked often."""
 
-from heapq import nsmallest
 from typing import Any, NamedTuple
 
 from contextguard.dream.state import LAST_ATTEMPT, latest_state, logs_in, pending_logs
-from contextguard.facts.credentials import credential_lines, mask, secrets_by_place
-from contextguard.facts.text import decode, split_lines
+from contextguard.facts.credentials import credential_lines, mask, secrets_in
+from contextguard.facts.text import decode, read_text, split_lines
 from contextguard.history.records import Snapshot, seconds_since
 from contextguard.history.repository import Present, Repository
 from contextguard.history.table import describe_changes
-from contextguard.hosts import hidden_lines, length_of
-from contextguard.loss.findings import Finding, decode_finding, gravity
-from contextguard.loss.ledger import Ledger, remembered
-from contextguard.store.codec import from_json, to_json
+from contextguard.hosts import hidden_lines
+from contextguard.history.left_out import left_out
+from contextguard.history.waiting import Change, read_changes
+from contextguard.loss.findings import Finding, gravity
+from contextguard.loss.incidents import Incident
+from contextguard.loss.ledger import ALERT, IMPORTED, NOTE, Ledger
 from contextguard.store.store import SCHEDULE_NOTE
 
 WARN_FROM = 90
-WORST_LOSSES, QUOTED_LINES = 5, 3
+NEWEST_ALERTS, WORST_LOSSES, QUOTED_LINES = 3, 5, 3
 BACKUP_NOTE = "backup"
 
 
@@ -32,11 +33,14 @@ class Load(NamedTuple):
     warning: bool
     cut: tuple[int, int] | None
     cut_text: tuple[str, ...]
+    # What `chars` counts, and where the limit comes from.
+    unit: str
+    source: str
 
 
 class Backup(NamedTuple):
     scheduler: str | None
-    interval_hours: int | None
+    interval_hours: float | None
     last_good_run: str | None
     # What went wrong in the last run, if anything.
     problem: str | None
@@ -62,7 +66,11 @@ class Status(NamedTuple):
     unreadable: dict[str, str]
     not_text: tuple[str, ...]
     open_losses: int
-    worst_losses: tuple[Finding, ...]
+    open_alerts: int
+    open_notes: int
+    imported_incidents: int
+    # The newest few.
+    alerts: tuple[Incident, ...]
     limits: tuple[Load, ...]
     # The line numbers in each file that seem to hold a credential.
     credentials: dict[str, list[int]]
@@ -71,70 +79,96 @@ class Status(NamedTuple):
     dream_refusal: Refusal | None
     backup: Backup | None
     mirror: str | None
+    pending_writes: tuple[Change, ...]
+    # Files nearby that look like memory but are not tracked, and how to include them.
+    left_out: tuple[str, ...]
+    left_out_advice: str | None
+
+    @property
+    def worst_losses(self) -> tuple[Finding, ...]:
+        findings = (each for incident in self.alerts for each in incident.findings[:WORST_LOSSES] if each.alerts)
+        return tuple(sorted(findings, key=gravity)[:WORST_LOSSES])
 
 
 def read_status(repository: Repository, ledger: Ledger | None = None) -> Status:
-    """With `ledger`, its files are used and only its losses are counted."""
-    present, store = ledger.present if ledger else repository.present(), repository.store
+    ledger = ledger or Ledger(repository, repository.present())
+    present, store, totals = ledger.present, repository.store, ledger.totals()
     timeline, table = present.timeline, present.table
-
-    def losses() -> dict[str, Any]:
-        found = (ledger or Ledger(repository, present)).open_losses()
-        return {"count": len(found), "worst": nsmallest(WORST_LOSSES, reversed(found), key=gravity)}
-
-    summary = from_json(to_json(losses())) if ledger else remembered(repository, present, "open-losses", losses)
+    alerts, notes, imported = (totals.get(level, (0, 0)) for level in (ALERT, NOTE, IMPORTED))
     state, contents = latest_state(repository, timeline), _inspect_contents(repository, present)
-    refusal = store.local.read(LAST_ATTEMPT)
+    refusal, nearby = store.local.read(LAST_ATTEMPT), left_out(repository.root, repository.tracker)
     return Status(
-        repository.root,
-        repository.host.name,
-        len(table),
-        sum(entry.size for entry in table.values()),
-        timeline.head,
-        describe_changes(present.saved, table),
-        present.scan.unreadable,
-        tuple(path for path, lines in contents.items() if lines is None),
-        summary["count"],
-        tuple(map(decode_finding, summary["worst"])),
-        tuple(_loads(repository, present)),
-        {path: lines for path, lines in contents.items() if lines},
-        tuple(pending_logs(state, logs_in(table))),
-        state.last_success,
-        Refusal(**refusal) if refusal.keys() == set(Refusal._fields) else None,
-        _backup(store.local.read(SCHEDULE_NOTE), store.local.read(BACKUP_NOTE)),
-        next(iter(timeline.view.copies[1:]), None),
+        workspace=repository.root,
+        host=repository.host.name,
+        files=len(table),
+        size=sum(entry.size for entry in table.values()),
+        latest=timeline.head,
+        unsaved=describe_changes(present.saved, table),
+        unreadable=present.scan.unreadable,
+        not_text=tuple(path for path, (is_utf8, _) in contents.items() if not is_utf8),
+        open_losses=alerts[1] + notes[1],
+        open_alerts=alerts[0],
+        open_notes=notes[0],
+        imported_incidents=imported[0],
+        alerts=ledger.alerts(NEWEST_ALERTS),
+        limits=tuple(_loads(repository, present)),
+        credentials={path: lines for path, (_, lines) in contents.items() if lines},
+        pending_logs=tuple(pending_logs(state, logs_in(table))),
+        last_dream=state.last_success,
+        dream_refusal=Refusal(**refusal) if refusal.keys() == set(Refusal._fields) else None,
+        backup=_backup(store.local.read(SCHEDULE_NOTE), store.local.read(BACKUP_NOTE)),
+        mirror=next(iter(timeline.view.copies[1:]), None),
+        pending_writes=tuple(read_changes(repository)),
+        left_out=tuple(nearby.paths) if nearby else (),
+        left_out_advice=nearby.advice if nearby else None,
     )
 
 
-def _inspect_contents(repository: Repository, present: Present) -> dict[str, list[int] | None]:
-    """Each file's lines with credentials, or None if it is not text."""
-    cached = repository.store.cache.read("credentials")
+def _inspect_contents(repository: Repository, present: Present) -> dict[str, tuple[bool, list[int]]]:
+    """Whether each file is UTF-8, and its lines with credentials."""
+    cached = repository.store.cache.read("contents")
     by_digest, by_path = {}, {}
     for path, entry in sorted(present.table.items()):
         if (key := entry.digest[:16]) in cached:
             lines = cached[key]
         else:
-            text = decode(present.read(path))
-            lines = None if text is None else credential_lines(text)
+            data = present.read(path)
+            lines = decode(data) is not None, credential_lines(read_text(data))
         by_digest[key] = by_path[path] = lines
     if by_digest.keys() - cached.keys():
-        repository.store.write_cache(present.timeline.view, "credentials", by_digest)
+        repository.store.write_cache(present.timeline.view, "contents", by_digest)
     return by_path
 
 
 def _loads(repository: Repository, present: Present) -> list[Load]:
     host = repository.host
-    texts = {path: decode(present.read(path)) or "" for path in present.table if host.limits and host.loads(path)}
+    texts = {path: read_text(present.read(path)) for path in present.table if host.limits and host.loads(path)}
     loads = []
     for path, limit in host.limits_of(texts).items():
-        lines, chars, cut = split_lines(texts[path].rstrip()), length_of(texts[path]), hidden_lines(texts[path], limit)
+        lines, chars, cut = (
+            split_lines(texts[path].rstrip()),
+            limit.size_of(texts[path]),
+            hidden_lines(texts[path], limit),
+        )
         percent = round(100 * max(chars / max(limit.chars, 1), len(lines) / limit.lines if limit.lines else 0), 1)
         hidden = [line for line in lines[cut.start - 1 : cut.stop - 1] if line.strip()] if cut else []
-        secrets = secrets_by_place(texts[path] if hidden else "")
+        secrets = secrets_in(texts[path] if hidden else "")
         quote = tuple(mask(line, secrets)[:200] for line in hidden[:QUOTED_LINES])
         span = (cut.start, cut.stop - 1) if cut else None
         loads.append(
-            Load(path, chars, limit.chars, len(lines), limit.lines, percent, percent >= WARN_FROM, span, quote)
+            Load(
+                path,
+                chars,
+                limit.chars,
+                len(lines),
+                limit.lines,
+                percent,
+                percent >= WARN_FROM,
+                span,
+                quote,
+                limit.unit,
+                limit.source,
+            )
         )
     return loads
 
@@ -144,5 +178,5 @@ def _backup(schedule: dict[str, Any], run: dict[str, Any]) -> Backup | None:
         return None
     hours, last_good = schedule.get("interval_hours"), run.get("last_good_run")
     reference = max(last_good or "", schedule.get("installed", ""))
-    overdue = bool(hours and reference and seconds_since(reference) > 2 * 3600 * hours)
+    overdue = bool(hours and reference and seconds_since(reference) > 3600 * max(2 * hours, 2))
     return Backup(schedule.get("scheduler"), hours, last_good, run.get("problem"), overdue)

@@ -9,8 +9,8 @@ import click
 from contextguard import __version__
 from contextguard.cli import ui
 from contextguard.cli.common import Session
-from contextguard.config import HOST_NAMES
 from contextguard.errors import CtxguardError
+from contextguard.hosts import HOSTS
 
 # Each module is imported only when one of its commands runs.
 GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
@@ -24,6 +24,7 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
         "loss": ("detect-loss", "mute", "pin", "trace", "status"),
         "repair": ("restore", "lint"),
         "review": ("review",),
+        "writes": ("pending",),
     },
     "Dream": {"dream": ("dream", "record", "context", "benchmark")},
     "Always on": {"always_on": ("auto-backup", "watch", "hook", "mcp", "serve")},
@@ -54,7 +55,7 @@ class LazyGroup(click.Group):
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.option("-C", "--workspace", metavar="DIR", type=click.Path(), help="The folder with the memory files.")
-@click.option("--host", type=click.Choice(HOST_NAMES), help="The agent program. Alone, it picks that host's folder.")
+@click.option("--host", type=click.Choice(list(HOSTS)), help="The agent program. Alone, it picks that host's folder.")
 @click.version_option(__version__, prog_name="ctxguard", message="%(prog)s %(version)s")
 @click.pass_context
 def cli(ctx: click.Context, workspace: str | None, host: str | None) -> None:

@@ -1,6 +1,6 @@
 """Diffs, findings and the loss report, for people."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -11,13 +11,14 @@ if TYPE_CHECKING:
     from contextguard.history.diff import FileDiff
     from contextguard.history.rewrite import Edit
     from contextguard.loss.findings import Finding
-    from contextguard.loss.report import ChangeInfo, LossReport
+    from contextguard.loss.report import LossReport
+    from contextguard.loss.incidents import Incident
 
 VERDICT_STYLES = {"lost": "bold red", "hidden": "bold magenta", "demoted": "yellow", "updated": "blue"}
 LINE_STYLES = {"+": "green", "-": "red", " ": "dim"}
 STATUS_STYLES = {"added": "green", "deleted": "red", "modified": "yellow"}
 # What fits a screen.
-MOST_FINDINGS, MOST_MINOR, MOST_FILES, MOST_PREVIEW_LINES = 10, 3, 5, 60
+MOST_INCIDENTS, MOST_FACTS, MOST_IN_ONE, MOST_FILES, MOST_PREVIEW_LINES = 5, 3, 30, 3, 60
 
 
 def diff(files: Iterable["FileDiff"], most_lines: int | None = None) -> None:
@@ -71,25 +72,37 @@ def finding(found: "Finding", *, in_full: bool = False) -> None:
     def fit(text: str, used: int) -> str:
         return text if in_full else ui.clip(text, used)
 
-    place = f"{found.path}:{found.line}"
-    notes = " (pinned)" * found.pinned + " (unsure)" * (found.verdict == "lost" and found.matters and not found.alerts)
-    verdict = (found.verdict.ljust(9), VERDICT_STYLES.get(found.verdict, "dim"))
-    say("  ", verdict, (found.id, "cyan"), "  ", (place, "dim"), (notes, "yellow"))
+    verdict = ("damaged" if found.kind == "damage" else found.verdict).ljust(9)
+    place = f"{found.path}:{found.now.line if found.now and found.kind == 'damage' else found.line}"
+    notes = " (pinned)" * found.pinned + f"  {found.reason}" * (
+        found.kind != "damage" and (in_full or found.reason.startswith("reversed"))
+    )
+    say(
+        "  ",
+        (verdict, VERDICT_STYLES.get(found.verdict, "dim")),
+        (found.id, "cyan"),
+        "  ",
+        (place, "dim"),
+        (notes, "yellow"),
+    )
     say("    ", fit(found.text, 4))
-    if found.now and found.verdict != "hidden":
-        there = f"{found.now.path}:{found.now.line}"
-        if found.verdict in ("updated", "reworded") or found.missing:
-            say("    ", ("→ ", "dim"), fit(found.now.text, 6))
-        else:
-            say(("    still in " if found.verdict == "demoted" else "    now in ") + there)
-    if parts := [_short_part(part, found.text) for part in found.missing if part != f"statement: {found.text}"]:
-        say("    ", (fit("missing " + "; ".join(parts), 4), "red"))
+    if found.now and found.kind == "fact" and (found.verdict in ("updated", "reworded") or found.missing):
+        say("    ", ("→ ", "dim"), fit(found.now.text, 6))
+    elif found.now and found.verdict in ("moved", "demoted"):
+        say(f"    {'still' if found.verdict == 'demoted' else 'now'} in {found.now.path}:{found.now.line}")
+    if parts := _missing(found):
+        say("    ", (fit(f"missing {parts}", 4), "red"))
 
 
-def _short_part(part: str, whole: str) -> str:
-    """A part that is the whole fact would only repeat the line above."""
-    kind, _, text = part.partition(": ")
-    return f"the {kind}" if text == whole or (text.endswith("…") and whole.startswith(text[:-1])) else part
+def _missing(found: "Finding") -> str:
+    """A part that is the whole fact would only repeat it."""
+    parts = (
+        part
+        for part in found.missing
+        if not found.text.startswith(part.partition(": ")[2].removesuffix("…")[:150] or "\n")
+        or len(part) < len(found.text)
+    )
+    return "; ".join(parts)
 
 
 def findings(found: Sequence["Finding"], most: int) -> None:
@@ -99,58 +112,91 @@ def findings(found: Sequence["Finding"], most: int) -> None:
         say((f"  ... and {len(found) - most:,} more", "dim"))
 
 
-def _change_title(change: "ChangeInfo") -> None:
-    if change.id and change.timestamp:
-        say(("Change ", "bold"), (change.id, "bold cyan"), (f"  {ui.age(change.timestamp)}, {change.reason}", "dim"))
-    else:
-        say(("Unsaved changes", "bold"), (f"  since {change.before}", "dim"))
+def _heading(told: "Incident") -> None:
+    label = ("Alert ", "bold red") if told.level == "alert" else ("Note  ", "dim")
+    say(label, (told.id, "cyan"), "  ", (ui.clip(told.title, 18), "bold" if told.level == "alert" else ""))
 
 
-def _worst(report: "LossReport") -> set["Finding"]:
-    from contextguard.loss.findings import gravity
-
-    serious = [each for each in report.findings if each.alerts or each.verdict == "lost"]
-    chosen = sorted(serious, key=gravity)[:MOST_FINDINGS]
-    for verdict in ("hidden", "demoted", "updated"):
-        minor = [each for each in report.findings if each.verdict == verdict and not each.alerts]
-        chosen += minor[: MOST_MINOR if len(chosen) < MOST_FINDINGS else 1]
-    return set(chosen)
+def incident(told: "Incident", most: int = MOST_FACTS) -> None:
+    """One sentence, with a line for each of its most important facts."""
+    _heading(told)
+    shown = [each for each in told.findings if each.alerts or told.level == "note"]
+    for each in shown[:most]:
+        place = f"  {each.path}:{each.now.line if each.now and each.kind == 'damage' else each.line}  "
+        is_changed = (
+            each.now and each.kind == "fact" and (each.verdict == "updated" or each.reason.startswith("reversed"))
+        )
+        detail = (
+            f"  → {each.now.text}"
+            if each.now and is_changed
+            else f"  (missing {_missing(each)})"
+            if each.now and _missing(each)
+            else ""
+        )
+        detail = ui.clip(detail, len(place) + 30)
+        say((place, "dim"), ui.clip(each.text, len(place) + len(detail) + 2), ("  " + detail if detail else "", "red"))
+    if shown[most:] and most:
+        say((f"  ... and {len(shown) - most:,} more", "dim"))
 
 
 def loss_report(
-    report: "LossReport", command: Callable[..., str], *, verbose: bool, window: Sequence[str] = ()
+    report: "LossReport",
+    command: Callable[..., str],
+    *,
+    verbose: bool,
+    window: Sequence[str] = (),
+    is_one: bool = False,
 ) -> None:
     """`command` builds the command lines in the hints, and `window` holds the options that they must repeat."""
-    shown = set(report.findings) if verbose else _worst(report)
-    by_change: defaultdict[str | None, list[Finding]] = defaultdict(list)
-    for each in report.findings:
-        if each in shown:
-            by_change[each.change].append(each)
-    for change in report.changes:
-        if change.id in by_change:
-            _change_title(change)
-            for each in by_change[change.id]:
-                finding(each, in_full=verbose)
-            say()
-    if rest := Counter(each.verdict for each in report.findings if each not in shown):
-        counts = ", ".join(f"{number:,} {verdict}" for verdict, number in rest.most_common())
-        say((f"{'Not shown' if shown else 'Only harmless changes'}: {counts}. --verbose lists them.", "dim"))
-        say()
+    if verbose or is_one:
+        _in_full(report, None if verbose else MOST_IN_ONE)
+    else:
+        _in_short(report, command, window)
     _files(report, verbose)
     if added := report.new_instructions:
-        say(("Added to instruction files", "bold yellow"), ("  (check that you meant these)", "dim"))
+        say(("Added to instruction files", "bold yellow"), ("  (listed until you accept them)", "dim"))
         for spot in added[: None if verbose else MOST_FILES]:
             place = f"  {spot.path}:{spot.line}  "
             say((place, "dim"), spot.text if verbose else ui.clip(spot.text, len(place)))
         if added[MOST_FILES:] and not verbose:
             say((f"  ... and {len(added) - MOST_FILES:,} more", "dim"))
-        say()
     _verdict(report, command, window)
 
 
+def _in_short(report: "LossReport", command: Callable[..., str], window: Sequence[str]) -> None:
+    alerts = report.alerts
+    most = MOST_IN_ONE // 3 if len(alerts) == 1 else MOST_FACTS
+    for told in alerts[: MOST_INCIDENTS - (len(alerts) > MOST_INCIDENTS)]:
+        incident(told, most)
+    if alerts[MOST_INCIDENTS:]:
+        say(
+            (
+                f"... and {ui.count(len(alerts) - MOST_INCIDENTS + 1, 'older alert')}; `{command('review')}` goes through them",
+                "dim",
+            )
+        )
+    counts = Counter(each.verdict for each in report.findings if not each.can_be_open)
+    quiet = [ui.count(len(report.incidents) - len(alerts), "note")] * (len(report.incidents) > len(alerts))
+    if quiet := quiet + [f"{number:,} {verdict}" for verdict, number in counts.most_common()]:
+        say((f"Not shown: {', '.join(quiet)}. `{command('detect-loss', *window, '--verbose')}` lists them", "dim"))
+
+
+def _in_full(report: "LossReport", most: int | None) -> None:
+    for told in report.incidents:
+        _heading(told)
+        for each in told.findings[:most]:
+            finding(each, in_full=most is None or len(told.findings) == 1)
+        if most and told.findings[most:]:
+            say((f"  ... and {len(told.findings) - most:,} more; --verbose lists them", "dim"))
+        say()
+    if harmless := [each for each in report.findings if not each.can_be_open]:
+        say(("Kept or updated", "bold"))
+        for each in harmless:
+            finding(each, in_full=True)
+
+
 def _files(report: "LossReport", verbose: bool) -> None:
-    if not report.files:
-        return
+    files = [file for file in report.files if verbose or file.shrunk]
     rows: list[list[Span]] = [
         [
             file.path,
@@ -158,35 +204,30 @@ def _files(report: "LossReport", verbose: bool) -> None:
             (f"{file.shrink:.0f}%{' !' if file.shrunk else '  '}", "yellow" if file.shrunk else ""),
             (f"{file.preservation:g}%", "green" if file.preservation == 100 else "red"),
         ]
-        for file in report.files[: None if verbose else MOST_FILES]
+        for file in files[: None if verbose else MOST_FILES - 1]
     ]
-    ui.table(["File", "Lines removed", "Shrink", "Preserved"], rows, right=["Lines removed", "Shrink", "Preserved"])
-    if len(rows) < len(report.files):
-        say((f"... and {ui.count(len(report.files) - len(rows), 'more file')}", "dim"))
-    say()
+    if rows:
+        ui.table(["File", "Lines removed", "Shrink", "Preserved"], rows, right=["Lines removed", "Shrink", "Preserved"])
 
 
 def _verdict(report: "LossReport", command: Callable[..., str], window: Sequence[str]) -> None:
-    start = f"since {report.since}" if report.since else "in the whole history"
+    start = f" since {report.since}" if report.since else ""
     if report.alert:
-        say(("Alert: ", "bold red"), "; ".join(report.reasons), f". Preserved overall: {report.preservation:g}%")
+        first = report.alerts[0]
+        say(
+            (ui.count(len(report.alerts), "open alert"), "bold red"),
+            f"{start}. Preserved overall: {report.preservation:g}%",
+        )
+        way = {
+            "hidden": f"`{command('dream', '--review')}` makes room",
+            "damage": f"`{command('restore', first.id)}` mends it",
+        }
+        restore = way.get(first.kind, f"`{command('restore', first.id)}` puts the facts back")
+        ui.hint(f"{restore}; `{command('detect-loss', '--accept', first.id)}` says that it was meant")
     elif report.lost:
-        say(("No alert", "bold yellow"), f", but {ui.count(len(report.lost), 'fact')} may be gone {start}")
+        say(("No alerts", "bold green"), f"{start}: only passing or muted text went")
     else:
-        say(("Nothing lost", "bold green"), f" {start}")
-    accept = f"`{command('detect-loss', *window, '--accept')}` says that it was meant"
-    if report.lost:
-        ui.hint(f"`{command('restore', *window)}` puts the lost facts back; {accept}")
-    elif report.alert:
-        alerting = [each for each in report.findings if each.alerts]
-        if not alerting or any(each.verdict == "demoted" for each in alerting):
-            ui.hint(f"`{command('restore', *window, '--demoted')}` puts the demoted facts back; {accept}")
-        elif alerting[0].verdict == "hidden":
-            ui.hint(
-                f"Shorten {alerting[0].path}, or let `{command('dream', '--budget', 'CHARS')}` archive some; {accept}"
-            )
-        else:
-            ui.hint(f"`{command('restore', alerting[0].id)}` puts the old value back; {accept}")
-    if report.earlier_losses:
-        earlier = ui.count(report.earlier_losses, "earlier loss", "earlier losses")
-        say((f"Still open from before that: {earlier}. See `{command('detect-loss', '--all')}`", "yellow"))
+        say(("Nothing lost", "bold green"), start)
+    left_out = [(report.earlier_alerts, "earlier alert"), (report.imported_incidents, "imported incident")]
+    if others := [ui.count(number, noun) for number, noun in left_out if number]:
+        say((f"Also open: {' and '.join(others)}. See `{command('detect-loss', '--all')}`", "yellow"))

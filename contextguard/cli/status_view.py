@@ -32,7 +32,7 @@ def print_status(status: Status, command: Callable[..., str]) -> None:
     if status.unreadable:
         _row("Unreadable", (ui.some([f"{path} ({reason})" for path, reason in status.unreadable.items()]), "red"))
     if status.not_text:
-        _row("Not text", (ui.some(status.not_text), "yellow"), "; saved, but not read for facts. Save as UTF-8")
+        _row("Not UTF-8", (ui.some(status.not_text), "yellow"), f"; the agent may misread it. See `{command('lint')}`")
     if places := [f"{path}:{line}" for path, lines in status.credentials.items() for line in lines]:
         _row("Credentials", (f"in plain text at {ui.some(places)}", "yellow"))
         _more(f"`{command('redact')}` removes one from the files and the whole history")
@@ -45,12 +45,29 @@ def print_status(status: Status, command: Callable[..., str]) -> None:
 
 
 def _losses(status: Status, command: Callable[..., str]) -> None:
-    if not status.open_losses:
-        return _row("Losses", ("none open", "green"))
-    _row("Losses", (f"{status.open_losses:,} open", "bold red"), f"; see `{command('detect-loss', '--all')}`")
-    for finding in status.worst_losses:
-        _more((finding.id, "cyan"), "  ", ui.clip(f"{finding.path}: {finding.text}", len(INDENT) + 12))
-    return None
+    others = [
+        ui.count(number, noun)
+        for number, noun in ((status.open_notes, "note"), (status.imported_incidents, "imported incident"))
+        if number
+    ]
+    rest = (f"; {' and '.join(others)}" if others else "", "dim")
+    if status.open_alerts:
+        _row(
+            "Losses",
+            (ui.count(status.open_alerts, "open alert"), "bold red"),
+            rest,
+            f"; see `{command('detect-loss', '--all')}`",
+        )
+    else:
+        _row("Losses", ("no open alerts", "green"), rest)
+    for incident in status.alerts:
+        _more((incident.id, "cyan"), "  ", ui.clip(incident.title, len(INDENT) + 12))
+        _more(("  " + ui.clip(incident.findings[0].text, len(INDENT) + 2), "dim"))
+    for change in status.pending_writes:
+        _row("Pending", (change.summary, "yellow"), f" See `{command('pending')}`")
+    if status.left_out:
+        _row("Not tracked", (ui.some(status.left_out), "yellow"))
+        _more(status.left_out_advice or "")
 
 
 def _limits(status: Status) -> None:
@@ -60,7 +77,7 @@ def _limits(status: Status) -> None:
         _row("Load limits", ("all fit", "green"), (f"; fullest is {fullest.path} at {fullest.percent:.0f}%", "dim"))
     for load in warnings:
         lines = f", {load.lines:,} of {load.max_lines:,} lines" if load.max_lines else ""
-        fill = f"{load.path} is at {load.percent:.0f}% ({load.chars:,} of {load.max_chars:,} characters{lines})"
+        fill = f"{load.path} is at {load.percent:.0f}% ({load.chars:,} of {load.max_chars:,} {load.unit}{lines})"
         _row("Load limit", (fill, "bold red" if load.percent > 100 else "yellow"))
         if load.cut:
             _more(f"{status.host} does not load lines {load.cut[0]} to {load.cut[1]}:")

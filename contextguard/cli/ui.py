@@ -132,7 +132,9 @@ def working(label: str, total: int | None = None) -> Iterator[Callable[[int], No
         return
     import threading
 
-    finished, reached = threading.Event(), [0]
+    from contextguard.progress import listener
+
+    finished, reached = threading.Event(), {"completed": 0, "total": total}
 
     def show() -> None:
         if finished.wait(PROGRESS_AFTER_SECONDS):
@@ -144,13 +146,15 @@ def working(label: str, total: int | None = None) -> Iterator[Callable[[int], No
         with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
             task = bar.add_task(label, total=total)
             while not finished.wait(0.1):
-                bar.update(task, completed=reached[0])
+                bar.update(task, completed=reached["completed"], total=reached["total"])
 
     thread = threading.Thread(target=show, daemon=True)
     thread.start()
+    listening = listener.set(lambda done, total: reached.update(completed=done, total=total))
     try:
-        yield lambda done: reached.__setitem__(0, done)
+        yield lambda done: reached.update(completed=done)
     finally:
+        listener.reset(listening)
         finished.set()
         thread.join()
 

@@ -1,7 +1,7 @@
 """One change to some files: which facts stayed, moved, went or came, judged by their exact words."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cache
 
 from contextguard.facts.fact import Fact, parse
@@ -20,6 +20,20 @@ def _unsettled(old: str, new: str) -> tuple[str, str]:
     counts = [Counter(section[:2] for section in side) for side in sides]
     was, now = ({each for each in side if counts[0][each[:2]] != counts[1][each[:2]]} for side in sides)
     return excerpt(old, was), excerpt(new, now)
+
+
+def unsettled_lines(old: str, new: str) -> Iterator[tuple[int, str]]:
+    """The 0-based number and text of each line that is new under its headings."""
+    was, now = sections_of(old), sections_of(new)
+    settled, wanted = {each[:2] for each in was}, {each[:2] for each in now}
+    known = Counter(
+        (each.titles[-1:], line) for each in was if each[:2] not in wanted for line in each.text.split("\n")
+    )
+    for section in now:
+        for number, line in enumerate(section.text.split("\n") if section[:2] not in settled else (), section.line):
+            known[key := (section.titles[-1:], line)] -= 1
+            if known[key] < 0 and line.strip():
+                yield number, line
 
 
 def _words(fact: Fact) -> Hashable:
@@ -82,7 +96,9 @@ class Change:
                 elif not fact or fact in twins:
                     end = twins[fact].position if fact else len(new)
                     if run:
-                        come = _while_in(new, range(start, len(new)), fresh) + _while_in(new, range(end - 1, -1, -1), fresh)
+                        come = _while_in(new, range(start, len(new)), fresh) + _while_in(
+                            new, range(end - 1, -1, -1), fresh
+                        )
                         runs.append((run, list(dict.fromkeys(come))))
                     start, run = end + 1, []
         return runs

@@ -24,7 +24,9 @@ class Corpus(Protocol):
         """The few facts that share most with the terms."""
 
 
-def best_places(terms: Terms, setting: Setting, places_with: Callable[[str], Sequence[Place]], most: int) -> list[tuple[Place, float]]:
+def best_places(
+    terms: Terms, setting: Setting, places_with: Callable[[str], Sequence[Place]], most: int
+) -> list[tuple[Place, float]]:
     """The places with most of the terms' weight. Common terms are followed only where there is no other."""
     postings = sorted((-setting.weight(term), term, places) for term in terms if (places := places_with(term)))
     scores: dict[Place, float] = {}

@@ -42,12 +42,16 @@ class Searcher:
 
     def _in_fresh(self, terms: Terms, subject: Terms = frozenset()) -> list[Evidence]:
         """Best first. Among look-alikes, such as the rows of a table, the one that names the subject wins."""
-        places = self._fresh.search(terms, self.setting) + (self._fresh.search(terms | subject, self.setting) if subject else [])
+        places = self._fresh.search(terms, self.setting) + (
+            self._fresh.search(terms | subject, self.setting) if subject else []
+        )
         return self._ranked(terms, subject, dict.fromkeys(places))
 
     def _in_old(self, terms: Terms) -> list[Evidence]:
         places = self._corpus.search(terms, self.setting)
-        return self._ranked(terms, frozenset(), (each for each in places if (each.path, each.line) not in self._fresh_lines))
+        return self._ranked(
+            terms, frozenset(), (each for each in places if (each.path, each.line) not in self._fresh_lines)
+        )
 
     def _ranked(self, terms: Terms, subject: Terms, places: Iterable[Fact]) -> list[Evidence]:
         def strength(each: Evidence) -> tuple[float, int]:
@@ -60,7 +64,9 @@ class Searcher:
     def _around_of(self, place: Fact) -> tuple[Terms, Terms]:
         """The terms that a place has, and those that only its neighbours have."""
         there = place.terms | place.above
-        near = (each.terms for each in place.neighbours(thresholds.REACH) if self._is_fresh(each) == self._is_fresh(place))
+        near = (
+            each.terms for each in place.neighbours(thresholds.REACH) if self._is_fresh(each) == self._is_fresh(place)
+        )
         return there, frozenset[str]().union(*near) - there
 
     def look(self, terms: Terms, place: Fact) -> Evidence:

@@ -30,6 +30,8 @@ class Fate(NamedTuple):
     is_fresh: bool = False
     # Whether new text on the same subject stands where it stood.
     is_replaced: bool = False
+    # Whether new text may say it in words that no comparison can follow.
+    is_unsure: bool = False
 
 
 def fates(before: Mapping[str, str], after: Mapping[str, str], corpus: Corpus | None = None) -> list[Fate]:
@@ -81,13 +83,17 @@ class _Judge:
         offers = []
         for old in self.facts:
             near = self.stand_ins.get(old, [])
-            namesakes = labelled[old.path, old.label, old.subject][:8] + labelled[old.path, old.label][:8] if old.label else []
+            namesakes = (
+                labelled[old.path, old.label, old.subject][:8] + labelled[old.path, old.label][:8] if old.label else []
+            )
             for new in dict.fromkeys([*near, *namesakes, *(each.place for each in self._fresh(old))]):
                 if old.terms <= new.terms:
                     offers.append((3.0 - len(new.terms - old.terms), old, new))
                 elif old.path in self.overwritten and not (old.label and words_of(old.terms) == words_of(new.terms)):
                     continue
-                elif _has_same_subject(old, new, titles) and (score := likeness(old, new, self.setting._replace(in_place=new in near))):
+                elif _has_same_subject(old, new, titles) and (
+                    score := likeness(old, new, self.setting._replace(in_place=new in near))
+                ):
                     offers.append((score, old, new))
         successors: dict[Fact, Fact] = {}
         taken = set()
@@ -179,7 +185,9 @@ class _Judge:
         is_lone = len(self.facts) < thresholds.LONE_FACTS or (fact.path == place.path and fact.path in self.overwritten)
         bar = thresholds.SAYS_IT + thresholds.IF_CROWDED * self.crowding
         bar += thresholds.IF_LONE * is_lone if evidence.is_fresh else thresholds.IF_OLD
-        return evidence.coverage + (min(credit, 0) if is_lone or len(self.facts) < 8 and self.crowding else credit) - bar
+        return (
+            evidence.coverage + (min(credit, 0) if is_lone or len(self.facts) < 8 and self.crowding else credit) - bar
+        )
 
     def _with_stand_ins(self, run: list[Fate], come: list[Fact], found: Mapping[Fact, Fate]) -> Iterator[Fate]:
         """What stands in the place of a run of facts may be those facts in other words, or may replace them."""

@@ -49,7 +49,9 @@ def _new_words(old: Fact, new: Fact, setting: Setting) -> Terms:
         for terms in map(terms_of, clauses(new.text)[:MOST_PARTS])
         if not terms.isdisjoint(old.terms) or sum(term in setting.known for term in terms) * 2 <= len(terms)
     )
-    return frozenset(term for terms in own for term in terms - old.terms if term not in setting.known or is_number(term))
+    return frozenset(
+        term for terms in own for term in terms - old.terms if term not in setting.known or is_number(term)
+    )
 
 
 def _is_missing(detail: Detail, old: Fact, found: Terms, room: Terms, setting: Setting) -> bool:
@@ -62,9 +64,15 @@ def _is_missing(detail: Detail, old: Fact, found: Terms, room: Terms, setting: S
     if detail.kind == "name":
         return absent == detail.terms and setting.is_fresh and not room
     if detail.kind == "date" and not numbers:
-        has_day = any(each.kind == "date" and each.terms <= found and len(each.terms) > 1 for each in details_of(old.text))
+        has_day = any(
+            each.kind == "date" and each.terms <= found and len(each.terms) > 1 for each in details_of(old.text)
+        )
         return not (room or has_day)
-    return not (any(map(is_number, room)) and numbers) if numbers or not room else absent == detail.terms or not words_of(room)
+    return (
+        not (any(map(is_number, room)) and numbers)
+        if numbers or not room
+        else absent == detail.terms or not words_of(room)
+    )
 
 
 def _phrases(old: Fact, found: Terms, setting: Setting) -> list[str]:

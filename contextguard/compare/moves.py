@@ -42,7 +42,9 @@ def _slot(fact: Fact) -> tuple[str, frozenset[str], frozenset[str]]:
 def _lost_with(heading: Fact, old: Fact, new: Fact, written: frozenset[str]) -> tuple[str, ...]:
     """A name that told the fact from its new siblings, or an address or reference number that only the heading had."""
     siblings = new.block.parent.children[:200] if new.block.parent and old.block.kind == "bullet" and old.label else []
-    rivals, namesakes = (sum(label_of(each.text) == old.label for each in blocks) for blocks in (siblings, heading.block.children[:200]))
+    rivals, namesakes = (
+        sum(label_of(each.text) == old.label for each in blocks) for blocks in (siblings, heading.block.children[:200])
+    )
     if rivals > namesakes and owner_of(old)[0] is heading.block and heading.terms.isdisjoint(new.terms | new.above):
         return (f"name: {heading.masked}",)
     references = [

@@ -9,7 +9,8 @@ from contextguard.compare.setting import Setting
 from contextguard.compare.subjects import is_about_another
 from contextguard.compare.update import likeness
 from contextguard.facts.fact import Fact, as_fact
-from contextguard.facts.terms import is_number
+from contextguard.facts.terms import is_number, terms_of
+from contextguard.tracking import log_date
 
 Kind = Literal["same", "reworded", "updated", "reversed", "trimmed", "unrelated"]
 ALONE = Setting()
@@ -50,4 +51,20 @@ def compare(old: Fact | str, new: Fact | str, setting: Setting = ALONE) -> Relat
     come = (term for term in new.terms - old.terms if term not in setting.known)
     if setting.is_fresh and any(map(is_number, old.terms - found)) and any(map(is_number, come)):
         return Relation("updated", "another value")
-    return Relation("updated", "said anew") if is_update and old.terms - found else Relation("reworded", "in other words")
+    return (
+        Relation("updated", "said anew") if is_update and old.terms - found else Relation("reworded", "in other words")
+    )
+
+
+def brings_back(old: Fact, new: Fact, left: str = "", *, may_update: bool) -> bool:
+    """Whether a fact that was written later says an old one again, or with `may_update` gives its newer value.
+
+    No change links the two, so far more has to agree than within one. `left` is what had remained of the old fact.
+    """
+    there, relation = new.terms | new.above, compare(old, new, ALONE._replace(in_place=False))
+    is_named = old.subject == new.subject or not old.subject.isdisjoint(there)
+    if relation.kind == "updated":
+        return may_update and is_named and not log_date(old.path) and old.terms != new.terms
+    needed = (old.terms - terms_of(left) if left else frozenset[str]()).union(filter(is_number, old.terms))
+    is_whole = needed <= there and ALONE.share(old.terms, there) >= thresholds.SAID_AGAIN
+    return relation.is_kept and is_whole and (is_named or not old.subject or len(old.terms) >= thresholds.SELF_STANDING)

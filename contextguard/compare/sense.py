@@ -40,7 +40,9 @@ def reversal(old: Fact, new: Fact) -> str | None:
 def _denial(old: Fact, new: Fact) -> str | None:
     """A clause that stands again with nothing new in it, but for a `not` more or less."""
     idle = terms_of(" ".join(words("rule")))
-    others = [(terms_of(clause) - idle, mentions("negation", clause) % 2) for clause in clauses(new.text)[:MOST_CLAUSES]]
+    others = [
+        (terms_of(clause) - idle, mentions("negation", clause) % 2) for clause in clauses(new.text)[:MOST_CLAUSES]
+    ]
     for clause in clauses(old.text)[:MOST_CLAUSES]:
         terms, is_denied = terms_of(clause) - idle, mentions("negation", clause) % 2
         echoes = {

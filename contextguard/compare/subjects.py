@@ -50,7 +50,10 @@ def is_about_another(old: Fact, new: Fact) -> bool:
 
 def _is_namesake(title: str, other: str) -> bool:
     """Stemming makes one of Daniel and Danielle, so names are compared whole."""
-    names = [{fold(word).removesuffix("s") for word in each.split() if word.isascii() and word.istitle()} for each in (title, other)]
+    names = [
+        {fold(word).removesuffix("s") for word in each.split() if word.isascii() and word.istitle()}
+        for each in (title, other)
+    ]
     return len(title.split()) == len(other.split()) == len(names[0]) == len(names[1]) and names[0] != names[1]
 
 

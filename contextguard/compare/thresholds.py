@@ -38,3 +38,6 @@ FAITHFUL = 0.65
 SAME_TOPIC, AS_LONG = 0.2, 0.4
 # Single Chinese characters are not indexed, and are taken to be on this many lines.
 CHARACTER_COUNT = 10
+
+# A later fact brings a lost one back if it has this much of it. One of this many terms means the same under any heading.
+SAID_AGAIN, SELF_STANDING = 0.8, 4

@@ -1,12 +1,13 @@
 """Facts: the statements in a memory file, each with the headings and parent bullets above it."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from contextguard.facts.credentials import mask, secrets_by_place
-from contextguard.facts.markdown import Block, Outline
+from contextguard.facts.markdown import Block, Outline, excerpt, sections_of, without_bullet
 from contextguard.facts.terms import terms_of
 from contextguard.facts.text import fold, is_unspaced, key_of, normal
 from contextguard.facts.words import words
@@ -167,10 +168,26 @@ def parse_facts(path: str, text: str) -> list[Fact]:
     return parse(path, text)[1]
 
 
-def as_fact(text: str, path: str = "", under: str = "") -> Fact:
-    """One line of text as a fact, with no file around it."""
-    parent = Block("heading", under, 0, 0, None, 3) if under else None
-    block = next(iter(Outline(text.strip()).blocks), None) if text.strip().count("\n") == 0 else None
-    block = block or Block("prose", " ".join(text.split()), 0, 1)
-    block.parent = parent
+def facts_at(path: str, text: str, line: int) -> list[Fact]:
+    """The facts on one 0-based line. Only its section is read."""
+    sections = sections_of(text)
+    return _by_line(path, text, bisect_right(sections, line, key=lambda each: each.line) - 1).get(line, [])
+
+
+@lru_cache(maxsize=256)
+def _by_line(path: str, text: str, section: int) -> dict[int, list[Fact]]:
+    facts: dict[int, list[Fact]] = {}
+    for fact in parse.__wrapped__(path, excerpt(text, [sections_of(text)[section]]))[1]:
+        for line in range(fact.block.start, fact.block.end):
+            facts.setdefault(line, []).append(fact)
+    return facts
+
+
+def as_fact(text: str, path: str = "", context: Sequence[str] = ()) -> Fact:
+    """Some text as one fact, under headings that are given by their text alone."""
+    parent = None
+    for depth, title in enumerate(context, 1):
+        parent = Block("heading", title, 0, 0, parent, depth)
+    block = Block("bullet", " ".join(without_bullet(text.strip()).split()), 0, 1, parent)
+    block.is_comment = block.text.startswith("<!--")
     return Fact(path, block, block.text)

@@ -30,7 +30,9 @@ class Block:
 
     __slots__ = ("children", "closer", "depth", "end", "is_comment", "kind", "parent", "start", "text")
 
-    def __init__(self, kind: Kind, text: str, start: int, end: int, parent: "Block | None" = None, depth: int = 0) -> None:
+    def __init__(
+        self, kind: Kind, text: str, start: int, end: int, parent: "Block | None" = None, depth: int = 0
+    ) -> None:
         self.kind, self.text, self.start, self.end, self.parent, self.depth = kind, text, start, end, parent, depth
         # The last line of a fence or of front matter.
         self.closer: int | None = None
@@ -186,6 +188,11 @@ def without_number(line: str) -> str:
     return LIST_NUMBER.sub("", line)
 
 
+def without_bullet(line: str) -> str:
+    bullet = BULLET.match(line)
+    return bullet[2] if bullet else line
+
+
 class Section(NamedTuple):
     """A heading with the text up to the next one. `titles` ends with its own; `line` is 0-based."""
 
@@ -221,6 +228,8 @@ def excerpt(text: str, wanted: Collection[Section]) -> str:
     """The text with only some sections and the headings above them. Every line keeps its number."""
     chains = {section.titles[:depth] for section in wanted for depth in range(1, len(section.titles) + 1)}
     return "\n".join(
-        each.text if each in wanted else (each.titles[-1] if each.titles in chains else "") + "\n" * each.text.count("\n")
+        each.text
+        if each in wanted
+        else (each.titles[-1] if each.titles in chains else "") + "\n" * each.text.count("\n")
         for each in sections_of(text)
     )

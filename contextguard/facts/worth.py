@@ -41,7 +41,9 @@ def _says_nothing(text: str, heads_a_list: bool) -> bool:
 def only_points(fact: Fact) -> bool:
     """As `Budget: see notes` and `[rest unchanged]` do."""
     value = _value_of(fact.text[:200])
-    return len(value) < 45 and (not value or not words("pointer").isdisjoint((value, value.partition(" ")[0], value[:1], value[:2])))
+    return len(value) < 45 and (
+        not value or not words("pointer").isdisjoint((value, value.partition(" ")[0], value[:1], value[:2]))
+    )
 
 
 def is_passing(fact: Fact) -> bool:
@@ -55,7 +57,9 @@ def _is_passing(text: str) -> bool:
         return False
     said = [term for term in terms_of(text) if not is_number(term) and len(term) > 1]
     is_stamp = len(said) <= 4 and any(each.kind == "date" for each in details_of(text))
-    return bool(mentions("all_clear", text) if len(said) <= 4 and not is_stamp else is_stamp and mentions("stamp", text))
+    return bool(
+        mentions("all_clear", text) if len(said) <= 4 and not is_stamp else is_stamp and mentions("stamp", text)
+    )
 
 
 def matters(fact: Fact) -> bool:
@@ -72,7 +76,11 @@ def _leaning(title: str) -> int:
 
 def leaning(fact: Fact) -> int:
     """What the nearest heading that tells says of the fact. A file's own title does not count."""
-    titles = (block for block in reversed(fact.block.ancestors()) if block.parent or block.kind != "heading" or block.depth > 1)
+    titles = (
+        block
+        for block in reversed(fact.block.ancestors())
+        if block.parent or block.kind != "heading" or block.depth > 1
+    )
     return next(filter(None, (_leaning(block.text[:80]) for block in titles)), 0)
 
 

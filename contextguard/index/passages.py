@@ -1,25 +1,19 @@
 """Which lines of a snapshot have which terms. It follows a history line by line, and holds no text of its own."""
 
-import sqlite3
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
+from itertools import count
 from zlib import crc32
 
 from contextguard.compare import thresholds
 from contextguard.compare.corpus import best_places
 from contextguard.compare.setting import Setting, Terms
-from contextguard.facts.fact import LONGEST_FACT, Fact, parse_facts, sentences
-from contextguard.facts.markdown import excerpt, sections_of, without_number
+from contextguard.facts.fact import LONGEST_FACT, Fact, facts_at, sentences
+from contextguard.facts.markdown import without_number
 from contextguard.facts.terms import terms_of
 from contextguard.facts.text import is_unspaced
+from contextguard.index.database import Index
 
-SCHEMA = """
-CREATE TABLE files(id INTEGER PRIMARY KEY, path BLOB, digest BLOB, lines INTEGER);
-CREATE VIRTUAL TABLE passages USING fts5(
-    terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '.:-$%<>'''"
-);
-"""
 # A row's id is its file's id and a short hash of its line, so an edit leaves the rows of all other lines alone.
 SLOT_BITS = 12
 SLOT_MASK = (1 << SLOT_BITS) - 1
@@ -48,17 +42,17 @@ def _is_indexed(term: str) -> bool:
 
 
 class Passages:
-    def __init__(self, database: sqlite3.Connection, read: Reader, checkpoint: Callable[[], None]) -> None:
-        self._database, self._read, self._checkpoint = database, read, checkpoint
-        self.load()
-
-    def load(self) -> None:
+    def __init__(self, index: Index, read: Reader) -> None:
+        self._database, self._read, self._checkpoint = index.database, read, index.checkpoint
         rows = self._database.execute("SELECT id, path, digest, lines FROM files")
-        self._files = {path.decode("utf-8", "surrogateescape"): (id_, digest.hex(), lines) for id_, path, digest, lines in rows}
+        self._files = {
+            path.decode("utf-8", "surrogateescape"): (id_, digest.hex(), lines) for id_, path, digest, lines in rows
+        }
         self._paths = {id_: path for path, (id_, _, _) in self._files.items()}
+        self._free_ids = count(max(self._paths, default=0) + 1)
         self.size = sum(lines for _, _, lines in self._files.values())
 
-    def differing(self, digests: Mapping[str, str]) -> dict[str, str | None]:
+    def differing(self, digests: Mapping[str, str | None]) -> dict[str, str | None]:
         """What `update` needs in order to hold just these files."""
         gone: dict[str, str | None] = dict.fromkeys(self._files.keys() - digests.keys())
         return gone | {path: digest for path, digest in digests.items() if self._files.get(path, (0, ""))[1] != digest}
@@ -69,7 +63,7 @@ class Passages:
             id_, was, lines = self._files.get(path, (0, None, 0))
             if digest != was:
                 old, new = (_slots(self._read(path, each) if each else "") for each in (was, digest))
-                id_ = id_ or max(self._paths, default=0) + 1
+                id_ = id_ or next(self._free_ids)
                 self._replace(id_, old, new)
                 self.size += len(new) - lines
                 if digest:
@@ -81,7 +75,9 @@ class Passages:
                     del self._files[path], self._paths[id_]
                 self._checkpoint()
 
-    def _replace(self, id_: int, old: Mapping[int, list[tuple[int, str]]], new: Mapping[int, list[tuple[int, str]]]) -> None:
+    def _replace(
+        self, id_: int, old: Mapping[int, list[tuple[int, str]]], new: Mapping[int, list[tuple[int, str]]]
+    ) -> None:
         def texts(side: Mapping[int, list[tuple[int, str]]]) -> set[tuple[int, str]]:
             return {(slot, passage) for slot, passages in side.items() for _, passage in passages}
 
@@ -91,14 +87,16 @@ class Passages:
             self._database.executemany(f"INSERT INTO passages{statement} ?, ?)", rows)
 
     def rows_with(self, term: str) -> list[int]:
-        """None for a common term, since which of its many rows came first would depend on the order of filing."""
         query = "SELECT group_concat(rowid) FROM (SELECT rowid FROM passages WHERE passages MATCH ? LIMIT ?)"
         (rows,) = self._database.execute(query, (f'"{term}"', thresholds.COMMON)).fetchone()
         return list(map(int, rows.split(","))) if rows else []
 
     def rows_with_all(self, terms: Sequence[str]) -> list[int]:
         query = "SELECT rowid FROM passages WHERE passages MATCH ? LIMIT ?"
-        return [row for (row,) in self._database.execute(query, (" ".join(f'"{term}"' for term in terms), thresholds.COMMON))]
+        return [
+            row
+            for (row,) in self._database.execute(query, (" ".join(f'"{term}"' for term in terms), thresholds.COMMON))
+        ]
 
     def place_of(self, row: int) -> tuple[str, int]:
         return self._paths[row >> SLOT_BITS], row & SLOT_MASK
@@ -107,11 +105,17 @@ class Passages:
 class IndexedCorpus:
     """The lines that the index has from before a change and that still stand after it. `text_of` reads them there."""
 
-    def __init__(self, passages: Passages, text_of: Callable[[str], str]) -> None:
-        self._passages, self._text_of = passages, text_of
-        self._rows, self._facts_at = cache(passages.rows_with), cache(self._facts_at_row)
-        self._slots_of = cache(lambda path: _slots(text_of(path)))
-        self.size = passages.size
+    def __init__(self, passages: Callable[[], Passages], text_of: Callable[[str], str]) -> None:
+        self._open, self._text_of = passages, text_of
+        self._rows = cache(lambda term: self._passages.rows_with(term))
+
+    @cached_property
+    def _passages(self) -> Passages:
+        return self._open()
+
+    @property
+    def size(self) -> int:
+        return self._passages.size
 
     def count(self, term: str) -> int:
         return len(self._rows(term)) if _is_indexed(term) else thresholds.CHARACTER_COUNT
@@ -122,29 +126,21 @@ class IndexedCorpus:
         if any(map(self._rows, rare)):
             scored = best_places(rare, setting, self._rows, 4 * thresholds.CANDIDATES)
             least = thresholds.WORTH_A_LOOK * setting.weigh(rare)
-            rows = [row for _, _, row in sorted((-score, self._passages.place_of(row), row) for row, score in scored if score >= least)]
+            rows = [
+                row
+                for _, _, row in sorted(
+                    (-score, self._passages.place_of(row), row) for row, score in scored if score >= least
+                )
+            ]
         else:
             rows = sorted(self._passages.rows_with_all(sorted(indexed)), key=self._passages.place_of) if indexed else []
         found: list[Fact] = []
         for row in rows[: 4 * thresholds.CANDIDATES]:
             path, slot = self._passages.place_of(row)
-            for number, passage in self._slots_of(path).get(slot, ())[:3]:
+            text = self._text_of(path)
+            for number, passage in _slots(text).get(slot, ())[:3]:
                 if setting.share(terms, terms_of(passage)) >= thresholds.WORTH_A_LOOK:
-                    found += [fact for fact in self._facts_at(path, number) if not terms.isdisjoint(fact.terms)]
+                    found += [fact for fact in facts_at(path, text, number) if not terms.isdisjoint(fact.terms)]
             if len(found) >= thresholds.CANDIDATES:
                 break
         return found
-
-    def _facts_at_row(self, path: str, number: int) -> list[Fact]:
-        text = self._text_of(path)
-        section = next(each for each in reversed(sections_of(text)) if each.line <= number)
-        return _by_line(path, text, section).get(number, [])
-
-
-@lru_cache(maxsize=256)
-def _by_line(path: str, text: str, section: object) -> dict[int, list[Fact]]:
-    facts = defaultdict(list)
-    for fact in parse_facts(path, excerpt(text, [section])):
-        for number in range(fact.block.start, fact.block.end):
-            facts[number].append(fact)
-    return facts

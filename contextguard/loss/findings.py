@@ -1,11 +1,9 @@
 """What the loss detector records about each change."""
 
 from collections.abc import Hashable
-from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from contextguard.store.codec import digest_of, to_json
-from contextguard.tracking import log_date
 
 Verdict = Literal["lost", "hidden", "demoted", "updated", "reworded", "moved"]
 WORST_FIRST: tuple[Verdict, ...] = ("lost", "hidden", "demoted", "updated", "reworded", "moved")
@@ -32,75 +30,98 @@ class Finding(NamedTuple):
     missing: tuple[str, ...] = ()
     snapshot: str | None = None
     now: Spot | None = None
+    reason: str = ""
     # The snapshot that first shows the change, or None if it is not saved yet.
     change: str | None = None
-    # Whether this finding raises an alert by itself.
+    # Whether this finding makes its incident an alert by itself, unless its place is muted.
     alerts: bool = False
-    matters: bool = False
+    lasting: bool = False
     pinned: bool = False
-    # `file` for one that is not text and can only be judged whole; `setting` for one of ctxguard.toml.
-    kind: Literal["fact", "file", "setting"] = "fact"
-    # The heading or parent bullet above the fact.
-    under: str = ""
+    importance: float = 0
+    # `file` stands for all the facts of one file, and `setting` for an entry of ctxguard.toml.
+    kind: Literal["fact", "file", "setting", "damage"] = "fact"
+    # The headings and parent bullets above the fact, outermost first.
+    context: tuple[str, ...] = ()
     # Whether the same change wrote the text at `now`.
     is_rewritten: bool = False
+    # Which of the facts that start on its line this is, from 0.
+    part: int = 0
+
+    @property
+    def under(self) -> str:
+        return self.context[-1] if self.context else ""
 
     @property
     def can_be_open(self) -> bool:
         return self.verdict in ("lost", "hidden", "demoted") or self.alerts
 
+    @property
+    def is_loss(self) -> bool:
+        return self.verdict == "lost" or self.alerts
 
-def gravity(finding: Finding) -> tuple[bool, ...]:
-    """Sorts first what to show when there is room for a few only: lasting memory, and what has details or is a rule."""
-    is_plain = all(part.startswith("statement") for part in finding.missing)
-    return not finding.pinned, not finding.alerts, bool(log_date(finding.path)), is_plain
+
+def gravity(finding: Finding) -> tuple[object, ...]:
+    """Sorts the most important first."""
+    order = WORST_FIRST.index(finding.verdict)
+    return (
+        not finding.pinned,
+        not finding.alerts,
+        order,
+        not finding.lasting,
+        -finding.importance,
+        finding.path,
+        finding.line,
+    )
 
 
 class FileChange(NamedTuple):
     removed_lines: int
     size_before: int
-    size_after: int
-    # How many facts that matter the file held before.
+    # None if the file was deleted.
+    size_after: int | None
+    # How many lines with a statement the file had before.
     facts: int
+    # Tells this change to the file from any other.
+    fingerprint: str
 
 
 class Step(NamedTuple):
     """One change: from the snapshot `before` to the one numbered `number`, or to the present files."""
 
-    number: int
-    before: str
-    after: str | None
-    timestamp: str | None
-    reason: str
     files: dict[str, FileChange]
     findings: list[Finding]
-    # Ids of earlier findings that this change put right.
-    closes: list[str]
     new_instructions: list[Spot]
-    workspace_facts: int
-    # Ids of findings that the user asked for, as with a rollback.
-    meant: list[str]
+    # How many lines the workspace had before.
+    workspace_facts: int = 0
+    number: int = 0
+    before: str = ""
+    after: str | None = None
+    timestamp: str | None = None
+    reason: str = "unsaved"
+    # The positions of the findings that the user asked for, as with a rollback, and of those accepted in release 0.1.0.
+    meant: tuple[int, ...] = ()
+    old_accepts: tuple[int, ...] = ()
+    # The position of each finding that was put right, with the snapshot that did it, or None for the present files.
+    closed: tuple[tuple[int, str | None], ...] = ()
 
     @property
     def is_empty(self) -> bool:
-        return not (self.files or self.findings or self.closes or self.new_instructions)
+        return not (self.files or self.findings or self.new_instructions)
 
 
 def decode_finding(fields: list[Any]) -> Finding:
-    fields[6], fields[8] = tuple(fields[6]), fields[8] and Spot(*fields[8])
+    fields[6], fields[8], fields[16] = tuple(fields[6]), fields[8] and Spot(*fields[8]), tuple(fields[16])
     return Finding(*fields)
 
 
 def decode_step(fields: list[Any]) -> Step:
-    step = Step(*fields)
+    files = {path: FileChange(*change) for path, change in fields[0].items()}
+    step = Step(files, list(map(decode_finding, fields[1])), [Spot(*spot) for spot in fields[2]], *fields[3:])
     return step._replace(
-        files={path: FileChange(*change) for path, change in step.files.items()},
-        findings=list(map(decode_finding, fields[6])),
-        new_instructions=[Spot(*spot) for spot in step.new_instructions],
+        meant=tuple(step.meant), old_accepts=tuple(step.old_accepts), closed=tuple(map(tuple, fields[-1]))
     )
 
 
-@lru_cache(maxsize=1 << 12)
 def finding_id(*identity: Hashable) -> str:
     """From the content alone, so it is the same on every run, and before and after the change is saved."""
     return digest_of(to_json(identity))[:10]

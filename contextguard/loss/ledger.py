@@ -1,191 +1,344 @@
-"""Every change in a history with its findings. Cached, so each change is examined once."""
+"""Every change in a history with its findings. The index keeps them, so each change is examined once."""
 
-import time
-from collections.abc import Callable, Iterator
-from functools import cached_property
-from itertools import pairwise, takewhile
-from typing import TYPE_CHECKING, Any
+import re
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache, partial
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from contextguard import __version__
+from contextguard.errors import BadInput
+from contextguard.history.decisions import read_decisions
 from contextguard.history.records import Snapshot
 from contextguard.history.repository import Present, Repository
 from contextguard.history.table import Table, changes_between
-from contextguard.loss.findings import Finding, Step, decode_step
-from contextguard.store.codec import digest_of, from_json, to_json
+from contextguard.index.database import Index
+from contextguard.index.steps import Steps
+from contextguard.loss.findings import Finding, Spot, Step, decode_step, finding_id
+from contextguard.loss.incidents import Incident, Teller, incident_id
+from contextguard.loss.standing import Standing
+from contextguard.progress import report_progress
+from contextguard.store.codec import digest_of, to_json
 
 if TYPE_CHECKING:
-    from contextguard.loss.walk import Walker
+    from contextguard.loss.examine import Examined, Examiner
 
 # What these commands remove, the user asked them to remove.
-ON_PURPOSE = ("rollback", "dream", "dream-undo", "redact")
-# A caller that runs out of time, as a hook may, leaves its progress for the next one.
-SAVE_EVERY_SECONDS = 3
-
-# Changes that need no examining, by the ids of the snapshots around them. None stands for one with no findings.
-Known = dict[tuple[str, str], Step | None]
-
-
-def cache_key(repository: Repository, *more: object) -> str:
-    """Changes with anything that a verdict depends on, apart from the history itself."""
-    return digest_of(to_json([__version__, repository.host.name, repository.settings, more]))
-
-
-def remembered(repository: Repository, present: Present, name: str, compute: Callable[[], Any]) -> Any:
-    """A small result drawn from the ledger, as JSON. While nothing changes, it spares reading a long ledger."""
-    key = cache_key(repository, present.timeline.view.version, changes_between(present.saved, present.table))
-    if key not in (cached := repository.store.cache.read(name)):
-        cached = from_json(to_json({key: compute()}))
-        repository.store.write_cache(present.timeline.view, name, cached)
-    return cached[key]
+ON_PURPOSE = ("rollback", "restore", "lint", "dream", "dream-undo", "redact", "pin")
+# The levels under which the index files a step.
+SETTLED, IMPORTED, NOTE, ALERT = range(4)
 
 
 class Ledger:
-    """With `reach`, it holds only that many of the newest saved changes, so its cost does not grow with the history.
+    """A change is numbered as the snapshot that it leads to. The unsaved one, if there is one, comes last."""
 
-    It is still exact for those, since what became of a finding depends on later changes alone.
-    """
+    def __init__(self, repository: Repository, present: Present) -> None:
+        self.repository, self.present = repository, present
+        try:
+            self._open(afresh=False)
+        except (sqlite3.DatabaseError, FileNotFoundError):  # The index is damaged, or was deleted meanwhile.
+            self._open(afresh=True)
 
-    def __init__(
-        self, repository: Repository, present: Present, reach: int | None = None, *, known: Known | None = None
-    ) -> None:
-        self._repository, self.present, self._known = repository, present, known or {}
-        self.steps: list[Step] = []
-        # For each accepted id, the number of the newest snapshot at the time.
-        self._accepted: dict[str, int] = {}
-        self._taken_in = 0
-        head = present.timeline.head
-        first = max(head.number - reach, 0) if head and reach else 0
-        self._cache_name = f"ledger-{reach}" if first else "ledger"
-        self._catch_up(self._load(first))
-        if head and present.table != present.saved:
-            step = self._examine(head, present.saved, present.table, remember=True)
-            self.steps.append(_placed(step, head, None))
+    def _open(self, *, afresh: bool) -> None:
+        repository = self.repository
+        self.index = Index(repository.store, afresh=afresh)
+        if self.present.timeline.view.version != repository.store.view().version:
+            self.present = repository.present()  # A redaction since then must not be undone in the index.
+        self._steps, self._examiner = Steps(self.index), None
+        decisions = read_decisions(self.present.timeline)
+        self.standing = Standing(decisions)
+        self.teller = Teller(repository, self.standing)
+        # The changes that the index does not hold, and what they close, by a saved step's key.
+        self._unsaved: list[Step] = []
+        self._unsaved_closes: dict[int, list[int]] = {}
+        self._unsaved_secrets: list[str] = []
+        with self.index.writing():
+            if self._is_new("rules", [__version__, repository.host.signature, repository.settings]):
+                self._steps.clear()
+                self.index.drop_notes("unsaved")
+            if self._is_new("decisions", decisions):
+                for key, step in self._load("level IS NOT NULL"):
+                    self._save(key, step)
+            self._catch_up()
+            self._take_in_unsaved()
 
-    def carry_over(self) -> None:
-        """A prune erases the cache. Fill it again, examining only the changes that the prune has joined."""
-        known: Known = dict.fromkeys(pairwise(snapshot.id for snapshot in self.present.timeline.oldest_first()))
-        known.update(((step.before, step.after), step) for step in self.steps if step.after)
-        Ledger(self._repository, self._repository.present(), known=known)
+    def _is_new(self, name: str, content: object) -> bool:
+        is_new = self.index.note(name) != (digest := digest_of(to_json(content)))
+        if is_new:
+            self.index.set_note(name, digest)
+        return is_new
 
-    @cached_property
-    def _walker(self) -> "Walker":
-        from contextguard.loss.walk import Walker
+    @property
+    def examiner(self) -> "Examiner":
+        from contextguard.loss.examine import Examiner
 
-        return Walker(self._repository, self.present.read)
+        self._examiner = self._examiner or Examiner(self.repository, self.index, self.present.read)
+        return self._examiner
 
-    def _load(self, first: int) -> list[Snapshot]:
-        """Take what the cache has from snapshot number `first` on. Returns the snapshots from where it ends."""
-        timeline, cached = self.present.timeline, self._repository.store.cache.read(self._cache_name)
-        last = cached["last"] if cached.get("key") == cache_key(self._repository) else None
-        snapshots = []
-        for snapshot in takewhile(lambda snapshot: snapshot.number >= first, timeline.newest_first()):
+    def _load(self, condition: str, *values: object) -> Iterator[tuple[int, Step]]:
+        return (
+            (key, decode_step(fields)._replace(number=number))
+            for key, number, fields in self._steps.select(condition, *values)
+        )
+
+    def _filing(self, step: Step) -> tuple[int | None, int]:
+        """The level of a step, and how many losses it has open."""
+        if not (incident := self.teller.incident(step, self.standing.sort(step)[0])):
+            return SETTLED if any(each.can_be_open for each in step.findings) else None, 0
+        level = IMPORTED if incident.imported else ALERT if incident.level == "alert" else NOTE
+        return level, sum(each.is_loss for each in incident.findings)
+
+    def _save(self, key: int, step: Step) -> None:
+        self._steps.put(key, step, *self._filing(step))
+
+    def _catch_up(self) -> None:
+        timeline, newest, snapshots = self.present.timeline, self._steps.newest(), list[Snapshot]()
+        for snapshot in timeline.newest_first():
             snapshots.append(snapshot)
-            if [snapshot.id, snapshot.number] == last:
-                self.steps = [decode_step(fields) for fields in cached["steps"] if fields[0] > first]
-                self._accepted = cached["accepted"]
+            if is_found := (snapshot.number, snapshot.id) == newest:
                 break
         timeline.require_whole()
-        return snapshots[::-1]
+        snapshots.reverse()
+        # Pruning joins some changes. The others stay as they were judged.
+        known = (
+            set()
+            if not newest or (snapshots and is_found)
+            else self._steps.keep_only({(one.id, two.id): two.number for one, two in pairwise(snapshots)})
+        )
+        old_accepts = {id_: snapshot.number for snapshot in snapshots for id_ in snapshot.accepted}
+        versions = timeline.steps(snapshots if snapshots[1:] else [])
+        for done, ((before, old, _), (after, new, changes)) in enumerate(pairwise(versions)):
+            if after.number not in known:
+                self._take_in(before, after, old, new, changes, old_accepts)
+                self.index.checkpoint()
+                report_progress(done, len(snapshots))
 
-    def _catch_up(self, snapshots: list[Snapshot]) -> None:
-        for snapshot in snapshots[:1]:
-            self._accepted.update(dict.fromkeys(snapshot.accepted, snapshot.number))
-        saved_at = time.monotonic()
-        versions = self.present.timeline.steps(snapshots if snapshots[1:] else [])
-        for (before, old, _), (after, new, _) in pairwise(versions):
-            self._accepted.update(dict.fromkeys(after.accepted, after.number))
-            if (before.id, after.id) not in self._known:
-                step = _placed(self._examine(before, old, new), before, after)
-                self.steps += [] if step.is_empty else [step]
-            elif known := self._known[before.id, after.id]:
-                self.steps.append(known._replace(number=after.number))
-            if after is snapshots[-1] or time.monotonic() > saved_at + SAVE_EVERY_SECONDS:
-                self._save(after)
-                saved_at = time.monotonic()
+    def _take_in(
+        self,
+        before: Snapshot,
+        after: Snapshot,
+        old: Table,
+        new: Table,
+        paths: Iterable[str],
+        old_accepts: Mapping[str, int],
+    ) -> None:
+        found = self.examiner.examine(old, new, paths)
+        for key, positions in self._closes(found, old, new, after.number).items():
+            for _, step in self._load("key = ?", key):
+                self._save(key, step._replace(closed=(*step.closed, *((at, after.id) for at in positions))))
+                self._steps.tally(step.findings[at].id for at in positions if step.findings[at].alerts)
+                self._steps.stop_waiting(key, positions)
+        key, step = self._steps.add(after.number, before.id, after.id), self._placed(found.step, before, after)
+        if old_accepts:
+            names = (
+                (
+                    each.id,
+                    found.old_ids.get(each.id),
+                    finding_id(each.path, old[each.path].digest) if each.path in old else None,
+                )
+                for each in step.findings
+            )
+            step = step._replace(
+                old_accepts=tuple(
+                    at
+                    for at, ids in enumerate(names)
+                    if any(old_accepts.get(id_ or "", 0) >= after.number for id_ in ids)
+                )
+            )
+        if not step.is_empty:
+            self._save(key, step)
+            waiting = ((at, each) for at, each in enumerate(step.findings) if each.can_be_open)
+            self._steps.wait_for(
+                key, ((cue, at) for at, each in waiting for cue in found.cues.get(each.id, [f"file {each.path}"]))
+            )
+            self._steps.tally(found.replaced)
+            self._steps.add_secrets(found.secrets)
 
-    def _save(self, last: Snapshot) -> None:
-        content = {"last": (last.id, last.number), "steps": self.steps, "accepted": self._accepted}
-        key = {"key": cache_key(self._repository)}
-        self._repository.store.write_cache(self.present.timeline.view, self._cache_name, key | content)
+    def _closes(self, found: "Examined", old: Table, new: Table, number: int) -> dict[int, list[int]]:
+        from contextguard.loss.returns import put_right
+
+        loaded: dict[int, Step | None] = {}
+
+        def finding_at(key: int, at: int) -> Finding | None:
+            if key not in loaded:
+                loaded[key] = next((step for _, step in self._load("key = ? AND number < ?", key, number)), None)
+            return step.findings[at] if (step := loaded[key]) else None
+
+        closes: dict[int, list[int]] = {}
+        for key, at in sorted(set(put_right(self.repository, self.examiner, self._steps, found, old, new, finding_at))):
+            closes.setdefault(key, []).append(at)
+        return closes
+
+    def _take_in_unsaved(self) -> None:
+        present, head = self.present, self.present.timeline.head
+        if head and (changes := changes_between(present.saved, present.table)):
+            name = f"unsaved {digest_of(to_json([present.timeline.view.version, changes]))}"
+            if not (note := self.index.note(name)):
+                found = self.examiner.examine(present.saved, present.table, changes)
+                closes = self._closes(found, present.saved, present.table, head.number + 1)
+                self.index.drop_notes("unsaved")
+                self.index.set_note(
+                    name,
+                    [
+                        self._unless_switched(self._placed(found.step, head, None), head),
+                        list(closes.items()),
+                        sorted(found.secrets),
+                    ],
+                )
+                note = self.index.note(name)
+            self._unsaved, self._unsaved_closes, self._unsaved_secrets = [decode_step(note[0])], dict(note[1]), note[2]
+        host = self.repository.host
+        if head and (
+            marked := {path: why for path, why in host.distrusted(self.repository.root).items() if host.loads(path)}
+        ):
+            from contextguard.loss.hidden import distrusted
+
+            self._unsaved.append(
+                Step(
+                    {}, [distrusted(*each) for each in marked.items()], [], number=head.number + 1, before="distrusted"
+                )
+            )
+
+    def _unless_switched(self, step: Step, head: Snapshot) -> Step:
+        """What `git checkout` took away is still on its branch."""
+        if not step.findings:
+            return step
+        from contextguard.history.checkout import switched_files
+
+        present = self.present
+        switched = set(switched_files(self.repository.root, head, present.saved, present.table, present.read))
+        return step._replace(meant=tuple(at for at, each in enumerate(step.findings) if each.path in switched))
+
+    def _placed(self, step: Step, before: Snapshot, after: Snapshot | None) -> Step:
+        change = after and after.id
+        findings = [
+            each._replace(snapshot=before.id if each.snapshot is None else change, change=change)
+            for each in step.findings
+        ]
+        step = step._replace(number=before.number + 1, before=before.id, findings=findings)
+        if not after:
+            return step
+        step = step._replace(after=after.id, timestamp=after.timestamp, reason=after.reason)
+        if after.settled_losses is not None:
+            return _as_settled(step, set(after.settled_losses))
+        if after.reason == "checkout" or (after.undo == before.id and after.reason in ON_PURPOSE):
+            # When a fact's return is taken back, as by undoing a restore, its loss stands again.
+            is_again = self._steps.count if after.reason == "rollback" else lambda _: 0
+            meant = (at for at, each in enumerate(findings) if each.verdict != "hidden" and not is_again(each.id))
+            return step._replace(meant=tuple(meant), new_instructions=[])
+        return step
+
+    def _current(self, key: int, step: Step) -> Step:
+        closes = self._unsaved_closes.get(key)
+        return step._replace(closed=(*step.closed, *((at, None) for at in closes))) if closes else step
+
+    def steps(self, first: int = 0, last: int | None = None, condition: str = "1") -> Iterator[Step]:
+        """Newest first: the changes after snapshot number `first`, up to `last` or the present files."""
+        yield from self._unsaved if last is None else ()
+        rows = self._load(f"number > ? AND number <= ? AND {condition}", first, 1 << 60 if last is None else last)
+        yield from (self._current(key, step) for key, step in rows)
+
+    def alerts(self, most: int | None = None) -> tuple[Incident, ...]:
+        """The open alerts, newest first."""
+        keys = self._steps.newest_at(ALERT, -1 if most is None else most + len(self._unsaved_closes))
+        steps = [*self._unsaved, *(self._current(*row) for key in keys for row in self._load("key = ?", key))]
+        incidents = (self.teller.incident(step, self.masked(self.standing.sort(step)[0])) for step in steps)
+        return tuple(each for each in incidents if each and each.level == "alert")[:most]
+
+    def totals(self, last: int | None = None) -> dict[int, tuple[int, int]]:
+        """For each level, how many incidents are open up to a snapshot's number, and how many losses they have."""
+        totals = self._steps.totals(1 << 60 if last is None else last)
+        changes = [(step, 1) for step in self._unsaved if last is None]
+        for key, step in (row for key in self._unsaved_closes for row in self._load("key = ?", key)):
+            changes += [(step, -1), (self._current(key, step), 1)] if last is None or step.number <= last else []
+        for step, sign in changes:
+            level, losses = self._filing(step)
+            had = totals.get(level or SETTLED, (0, 0))
+            totals[level or SETTLED] = had[0] + sign, had[1] + sign * losses
+        return totals
 
     @cached_property
-    def _last_unsaved(self) -> dict[str, list[object]]:
-        return self._repository.store.cache.read("unsaved")
+    def _secrets(self) -> frozenset[str]:
+        return self._steps.secrets().union(self._unsaved_secrets)
 
-    def _examine(self, parent: Snapshot, old: Table, new: Table, *, remember: bool = False) -> Step:
-        changes = changes_between(old, new)
-        key = cache_key(self._repository, parent.id, parent.number, changes)
-        if key in self._last_unsaved:
-            return decode_step(self._last_unsaved[key])
-        step = self._examine_afresh(old, new, list(changes))
-        if remember and not step.is_empty:
-            self._repository.store.write_cache(self.present.timeline.view, "unsaved", {key: step})
-        return step
+    def masked(self, findings: list[Finding], more: Iterable[str] = ()) -> list[Finding]:
+        """A value that was a secret in any change is masked in all of them."""
+        if not findings or not (secrets := self._secrets.union(more)):
+            return findings
+        mask = _masker(secrets)
+        return [
+            each._replace(
+                text=mask(each.text),
+                missing=tuple(
+                    part if mask(each.text) == each.text or part.partition(": ")[2] in mask(each.text) else "credential"
+                    for part in each.missing
+                ),
+                now=each.now and Spot(each.now.path, each.now.line, mask(each.now.text)),
+                context=tuple(map(mask, each.context)),
+            )
+            for each in findings
+        ]
 
-    def _examine_afresh(self, old: Table, new: Table, paths: list[str]) -> Step:
-        for step in self.steps[self._taken_in :]:
-            self._walker.take_in(step)
-        self._taken_in = len(self.steps)
-        return self._walker.examine(old, new, paths)
+    def choose(self, ids: Sequence[str]) -> list[Finding]:
+        return [finding for _, findings in self.chosen_by_change(ids) for finding in findings]
 
-    def findings(self, until: int | None = None, *, everything: bool = False) -> Iterator[tuple[Step, Finding]]:
-        """Oldest first, without what is back by snapshot number `until`.
+    def findings_of(self, snapshot: str, path: str) -> list[Finding]:
+        """All that the change after a snapshot did to a file, whether open or not."""
+        steps = [
+            *(step for step in self._unsaved if step.before == snapshot),
+            *(step for _, step in self._load("before = ?", snapshot)),
+        ]
+        return [finding for step in steps for finding in step.findings if finding.path == path]
 
-        What was accepted or asked for is left out too, unless `everything`.
+    def chosen_by_change(self, ids: Sequence[str]) -> list[tuple[Step, list[Finding]]]:
+        """The findings with these ids, or ids that start so, by change. An incident's id stands for its findings.
+
+        Accepted ones can be chosen, and so can those that a rollback dropped. One that is back is passed over.
         """
-        steps = [step for step in self.steps if until is None or step.number <= until]
-        # A later finding with the same id, or its return, settles an earlier one.
-        settled_at: dict[str, int] = {}
-        found_at: dict[str, int] = {}
-        for step in steps:
-            settled_at.update(dict.fromkeys(step.closes, step.number))
-            # When a fact's return is taken back, as by undoing a restore, its first loss stands again.
-            taken_back = found_at.keys() & step.meant
-            for finding in step.findings:
-                if finding.can_be_open:
-                    if finding.id not in taken_back:
-                        found_at[finding.id] = step.number
-                    settled_at[finding.id] = found_at[finding.id]
-        for step in steps:
-            meant = set(step.meant)
-            for finding in step.findings:
-                is_wanted = finding.id in meant or self._accepted.get(finding.id, 0) >= step.number
-                if settled_at.get(finding.id, 0) <= step.number and (everything or not is_wanted):
-                    yield step, finding
+        matches: dict[str, set[str]] = {wanted: set() for wanted in ids}
+        lengths, chosen, seen = {len(wanted) for wanted in ids if len(wanted) > 3}, [], set[str]()
 
-    def open_losses(self, *, saved_only: bool = False) -> list[Finding]:
-        head = self.present.timeline.head
-        found = self.findings(head.number if head and saved_only else None)
-        return [finding for _, finding in found if finding.verdict == "lost" or finding.alerts]
+        def is_wanted(id_: str) -> bool:
+            starts = [id_[:length] for length in lengths if id_[:length] in matches]
+            for start in starts:
+                matches[start].add(id_)
+            return bool(starts)
+
+        for step in self.steps():
+            is_whole, closed = is_wanted(incident_id(step)), {at for at, _ in step.closed}
+            findings = [
+                each
+                for at, each in enumerate(step.findings)
+                if ((is_wanted(each.id) and each.id not in seen) or (is_whole and each.can_be_open))
+                and at not in closed
+            ]
+            seen.update(each.id for each in findings if each.can_be_open)
+            chosen += [(step, self.masked(findings))] if findings or is_whole else []
+        for wanted, found in matches.items():
+            if len(found) != 1:
+                raise BadInput(
+                    f"{len(found) or 'No'} findings or incidents have the id {wanted!r}. Nothing was changed.",
+                    hint="`ctxguard detect-loss --all` shows the ids.",
+                )
+        return chosen
 
 
-def _placed(step: Step, before: Snapshot, after: Snapshot | None) -> Step:
-    change = after and after.id
-    findings = [
-        finding._replace(snapshot=before.id if finding.snapshot is None else change, change=change)
-        for finding in step.findings
-    ]
-    step = step._replace(number=before.number + 1, before=before.id, reason="unsaved", findings=findings)
-    if not after:
-        return step
-    step = step._replace(number=after.number, after=after.id, timestamp=after.timestamp, reason=after.reason)
-    if after.settled_losses is not None:
-        return _as_settled(step, set(after.settled_losses))
-    if after.undo == before.id and after.reason in ON_PURPOSE:
-        meant = [finding.id for finding in findings if finding.verdict != "hidden"]
-        return step._replace(meant=meant, files={}, new_instructions=[])
-    return step
+@lru_cache(maxsize=2)
+def _masker(secrets: frozenset[str]) -> Callable[[str], str]:
+    from contextguard.facts.credentials import MASK
+
+    return partial(re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True)))).sub, MASK)
 
 
 def _as_settled(step: Step, losses: set[tuple[str, int]]) -> Step:
     """Pruning joined several changes into this one, and recorded which of their losses were open."""
     findings, meant = [], []
-    lost_lines = {(finding.path, finding.line) for finding in step.findings if finding.verdict == "lost"}
-    for finding in step.findings:
-        place = (finding.path, finding.line)
-        if place in losses and place not in lost_lines and not finding.alerts and finding.verdict != "hidden":
-            finding = finding._replace(verdict="lost", alerts=finding.matters)
-        elif place not in losses and (finding.verdict == "lost" or finding.alerts):
-            meant.append(finding.id)
+    open_lines = {(each.path, each.line) for each in step.findings if each.can_be_open}
+    for at, finding in enumerate(step.findings):
+        if (place := (finding.path, finding.line)) in losses and place not in open_lines:
+            finding = finding._replace(verdict="lost", alerts=True, lasting=True)
+        elif place not in losses and finding.can_be_open:
+            meant.append(at)
         findings.append(finding)
-    return step._replace(findings=findings, meant=meant)
+    return step._replace(findings=findings, meant=tuple(meant))

@@ -1,13 +1,13 @@
 """Changes to `ctxguard.toml` that narrow what is protected. An agent can write that file too."""
 
-import json
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from contextguard.config import SETTINGS_FILE, Settings, parse_settings, parse_toml
-from contextguard.errors import BadSetting
+from contextguard.config import SETTINGS_FILE, Settings, edited, parse_settings, parse_toml
 from contextguard.facts.credentials import mask
-from contextguard.facts.text import insert_lines, split_lines
+from contextguard.facts.text import split_lines
+from contextguard.history.repository import Repository
+from contextguard.history.saved_settings import in_force
+from contextguard.history.table import Table
 from contextguard.loss.findings import Finding, finding_id
 from contextguard.tracking import Tracker
 
@@ -29,7 +29,19 @@ def protections(settings: Settings) -> set[str]:
     return {_text(key, value) for key, values in _entries(settings).items() for value in values}
 
 
-def narrowings(old: bytes | None, new: bytes | None, dropped_paths: Iterable[str]) -> Iterator[Finding]:
+def examine_settings(
+    repository: Repository, old: Table, new: Table, read: Callable[[Table, str], bytes | None]
+) -> tuple[list[Finding], set[str]]:
+    """What a change to the settings took away, and the pins that held before it."""
+    # A file with a mistake changes nothing, so the next valid one is compared with the last.
+    before, after = in_force(timeline := repository.timeline(), read(old, SETTINGS_FILE)), read(new, SETTINGS_FILE)
+    after = after if in_force(timeline, after) == after else before
+    tracker = repository.tracker_for(settings_in(after))
+    dropped = [path for path in old.keys() - new.keys() if not tracker.tracks(path)]
+    return list(_narrowings(before, after, dropped)), set(settings_in(before).pinned)
+
+
+def _narrowings(old: bytes | None, new: bytes | None, dropped_paths: Iterable[str]) -> Iterator[Finding]:
     """`dropped_paths` are the files that left the snapshots with this change of settings."""
     before, after, dropped = settings_in(old), settings_in(new), sorted(dropped_paths)
     changes = [
@@ -45,7 +57,8 @@ def narrowings(old: bytes | None, new: bytes | None, dropped_paths: Iterable[str
         files = [f"no longer tracked: {path}" for path in dropped[:8]] if key in ("include", "exclude") else []
         text = _text(key, value)
         missing = tuple(files or [f"setting: no longer in `{key}`"])
-        yield Finding(finding_id(text), "lost", SETTINGS_FILE, line, line, text, missing, alerts=True, kind="setting")
+        finding = Finding(finding_id(text), "lost", SETTINGS_FILE, line, line, text, missing, kind="setting")
+        yield finding._replace(reason="the settings now protect less", alerts=True, lasting=True, importance=9)
 
 
 def _hits(glob: str, paths: Iterable[str]) -> bool:
@@ -53,7 +66,10 @@ def _hits(glob: str, paths: Iterable[str]) -> bool:
     return not all(map(tracker.wants, paths))
 
 
-def is_undone(finding: Finding, settings: Settings) -> bool:
+def is_undone(finding: Finding, repository: Repository, data: bytes | None) -> bool:
+    if in_force(repository.timeline(), data) != data:
+        return False
+    settings = settings_in(data)
     if finding.text.startswith("exclude: "):
         return finding.text not in {_text("exclude", glob) for glob in settings.exclude}
     return finding.text in protections(settings)
@@ -70,25 +86,4 @@ def undo_narrowing(finding: Finding, old: bytes | None, present: bytes | None) -
     values = [value for value in values if not is_it(value)]
     if key != "exclude":
         values += filter(is_it, parse_toml(old or b"", SETTINGS_FILE).get(key, []))
-    lines = split_lines((present or b"").decode("utf-8-sig"))
-    statement = f"{key} = [{', '.join(map(_toml, values))}]"
-    tables = [place for place, line in enumerate(lines) if re.match(rf"\s*\[\[{key}\]\]", line)]
-    start = next((place for place, line in enumerate(lines) if re.match(rf"\s*[\"']?{key}[\"']?\s*=", line)), None)
-    if start is None:
-        return insert_lines(present, {0: [statement]}, range(tables[0], len(lines)) if tables else ())
-    end = next(end for end in range(start + 1, len(lines) + 1) if _is_toml("\n".join(lines[start:end])))
-    return insert_lines(present, {start: [statement]}, range(start, end))
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{key} = {_toml(item)}" for key, item in value.items()) + " }"
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _is_toml(text: str) -> bool:
-    try:
-        parse_toml(text.encode(), SETTINGS_FILE)
-    except BadSetting:
-        return False
-    return True
+    return edited(present, key, values)

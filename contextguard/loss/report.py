@@ -1,16 +1,20 @@
-"""The loss report for a stretch of history, and whether it is an alert."""
+"""The loss report for a stretch of history."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from contextguard.errors import BadInput, UnknownRef
+from contextguard.facts.text import read_text
 from contextguard.history.records import Snapshot
 from contextguard.history.refs import resolve
 from contextguard.history.repository import Repository
 from contextguard.history.timeline import Timeline
-from contextguard.loss.findings import WORST_FIRST, Finding, Spot, Step
-from contextguard.loss.ledger import Ledger
+from contextguard.loss.findings import Finding, Spot, Step, gravity
+from contextguard.loss.incidents import Incident, Teller, lines_by_file
+from contextguard.loss.ledger import ALERT, IMPORTED, NOTE, Ledger
+from contextguard.loss.standing import INSTRUCTIONS
 
 START_TAG = "pre-compaction"
 
@@ -25,41 +29,43 @@ class FileLoss(NamedTuple):
     shrunk: bool
 
 
-class ChangeInfo(NamedTuple):
-    """`id` is None for changes that are not saved yet."""
-
-    id: str | None
-    before: str
-    timestamp: str | None
-    reason: str
-
-
 class LossReport(NamedTuple):
     alert: bool
     preservation: float
     files: tuple[FileLoss, ...]
-    # Newest change first, and the worst first within a change.
+    # The most important first.
     findings: tuple[Finding, ...]
-    # Why it is an alert, in words.
-    reasons: tuple[str, ...]
-    changes: tuple[ChangeInfo, ...]
+    # Alerts before notes, and the newest first.
+    incidents: tuple[Incident, ...]
     new_instructions: tuple[Spot, ...]
     since: str | None
     until: str | None
-    # Open losses from before `since`. They do not count towards the alert.
-    earlier_losses: int
-    # The main memory file, if over half of its facts left it, demoted ones included.
-    gutted: str | None
+    # What is open but left out: losses and alerts from before `since`, and incidents of an imported history.
+    earlier_losses: int = 0
+    earlier_alerts: int = 0
+    imported_incidents: int = 0
 
     @property
     def lost(self) -> tuple[Finding, ...]:
         return tuple(finding for finding in self.findings if finding.verdict == "lost")
 
+    @property
+    def alerts(self) -> tuple[Incident, ...]:
+        return tuple(incident for incident in self.incidents if incident.level == "alert")
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        return tuple(incident.title for incident in self.alerts)
+
 
 class Window(NamedTuple):
+    """`ids` picks incidents or findings out of the whole history, and `file` a file or folder."""
+
     since: str | None = None
     until: str | None = None
     everything: bool = False
+    file: str | None = None
+    ids: Sequence[str] | None = None
 
     def bounds(self, timeline: Timeline) -> tuple[Snapshot | None, Snapshot | None]:
         if self.since and self.everything:
@@ -74,61 +80,95 @@ class Window(NamedTuple):
             return start, end
         tagged = (snapshot for snapshot in timeline.newest_first() if START_TAG in snapshot.tags)
         earlier = (snapshot for snapshot in tagged if not end or snapshot.number < end.number)
-        return None if self.everything else next(earlier, None), end
+        return None if self.everything or self.ids is not None else next(earlier, None), end
 
 
-def severity(finding: Finding) -> tuple[object, ...]:
-    order = WORST_FIRST.index(finding.verdict)
-    return not finding.alerts, not finding.pinned, order, not finding.matters, finding.path, finding.line
+def standing_in(ledger: Ledger, window: Window, *, accepted: bool = False) -> list[tuple[Step, list[Finding]]]:
+    """Each change in a window, newest first, with its findings that stand, or else those that were accepted."""
+    timeline = ledger.present.timeline
+    start, end = window.bounds(timeline)
+    if window.ids is not None:
+        chosen = ledger.chosen_by_change(window.ids)
+    else:
+        later = (
+            {None, *(each.id for each in takewhile(lambda each: each != end, timeline.newest_first()))}
+            if end
+            else set()
+        )
+        steps = ledger.steps(start.number if start else 0, end.number if end else None)
+        is_plain = not (window.since or window.everything)
+        chosen = [
+            (step, ledger.masked(ledger.standing.sort(step, later)[accepted]))
+            for step in steps
+            if not (is_plain and step.reason == "import")
+        ]
+    if window.file is None:
+        return chosen
+    known = {*ledger.present.table, *(path for step in ledger.steps() for path in step.files)}
+    paths = ledger.repository.select([window.file], known)
+    return [
+        (
+            step._replace(
+                files={path: file for path, file in step.files.items() if path in paths},
+                new_instructions=[each for each in step.new_instructions if each.path in paths],
+            ),
+            [each for each in findings if each.path in paths],
+        )
+        for step, findings in chosen
+    ]
 
 
-def build_report(repository: Repository, ledger: Ledger, window: Window, threshold: float | None) -> LossReport:
-    settings, present = repository.settings, ledger.present
-    threshold = settings.threshold if threshold is None else threshold
-    if not 0 <= threshold <= 100:
-        raise BadInput(f"The threshold is a percentage from 0 to 100, not {threshold:g}.")
-    start, end = window.bounds(present.timeline)
-    first, last = start.number if start else 0, end.number if end else None
-    steps = [step for step in ledger.steps if step.number > first and (last is None or step.number <= last)]
-    by_step: defaultdict[int, list[Finding]] = defaultdict(list)
-    earlier = 0
-    for step, finding in ledger.findings(last):
-        if step.number > first:
-            by_step[step.number].append(finding)
-        else:
-            earlier += finding.verdict == "lost"
-    findings = [finding for number in reversed(by_step) for finding in sorted(by_step[number], key=severity)]
-
-    table = present.timeline.table(end) if end else present.table
-    lost, there_were = _tally(steps, by_step, ("lost",))
-    files = []
-    for path, (removed, largest) in _sizes(steps).items():
-        shrink = _percent(max(largest - (table[path].size if path in table else 0), 0), largest)
-        preservation = _preservation(lost[path], there_were[path])
-        files.append(FileLoss(path, removed, shrink, preservation, shrink > settings.shrink_threshold))
-    files.sort(key=lambda file: (file.preservation, -file.shrink, file.path))
-    whole = max([sum(there_were.values()), *(step.workspace_facts for step in steps)])
-
-    reasons = list(_reasons_from(findings))
-    if thin := [file for file in files if file.preservation < threshold]:
-        others = f" (and {len(thin) - 1} more)" if thin[1:] else ""
-        reasons.append(f"{thin[0].path}{others} kept {thin[0].preservation:g}% of its facts, under {threshold:g}%")
-    main = repository.host.main_file(there_were.keys() | table.keys())
-    gone, held = _tally(steps, by_step, ("lost", "demoted"))
-    if is_gutted := gone[main] * 2 > held[main] and gone[main] > lost[main]:
-        reasons.append(f"over half of the facts in {main} are no longer there")
+def build_report(
+    repository: Repository, ledger: Ledger, window: Window, threshold: float | None = None, *, accepted: bool = False
+) -> LossReport:
+    if threshold is not None and not (isinstance(threshold, int | float) and 0 <= threshold <= 100):
+        raise BadInput(f"The threshold is a percentage from 0 to 100, not {threshold}.")
+    timeline, teller = ledger.present.timeline, Teller(repository, ledger.standing, threshold)
+    (start, end), chosen = window.bounds(timeline), standing_in(ledger, window, accepted=accepted)
+    incidents = [incident for step, findings in chosen if (incident := teller.incident(step, findings))]
+    incidents.sort(key=lambda incident: incident.level != "alert")
+    findings = [each for incident in incidents for each in incident.findings]
+    findings += [each for _, harmless in chosen for each in harmless if not each.can_be_open]
+    table = timeline.table(end) if end else ledger.present.table
+    sizes = {path: entry.size for path, entry in table.items()}
+    files, preservation = _files(chosen[::-1], sizes, repository.settings.shrink_threshold)
+    earlier = ledger.totals(start.number) if start else {}
+    is_plain = not (window.since or window.everything or window.ids)
     return LossReport(
-        bool(reasons),
-        _preservation(lost.total(), whole),
-        tuple(files),
-        tuple(findings),
-        tuple(reasons),
-        tuple(ChangeInfo(s.after, s.before, s.timestamp, s.reason) for s in reversed(steps) if s.number in by_step),
-        tuple(spot for step in reversed(steps) for spot in step.new_instructions),
+        any(incident.level == "alert" for incident in incidents) and not accepted,
+        preservation,
+        files,
+        tuple(sorted(findings, key=gravity)),
+        tuple(incidents),
+        tuple(_new_instructions(ledger, [step for step, _ in chosen])),
         start and start.id,
         end and end.id,
-        earlier,
-        main if is_gutted else None,
+        sum(earlier.get(level, (0, 0))[1] for level in (NOTE, ALERT)),
+        earlier.get(ALERT, (0, 0))[0],
+        ledger.totals().get(IMPORTED, (0, 0))[0] if is_plain else 0,
+    )
+
+
+def _new_instructions(ledger: Ledger, steps: Sequence[Step]) -> list[Spot]:
+    """Those that are still there, and were not accepted."""
+    added = [
+        spot
+        for step in steps
+        if step.reason != "import" and (step.before, INSTRUCTIONS) not in ledger.standing.accepted
+        for spot in step.new_instructions
+    ]
+    if not added:
+        return []
+    from contextguard.facts.credentials import mask
+
+    texts = {path: mask(read_text(ledger.present.get(path) or b"")) for path in {spot.path for spot in added}}
+    lines = {
+        path: {line.strip(): number for number, line in enumerate(text.split("\n"), 1)} for path, text in texts.items()
+    }
+    return list(
+        dict.fromkeys(
+            spot._replace(line=lines[spot.path][spot.text]) for spot in added if spot.text in lines[spot.path]
+        )
     )
 
 
@@ -137,61 +177,32 @@ def _percent(part: int, whole: int) -> float:
 
 
 def _preservation(lost: int, there_were: int) -> float:
-    return min(round(100 - _percent(lost, there_were), 1), 99.9) if lost else 100.0
+    return min(round(100 - _percent(lost, max(there_were, lost)), 1), 99.9) if lost else 100.0
 
 
-def _sizes(steps: Sequence[Step]) -> dict[str, tuple[int, int]]:
-    """For each file that lost lines: how many, and its largest size before such a change."""
-    sizes: dict[str, tuple[int, int]] = {}
-    for step in steps:
-        for path, change in step.files.items():
-            if change.removed_lines or change.size_after < change.size_before:
-                removed, largest = sizes.get(path, (0, 0))
-                sizes[path] = removed + change.removed_lines, max(largest, change.size_before)
-    return sizes
-
-
-def _tally(
-    steps: Sequence[Step], by_step: dict[int, list[Finding]], verdicts: Sequence[str]
-) -> tuple[Counter[str], Counter[str]]:
-    """Per file, the facts with these verdicts, and the facts that there were. Small losses add up."""
-    gone: Counter[str] = Counter()
-    there_were: Counter[str] = Counter()
-    for step in steps:
-        for path, change in step.files.items():
-            there_were[path] = max(there_were[path], change.facts + gone[path])
-        gone.update(each.path for each in by_step.get(step.number, ()) if each.matters and each.verdict in verdicts)
-    return gone, there_were | gone
-
-
-def _reasons_from(findings: Iterable[Finding]) -> Iterable[str]:
-    wording = {
-        "pinned": ("1 pinned fact went or changed", "{} pinned facts went or changed"),
-        "setting": ("the settings now protect less",) * 2,
-        "file": ("1 file that is not text lost content", "{} files that are not text lost content"),
-        "hidden": ("1 fact is past what the host loads", "{} facts are past what the host loads"),
-        "fact": ("1 fact is clearly lost", "{} facts are clearly lost"),
-    }
-    counts = Counter(
-        "pinned" if finding.pinned else "hidden" if finding.verdict == "hidden" else finding.kind
-        for finding in findings
-        if finding.alerts
-    )
-    return (wording[kind][counts[kind] > 1].format(counts[kind]) for kind in wording if counts[kind])
-
-
-def choose(ledger: Ledger, ids: Sequence[str]) -> list[Finding]:
-    """The findings with these ids, or with ids that start so. One that is already back is passed over."""
-    current = {finding.id: finding for _, finding in ledger.findings(everything=True)}
-    known = {finding.id for step in ledger.steps for finding in step.findings}
-    chosen = {}
-    for wanted in ids:
-        matches = [wanted] if wanted in known else [each for each in known if wanted[3:] and each.startswith(wanted)]
-        if len(matches) != 1:
-            raise BadInput(
-                f"{len(matches) or 'No'} findings have the id {wanted!r}. Nothing was changed.",
-                hint="`ctxguard detect-loss --all --verbose` shows the ids.",
+def _files(
+    oldest_first: Sequence[tuple[Step, list[Finding]]], sizes: dict[str, int], shrink_threshold: float
+) -> tuple[tuple[FileLoss, ...], float]:
+    """Each file that lost lines, and the preservation of the whole. Small losses add up."""
+    lost, there_were, removed, largest = (Counter[str]() for _ in range(4))
+    for step, findings in oldest_first:
+        for path, file in step.files.items() if not step.meant else ():
+            there_were[path], largest[path] = (
+                max(there_were[path], file.facts + lost[path]),
+                max(largest[path], file.size_before),
             )
-        if matches[0] in current:
-            chosen[matches[0]] = current[matches[0]]
-    return list(chosen.values())
+            removed[path] += file.removed_lines
+        lost += lines_by_file(each for each in findings if each.lasting and each.verdict == "lost")
+    files = []
+    for path, size in largest.items():
+        shrink = _percent(max(size - sizes.get(path, 0), 0), size)
+        if removed[path] or shrink:
+            files.append(
+                FileLoss(
+                    path, removed[path], shrink, _preservation(lost[path], there_were[path]), shrink > shrink_threshold
+                )
+            )
+    whole = max([there_were.total(), *(step.workspace_facts for step, _ in oldest_first)])
+    return tuple(sorted(files, key=lambda file: (file.preservation, -file.shrink, file.path))), _preservation(
+        lost.total(), whole
+    )

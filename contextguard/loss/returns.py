@@ -1,88 +1,111 @@
-"""Noticing that a lost fact is back."""
+"""Noticing that an open finding has been put right. Each waits for a few cues, so a change checks only a few."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
-from contextguard.facts.fact import CHECKBOX, Fact
-from contextguard.facts.markdown import without_number
-from contextguard.facts.terms import is_number, opposes, terms_of
-from contextguard.facts.text import key_of
-from contextguard.hosts import Host
-from contextguard.loss.change import Change
+from contextguard.config import SETTINGS_FILE
+from contextguard.history.repository import Repository
+from contextguard.history.table import Table
+from contextguard.index.steps import Steps
+from contextguard.loss.examine import INDEX_FILES, Examined, Examiner
 from contextguard.loss.findings import Finding
 
-# A fact of this many terms means the same under any heading.
-SELF_STANDING_TERMS = 4
-IN_OTHER_WORDS = 0.8
+if TYPE_CHECKING:
+    from contextguard.facts.fact import Fact
+
+RAREST, MOST_PER_LINE = 3, 50
 
 
-class _Awaited(NamedTuple):
-    finding: Finding
-    terms: frozenset[str]
-    # The terms without which it is not back: its numbers, and whatever was missing from a partly lost fact.
-    needed: frozenset[str]
+def cues_of(finding: Finding, count: Callable[[str], int]) -> list[str]:
+    """A line that has two of a fact's cues may be that fact. Where one is enough, it is there twice."""
+    from contextguard.facts.fact import label_of
+    from contextguard.facts.terms import terms_of, words_of
+
+    terms = terms_of(finding.text)
+    rarest = sorted(terms, key=lambda term: (term not in words_of(terms), -min(len(term), 2), count(term), term))[
+        :RAREST
+    ]
+    return [*rarest, *(f"only {term}" for term in rarest if len(rarest) < RAREST), *_label_cues(label_of(finding.text))]
 
 
-class Returns:
-    """Open findings, indexed so that each new fact is checked against a few of them only."""
-
-    def __init__(self, host: Host) -> None:
-        self._host = host
-        self._by_key: defaultdict[str, dict[str, _Awaited]] = defaultdict(dict)
-        self._by_term: defaultdict[str, dict[str, _Awaited]] = defaultdict(dict)
-        self._known: set[Finding] = set()
-
-    def _await(self, finding: Finding) -> None:
-        terms = terms_of(CHECKBOX.sub("", finding.text, 1))
-        needed = terms - terms_of(finding.now.text) if finding.now and finding.verdict != "demoted" else frozenset()
-        awaited = _Awaited(finding, terms, needed.union(filter(is_number, terms)))
-        self._known.add(finding)
-        self._by_key[key_of(without_number(finding.text))][finding.id] = awaited
-        for term in sorted(awaited.needed or terms, key=lambda term: (len(self._by_term[term]), term))[:2]:
-            self._by_term[term][finding.id] = awaited
-
-    def closed_by(self, change: Change, still_open: dict[str, Finding], new: Iterable[Finding]) -> list[str]:
-        """`new` holds the findings that have opened since the last call."""
-        for finding in new:
-            if finding.kind == "fact" and finding.verdict != "hidden" and finding not in self._known:
-                self._await(finding)
-        closed: dict[str, None] = {}
-        for fact in change.rehoused():
-            for finding, _, _ in self._by_key.get(key_of(without_number(fact.masked)), {}).values():
-                is_at_home = fact.path == finding.path and key_of(finding.under) == key_of(fact.under)
-                if is_at_home and still_open.get(finding.id) == finding:
-                    closed[finding.id] = None
-        for fact in change.arrivals():
-            text = fact.masked
-
-            def could_close(awaited: _Awaited, fact: Fact = fact) -> bool:
-                finding = awaited.finding
-                is_loaded_again = finding.verdict != "demoted" or self._host.loads(fact.path)
-                return still_open.get(finding.id) == finding and finding.id not in closed and is_loaded_again
-
-            same = self._by_key.get(key_of(without_number(text)), {})
-            for gone in [each for each, awaited in same.items() if each not in still_open or each in closed]:
-                self._known.discard(same.pop(gone).finding)
-            if twins := list(filter(could_close, same.values())):
-                at_home = [each for each in twins if key_of(each.finding.under) == key_of(fact.under)]
-                is_self_standing = len(twins[0].terms) >= SELF_STANDING_TERMS
-                closed.update(
-                    dict.fromkeys(each.finding.id for each in (twins if is_self_standing else at_home or twins[:1]))
-                )
-            terms = terms_of(text)
-            around = terms.union(*map(terms_of, fact.context[-1:]))
-            for term in terms:
-                for awaited in self._by_term.get(term, {}).values():
-                    if _is_restated(awaited, text, terms, around) and could_close(awaited):
-                        closed[awaited.finding.id] = None
-        return list(closed)
+def _label_cues(label: frozenset[str]) -> list[str]:
+    return [f"{kind} {' '.join(sorted(label))}" for kind in ("label", "key") if label]
 
 
-def _is_restated(awaited: _Awaited, text: str, terms: frozenset[str], around: frozenset[str]) -> bool:
-    if not awaited.needed <= around or len(awaited.terms & around) < IN_OTHER_WORDS * len(awaited.terms):
+def put_right(
+    repository: Repository,
+    examiner: Examiner,
+    steps: Steps,
+    found: Examined,
+    old: Table,
+    new: Table,
+    finding_at: Callable[[int, int], Finding | None],
+) -> Iterator[tuple[int, int]]:
+    """The step and position of each open finding that a change closes."""
+    if not steps.is_waiting():
+        return
+    was_cut, is_cut = found.cuts
+    yield from steps.awaiting(
+        [f"hidden {path} {line}" for path, cut in was_cut.items() for line in cut.keys() - is_cut.get(path, ())]
+    )
+    paths = {*found.before, *found.after, *[SETTINGS_FILE] * (old.get(SETTINGS_FILE) != new.get(SETTINGS_FILE))}
+    if found.after.keys() - found.before.keys():
+        paths.update(path for path in new if path.rpartition("/")[2].lower() in INDEX_FILES)
+    for place in steps.awaiting([f"file {path}" for path in paths]):
+        if (finding := finding_at(*place)) and _is_file_right(repository, examiner, finding, new):
+            yield place
+    for place, facts in _arrivals(steps, found).items():
+        if (finding := finding_at(*place)) and any(_is_back(repository, finding, fact) for fact in facts):
+            yield place
+
+
+def _is_file_right(repository: Repository, examiner: Examiner, finding: Finding, new: Table) -> bool:
+    path = finding.path
+    if finding.kind == "setting":
+        from contextguard.loss.narrowing import is_undone
+
+        return is_undone(finding, repository, examiner.bytes_in(new, path))
+    timeline = repository.timeline()
+    snapshot = timeline.find(finding.snapshot or "")
+    was = examiner.bytes_in(timeline.table(snapshot), path) if snapshot else None
+    if finding.kind == "damage":
+        return finding.reason not in examiner.damage_to(path, new, was)
+    return path in new and set((was or b"").splitlines()) <= set((examiner.bytes_in(new, path) or b"").splitlines()) | {
+        b""
+    }
+
+
+def _arrivals(steps: Steps, found: Examined) -> dict[tuple[int, int], list["Fact"]]:
+    """For each awaited finding, the facts that the change wrote or re-homed and that have its cues."""
+    from contextguard.compare.change import unsettled_lines
+    from contextguard.facts.fact import facts_at, label_of
+    from contextguard.facts.markdown import without_bullet
+    from contextguard.facts.terms import terms_of
+
+    arrivals = defaultdict(list)
+    for path, text in found.after.items():
+        for number, line in unsettled_lines(found.before.get(path, ""), text):
+            terms = terms_of(line := without_bullet(line))
+            cues = [*terms, *(f"only {term}" for term in terms if len(terms) < 8), *_label_cues(label_of(line))]
+            likely = [(-hits, -step, at) for (step, at), hits in steps.awaiting(cues).items() if hits > 1]
+            for _, step, at in sorted(likely)[:MOST_PER_LINE]:
+                arrivals[-step, at] += facts_at(path, text, number)
+    return arrivals
+
+
+def _is_back(repository: Repository, finding: Finding, fact: "Fact") -> bool:
+    from contextguard.compare.relation import brings_back
+    from contextguard.facts.fact import as_fact
+    from contextguard.facts.text import key_of
+    from contextguard.loss.boards import is_rolling
+
+    loads, is_at_home = repository.host.loads, fact.path == finding.path
+    must_be_loaded = finding.verdict == "demoted" or (finding.pinned and loads(finding.path))
+    if not is_at_home and (is_rolling(fact.path) or (must_be_loaded and not loads(fact.path))):
         return False
-    subject = terms_of(awaited.finding.under)
-    has_subject = len(awaited.terms) >= SELF_STANDING_TERMS or not subject or not subject.isdisjoint(around)
-    is_substituted = bool(awaited.terms - around) and len(terms - awaited.terms) <= len(awaited.terms - around)
-    return has_subject and not is_substituted and not opposes(text, awaited.finding.text)
+    old = as_fact(finding.text, finding.path, finding.context)
+    if is_at_home and old.key == key_of(fact.masked) and key_of(finding.under) == key_of(fact.under):
+        return not fact.struck or "~~" in finding.text
+    left = finding.now.text if finding.now and finding.is_rewritten else ""
+    return brings_back(old, fact, left, may_update=is_at_home and not (finding.pinned or finding.now))

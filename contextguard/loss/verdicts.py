@@ -1,23 +1,25 @@
-"""From the fate of a fact to a finding, given what the host loads and what the user has pinned."""
+"""From the fate of a fact to a finding, given what the host loads, what the user has pinned and what keeps changing."""
 
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
+from contextguard.compare import Fate, Relation
 from contextguard.facts.credentials import mask
-from contextguard.facts.fact import Fact, parse_facts
+from contextguard.facts.details import force_of
+from contextguard.facts.fact import Fact
 from contextguard.facts.terms import terms_of
 from contextguard.facts.text import contains, key_of
-from contextguard.facts.worth import is_passing, is_structure, matters
-from contextguard.hosts import Host, hidden_lines
-from contextguard.loss.change import Change
-from contextguard.loss.corpus import Corpus
+from contextguard.facts.worth import importance, is_lasting, is_passing, leaning
+from contextguard.hosts import Host
+from contextguard.loss.boards import is_stock
 from contextguard.loss.findings import Finding, Spot, Verdict, finding_id
-from contextguard.loss.match import Judgement, judge
-from contextguard.loss.moves import judge_moves
+from contextguard.tracking import INSTRUCTION_FILES, log_date
 
-LINK = re.compile(r"\]\(([^)#]+)|\[\[([^\]|#]+)")
+LINK = r"\]\(([^)#]+)|\[\[([^\]|#]+)"
+# What the host loads is in front of the agent at every turn.
+LOADED_BONUS = 0.3
 
 
 def pins_of(fact: Fact, pinned: Collection[str]) -> list[str]:
@@ -25,24 +27,27 @@ def pins_of(fact: Fact, pinned: Collection[str]) -> list[str]:
     return [pin for pin in pinned if any(contains(text, pin) for text in (fact.text, *fact.context))]
 
 
-def _masked(judgement: Judgement, corpus: Corpus) -> Judgement:
-    if not judgement.now:
-        return judgement
-    path, line, text = judgement.now
-    return judgement._replace(now=(path, line, mask(text, corpus.secrets_in(path) | judgement.fact.secrets)))
+def id_of(fact: Fact, text: str, repeat: int, *, is_hidden: bool = False) -> str:
+    return finding_id(fact.path, key_of(fact.under), key_of(text), is_hidden, repeat)
 
 
 class Verdicts:
-    def __init__(self, host: Host, pinned: Collection[str]) -> None:
-        self._host, self._pinned = host, pinned
+    def __init__(self, host: Host, pinned: Collection[str], is_board: Callable[[Fact], bool] = lambda _: False) -> None:
+        self._host, self._pinned, self._is_board = host, pinned, is_board
         self._repeats: Counter[tuple[object, ...]] = Counter()
+        # Release 0.1.0 stored accepts by id, and masked less.
+        self.unmasked_ids: dict[str, str] = {}
 
-    def _next_id(self, fact: Fact, *, is_hidden: bool) -> str:
-        identity = (fact.path, key_of(fact.under), key_of(fact.masked), is_hidden)
-        self._repeats[identity] += 1
-        return finding_id(*identity, self._repeats[identity])
-
-    def _finding(self, id_: str, fact: Fact, verdict: Verdict) -> Finding:
+    def finding(self, fact: Fact, verdict: Verdict, reason: str) -> Finding:
+        is_hidden, is_loaded = verdict == "hidden", self._host.loads(fact.path)
+        self._repeats[identity := (fact.path, fact.context[-1:], fact.key, is_hidden)] += 1
+        id_ = id_of(fact, fact.masked, self._repeats[identity], is_hidden=is_hidden)
+        if fact.masked != fact.text:
+            self.unmasked_ids[id_] = id_of(fact, fact.text, self._repeats[identity], is_hidden=is_hidden)
+        pinned = bool(pins_of(fact, self._pinned))
+        is_judged = pinned or verdict in ("lost", "hidden", "demoted")
+        lasting = pinned or (is_judged and is_lasting(fact) and not self._is_board(fact) and not is_stock(fact))
+        earlier = fact.among[max(fact.position - 200, 0) : fact.position] if fact.text != fact.block.text else ()
         return Finding(
             id_,
             verdict,
@@ -50,85 +55,72 @@ class Verdicts:
             fact.line,
             fact.end_line,
             fact.masked,
-            matters=matters(fact),
-            pinned=bool(pins_of(fact, self._pinned)),
-            under=fact.under,
+            reason=reason,
+            lasting=lasting,
+            pinned=pinned,
+            importance=round(importance(fact) + LOADED_BONUS * is_loaded, 2) if is_judged else 0,
+            context=tuple(map(mask, fact.context)),
+            part=sum(other.block is fact.block for other in earlier),
         )
 
-    def on(self, change: Change, corpus: Corpus) -> Iterator[Finding]:
-        judged = (_masked(judgement, corpus) for judgement in judge(change, corpus))
-        judgements = _follow_merged_files([*judged, *judge_moves(change, corpus)], change)
-        unpinned = {old for old, new in change.moved if pins_of(old, self._pinned) and not pins_of(new, self._pinned)}
-        for judgement in judgements:
-            if judgement.fate == "kept" and judgement.fact in unpinned:
-                judgement = judgement._replace(fate="updated", missing=[f"heading: {judgement.fact.under}"])
-            if judgement.fate != "lost" or not is_passing(judgement.fact):
-                yield self._from_judgement(judgement)
+    def on(self, fates: Sequence[Fate], deleted: Collection[str]) -> Iterator[Finding]:
+        for fate in _follow_merged_files(fates, deleted):
+            if fate.now or not is_passing(fate.fact):
+                yield self._from_fate(fate)
 
-    def _from_judgement(self, judgement: Judgement) -> Finding:
-        fact, now = judgement.fact, judgement.now and Spot(*judgement.now)
-        pins = pins_of(fact, self._pinned)
-        is_unloaded = bool(now and self._host.loads(fact.path) and not self._host.loads(now.path))
-        verdict: Verdict
-        if judgement.fate != "kept":
-            verdict = judgement.fate
-        elif is_unloaded and (pins or not judgement.is_fresh):
-            verdict = "demoted"
-        elif now and any(contains(fact.text, pin) and not terms_of(pin) <= terms_of(now.text) for pin in pins):
-            verdict = "updated"
-        else:
-            verdict = (
-                "moved" if now and (now.path != fact.path or key_of(now.text) == key_of(fact.masked)) else "reworded"
-            )
-        finding = self._finding(self._next_id(fact, is_hidden=False), fact, verdict)
-        alerts = (verdict == "lost" and finding.matters and judgement.is_clear) or (
-            finding.pinned and verdict in ("lost", "demoted", "updated")
-        )
+    def _from_fate(self, fate: Fate) -> Finding:
+        verdict, reason = self._verdict(fate)
+        finding = self.finding(fate.fact, verdict, reason)
+        is_superseded = fate.is_replaced and verdict == "lost" and not finding.pinned
+        alerts = verdict == "lost" and finding.lasting and not (is_superseded or fate.is_unsure)
         return finding._replace(
-            missing=tuple(judgement.missing), now=now, alerts=alerts, is_rewritten=judgement.is_fresh
+            missing=fate.relation.missing if verdict == "lost" else (),
+            now=fate.now and Spot(fate.now.path, fate.now.line, mask(fate.now.masked, fate.fact.secrets)),
+            reason="new text on the same subject took its place" if is_superseded else reason,
+            lasting=finding.lasting and not is_superseded,
+            alerts=alerts or (finding.pinned and verdict in ("lost", "demoted", "updated")),
+            is_rewritten=fate.is_fresh,
         )
 
-    def hidden(self, before: Mapping[str, str], after: Mapping[str, str]) -> tuple[list[Finding], set[str]]:
-        """Facts that a change pushed past the host's limit, and the ids of all that are past it now."""
-        findings, still_hidden = [], set()
-        old_limits = self._host.limits_of(before)
-        for path, limit in self._host.limits_of(after).items():
-            if not (cut := hidden_lines(after[path], limit)):
-                continue
-            was_cut = hidden_lines(before[path], old_limits[path]) if path in before else range(0)
-            old_facts = {fact.key: fact for fact in parse_facts(path, before.get(path, ""))}
-            for fact in parse_facts(path, after[path]):
-                if (fact.line in cut or fact.end_line in cut) and not is_structure(fact):
-                    still_hidden.add(id_ := self._next_id(fact, is_hidden=True))
-                    old = old_facts.get(fact.key)
-                    if not old or not (old.line in was_cut or old.end_line in was_cut):
-                        finding = self._finding(id_, fact, "hidden")
-                        now = Spot(path, fact.line, finding.text)
-                        place = old or fact
-                        findings.append(
-                            finding._replace(
-                                line=place.line,
-                                end_line=place.end_line,
-                                now=now,
-                                alerts=finding.pinned or not was_cut,
-                                # A fact that was born hidden is in no earlier snapshot.
-                                snapshot=None if old else "",
-                            )
-                        )
-        return findings, still_hidden
+    def _verdict(self, fate: Fate) -> tuple[Verdict, str]:
+        fact, now, (kind, reason, _) = fate.fact, fate.now, fate.relation
+        if kind == "reversed":
+            return "lost" if _is_rule(fact) or (now and now.path != fact.path) else "updated", f"reversed: {reason}"
+        if kind == "updated":
+            return "updated", reason
+        if not now or not fate.relation.is_kept:
+            return "lost", reason
+        pins = pins_of(fact, self._pinned)
+        if self._host.loads(fact.path) and not self._host.loads(now.path) and (pins or not fate.is_fresh):
+            return "demoted", f"only {now.path} has it, which is not loaded"
+        if any(not terms_of(pin) <= now.terms | now.above for pin in pins):
+            return "updated", "it no longer has the pinned words"
+        if now.path != fact.path or kind == "same":
+            return "moved", f"{reason}, in {now.path}" if now.path != fact.path else f"{reason}, in another place"
+        return "reworded", reason
 
 
-def _follow_merged_files(judgements: Sequence[Judgement], change: Change) -> Iterator[Judgement]:
+def _is_rule(fact: Fact) -> bool:
+    """Whether undoing it changes how the agent behaves, rather than what it believes."""
+    if log_date(fact.path) or fact.text.startswith("["):
+        return False
+    is_contrast = force_of(fact.text) == "negation" and "," in fact.text
+    under_a_rule = leaning(fact) > 0 or force_of(fact.under) == "rule"
+    return force_of(fact.text) == "rule" or is_contrast or under_a_rule or fact.path.lower() in INSTRUCTION_FILES
+
+
+def _follow_merged_files(fates: Sequence[Fate], deleted: Collection[str]) -> Iterator[Fate]:
     """When a file's content went elsewhere, its front matter and its line in an index went with it."""
-    bodies = [each for each in judgements if each.fact.path not in change.new_facts and each.fact.block.kind != "field"]
-    incomplete = {each.fact.path for each in bodies if each.fate == "lost"}
-    merged = {each.fact.path: each for each in reversed(bodies) if each.fact.path not in incomplete and each.is_fresh}
-    for judgement in judgements:
-        fact = judgement.fact
-        if merged and judgement.fate == "lost":
-            links = [link or f"{wiki}.md" for link, wiki in LINK.findall(fact.text)]
-            folder = posixpath.dirname(fact.path)
-            paths = [fact.path, *(posixpath.normpath(posixpath.join(folder, link)) for link in links)]
+    bodies = [each for each in fates if each.fact.path in deleted and each.fact.block.kind != "field"]
+    incomplete = {each.fact.path for each in bodies if not each.relation.is_kept}
+    merged: Mapping[str, Fate] = {
+        each.fact.path: each for each in reversed(bodies) if each.fact.path not in incomplete and each.is_fresh
+    }
+    for fate in fates:
+        if merged and not fate.relation.is_kept:
+            links = [link or f"{wiki}.md" for link, wiki in re.findall(LINK, fate.fact.text)]
+            folder = posixpath.dirname(fate.fact.path)
+            paths = [fate.fact.path, *links, *(posixpath.normpath(posixpath.join(folder, link)) for link in links)]
             if target := next((merged[path] for path in paths if path in merged), None):
-                judgement = target._replace(fact=fact, fate="kept")
-        yield judgement
+                fate = target._replace(fact=fate.fact, relation=Relation("reworded", "merged with its file"))
+        yield fate

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from contextguard.workspace.base import Base
 
 if TYPE_CHECKING:
     from contextguard.loss.findings import Finding
+    from contextguard.loss.incidents import Incident
+    from contextguard.loss.ledger import Ledger
     from contextguard.loss.report import LossReport
+    from contextguard.loss.standing import Mute
     from contextguard.loss.trace import Trace
     from contextguard.overview import ChangeDetail, Overview
     from contextguard.status import Status
@@ -19,16 +22,33 @@ Path = str | os.PathLike[str]
 
 
 class LossCalls(Base):
-    def detect_loss(
-        self, *, since: str | None = None, until: str | None = None, all: bool = False, threshold: float | None = None
-    ) -> LossReport:
-        """The losses that are still open, from the newest `pre-compaction` snapshot unless told otherwise."""
+    def _ledger(self) -> Ledger:
         from contextguard.loss.ledger import Ledger
-        from contextguard.loss.report import Window, build_report
 
         repository = self.repository
         repository.require_memory()
-        return build_report(repository, Ledger(repository, repository.present()), Window(since, until, all), threshold)
+        return Ledger(repository, repository.present())
+
+    def detect_loss(
+        self,
+        id: str | None = None,
+        *,
+        since: str | None = None,
+        until: str | None = None,
+        all: bool = False,
+        file: str | None = None,
+        threshold: float | None = None,
+        accepted: bool = False,
+    ) -> LossReport:
+        """What is open, or else what was `accepted`, from the newest `pre-compaction` snapshot unless told otherwise."""
+        from contextguard.loss.report import Window, build_report
+
+        ledger, window = self._ledger(), Window(since, until, all, file, None if id is None else [id])
+        return build_report(ledger.repository, ledger, window, threshold, accepted=accepted)
+
+    def alerts(self, limit: int | None = None) -> tuple[Incident, ...]:
+        """The open alerts of the whole history, newest first."""
+        return self._ledger().alerts(limit)
 
     def accept(
         self,
@@ -37,13 +57,57 @@ class LossCalls(Base):
         since: str | None = None,
         until: str | None = None,
         all: bool = False,
+        file: str | None = None,
         dry_run: bool = False,
     ) -> tuple[Finding, ...]:
-        """Record that losses were meant: these ones, or all that `detect_loss` shows."""
-        from contextguard.loss.accept import accept
+        """Record that losses were meant: these findings or incidents, or all that `detect_loss` shows."""
+        from contextguard.loss.decide import accept
         from contextguard.loss.report import Window
 
-        return accept(self.repository, ids, Window(since, until, all), dry_run=dry_run)
+        return accept(self.repository, Window(since, until, all, file, ids), dry_run=dry_run)
+
+    def reopen(self, ids: Sequence[str]) -> tuple[Finding, ...]:
+        from contextguard.loss.decide import reopen
+
+        return reopen(self.repository, ids)
+
+    def mute(self, path: str, under: str | None = None, *, delete: bool = False) -> Mute:
+        """Keep saving a file, a folder or what is under a heading, but raise no alert for it."""
+        from contextguard.loss.decide import set_mute
+
+        return set_mute(self.repository, path, under, delete=delete)
+
+    def mutes(self) -> tuple[Mute, ...]:
+        from contextguard.loss.decide import mutes
+
+        return mutes(self.repository)
+
+    def mute_candidates(self, incident: Incident) -> tuple[str, ...]:
+        """The incident's files whose losses were accepted twice already."""
+        from contextguard.loss.decide import mute_candidates
+
+        return mute_candidates(self.repository, incident)
+
+    def pin(self, text: str, *, delete: bool = False) -> tuple[str, ...]:
+        """Always alert when a fact with these words goes or changes. Returns all pins."""
+        from contextguard.loss.decide import set_pin
+
+        return set_pin(self.repository, text, delete=delete)
+
+    def pins(self) -> tuple[str, ...]:
+        return self.repository.settings.pinned
+
+    def judge_write(self, writes: Mapping[str, bytes | None]) -> Incident | None:
+        """The alert that giving files this content would raise, if any."""
+        from contextguard.loss.preview import judge_write
+
+        return judge_write(self.repository, writes)
+
+    def allow_write(self, writes: Mapping[str, bytes | None]) -> None:
+        """Once this very write lands it is only a note, unless it is a wipe or takes a pinned fact."""
+        from contextguard.loss.preview import allow_write
+
+        allow_write(self.repository, writes)
 
     def trace(self, text: str) -> Trace:
         """When the lines that hold some words came, changed and went, and which log lines a dream took them from."""

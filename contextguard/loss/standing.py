@@ -1,0 +1,72 @@
+"""The user's decisions, as they bear on findings. They are tied to content and lines, so no matcher can undo one."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from contextguard.history.decisions import Decision
+from contextguard.loss.findings import Finding, Step
+
+ACCEPT, ALLOW, MUTE = "accept", "allow", "mute"
+INSTRUCTIONS = "instructions"
+# Recorded once the accepts of release 0.1.0 have become decisions.
+CONVERTED = Decision("converted", None, "accepts", True)
+
+
+class Mute(NamedTuple):
+    """A file or folder, or what is under one heading of it, that is saved but raises no alert."""
+
+    path: str
+    under: str | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.path}\n{self.under or ''}"
+
+    def covers(self, finding: Finding) -> bool:
+        if not f"{finding.path}/".startswith(f"{self.path}/"):
+            return False
+        from contextguard.facts.text import contains
+
+        return not self.under or any(contains(title, self.under) for title in finding.context)
+
+
+def accept_key(finding: Finding) -> tuple[str | None, str]:
+    """A loss, a load limit and damage are accepted apart, though they be on one line."""
+    group = finding.reason if finding.kind == "damage" else "hidden" if finding.verdict == "hidden" else "lost"
+    return finding.snapshot, f"{group}\n{finding.text if finding.kind == 'setting' else finding.path}"
+
+
+class Standing:
+    def __init__(self, decisions: Iterable[Decision]) -> None:
+        # The accepted lines, by snapshot and key.
+        self.accepted: dict[tuple[str | None, str], set[int]] = {}
+        self.allowed: set[str] = set()
+        self.mutes: list[Mute] = []
+        self.is_converted = False
+        for decision in decisions:
+            if decision.kind == ACCEPT:
+                self.accepted[decision.snapshot, decision.key] = {
+                    line for first, last in decision.value for line in range(first, last + 1)
+                }
+            elif decision.kind == ALLOW:
+                self.allowed.add(decision.key)
+            elif decision.kind == MUTE:
+                path, _, under = decision.key.partition("\n")
+                self.mutes.append(Mute(path, under or None))
+            self.is_converted |= decision == CONVERTED
+
+    def is_accepted(self, finding: Finding) -> bool:
+        return finding.line in self.accepted.get(accept_key(finding), ())
+
+    def is_muted(self, finding: Finding) -> bool:
+        return not finding.pinned and finding.kind != "setting" and any(mute.covers(finding) for mute in self.mutes)
+
+    def sort(self, step: Step, later: Collection[str | None] = ()) -> tuple[list[Finding], list[Finding]]:
+        """A step's findings that stand, and those that were accepted. The `later` snapshots close none."""
+        gone = {at for at, by in step.closed if by not in later}.union(step.meant)
+        old = () if self.is_converted else set(step.old_accepts)
+        sides: tuple[list[Finding], list[Finding]] = [], []
+        for at, finding in enumerate(step.findings):
+            if at not in gone:
+                sides[finding.can_be_open and (at in old or self.is_accepted(finding))].append(finding)
+        return sides
