@@ -14,6 +14,8 @@ from contextguard.history.waiting import Change, read_changes
 from contextguard.loss.findings import Finding, gravity
 from contextguard.loss.incidents import Incident
 from contextguard.loss.ledger import ALERT, IMPORTED, NOTE, Ledger
+from contextguard.store.remote.settings import RemoteState, remote_state
+from contextguard.store.state import MirrorState, mirror_state
 from contextguard.store.store import SCHEDULE_NOTE
 
 WARN_FROM = 90
@@ -79,6 +81,8 @@ class Status(NamedTuple):
     dream_refusal: Refusal | None
     backup: Backup | None
     mirror: str | None
+    mirror_state: MirrorState
+    remote: RemoteState | None
     pending_writes: tuple[Change, ...]
     # Files nearby that look like memory but are not tracked, and how to include them.
     left_out: tuple[str, ...]
@@ -97,6 +101,7 @@ def read_status(repository: Repository, ledger: Ledger | None = None) -> Status:
     alerts, notes, imported = (totals.get(level, (0, 0)) for level in (ALERT, NOTE, IMPORTED))
     state, contents = latest_state(repository, timeline), _inspect_contents(repository, present)
     refusal, nearby = store.local.read(LAST_ATTEMPT), left_out(repository.root, repository.tracker)
+    mirror = mirror_state(store)
     return Status(
         workspace=repository.root,
         host=repository.host.name,
@@ -117,7 +122,9 @@ def read_status(repository: Repository, ledger: Ledger | None = None) -> Status:
         last_dream=state.last_success,
         dream_refusal=Refusal(**refusal) if refusal.keys() == set(Refusal._fields) else None,
         backup=_backup(store.local.read(SCHEDULE_NOTE), store.local.read(BACKUP_NOTE)),
-        mirror=next(iter(timeline.view.copies[1:]), None),
+        mirror=mirror.path,
+        mirror_state=mirror,
+        remote=remote_state(store),
         pending_writes=tuple(read_changes(repository)),
         left_out=tuple(nearby.paths) if nearby else (),
         left_out_advice=nearby.advice if nearby else None,

@@ -1,6 +1,5 @@
 """`status`, for people."""
 
-import os
 from collections.abc import Callable
 
 from contextguard.cli import ui
@@ -38,10 +37,27 @@ def print_status(status: Status, command: Callable[..., str]) -> None:
         _more(f"`{command('redact')}` removes one from the files and the whole history")
     _dream(status)
     _backup(status, command)
-    if status.latest and status.mirror:
-        _row("Mirror", (status.mirror, "dim"), ("" if os.path.isdir(status.mirror) else "  not written yet", "yellow"))
-    elif status.latest:
-        _row("Mirror", ("off", "yellow"))
+    if status.latest:
+        _copies(status, command)
+
+
+def _copies(status: Status, command: Callable[..., str]) -> None:
+    mirror = status.mirror_state
+    trouble = {
+        "current": "",
+        "behind": f"{ui.count(mirror.writes_behind, 'write')} behind: it could not be written",
+        "missing": "missing: is its disk mounted?",
+    }.get(mirror.state, mirror.state)
+    trouble = f"holds another history; `{command('recover')}` joins the two" if mirror.is_forked else trouble
+    _row("Mirror", (f"{mirror.path}  " if mirror.path and trouble else mirror.path or "", "dim"), (trouble, "yellow"))
+    if remote := status.remote:
+        state = f"{ui.count(remote.writes_behind, 'write')} behind" if remote.state == "behind" else remote.state
+        pushed = f", pushed {ui.age(remote.pushed)}" if remote.pushed else ""
+        _row(
+            "Remote", (f"{remote.target}  ", "dim"), (state, "green" if remote.state == "current" else "yellow"), pushed
+        )
+        if remote.problem:
+            _more((f"The last push failed: {remote.problem}", "red"))
 
 
 def _losses(status: Status, command: Callable[..., str]) -> None:
@@ -105,7 +121,12 @@ def _backup(status: Status, command: Callable[..., str]) -> None:
     backup = status.backup
     last = f"last good run {ui.age(backup.last_good_run)}" if backup and backup.last_good_run else "no run yet"
     if backup and backup.scheduler:
-        _row("Backup", f"every {backup.interval_hours}h by {backup.scheduler}", (f"; {last}", "dim"))
+        hours = backup.interval_hours or 0
+        _row(
+            "Backup",
+            f"every {f'{hours:g}h' if hours >= 1 else f'{hours * 60:g} minutes'} by {backup.scheduler}",
+            (f"; {last}", "dim"),
+        )
     elif backup and backup.last_good_run:
         _row("Backup", last)
     else:

@@ -95,7 +95,7 @@ def describe(fact: Fact, gaps: Sequence[Detail | str] | None, found: Terms = fro
         said = masked.replace(MASK, " ")
         said = ENTRY_TIME.sub("", said, 1) if log_date(fact.path) else said
         gaps = [each for each in details_of(said) if not each.terms <= found]
-        gaps += [masked] if force_of(masked) or not (gaps or named) else []
+        gaps = [*gaps, masked] if force_of(masked) or not (gaps or named) else gaps
     details = [gap for gap in gaps if isinstance(gap, Detail)][:MOST_NAMED]
     parts = [(force_of(gap) or "statement", gap) for gap in gaps if isinstance(gap, str)]
     parts = [each for each in parts if each[0] != "statement" or not any(detail.text in each[1] for detail in details)]

@@ -7,6 +7,8 @@ from functools import cache
 
 from contextguard.facts.text import fold, is_unspaced
 
+__all__ = ["is_unspaced", "mentions", "pattern", "spellings", "words"]
+
 FOLDER = os.path.join(os.path.dirname(__file__), "languages")
 WORD = re.compile(r"\w+(?:'t)?")
 

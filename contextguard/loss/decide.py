@@ -23,11 +23,22 @@ def _ranges(lines: Iterable[int]) -> list[tuple[int, int]] | None:
     return [(run[0][1], run[-1][1]) for run in runs] or None
 
 
-def _accepts(standing: Standing, findings: Iterable[Finding], *, is_accepted: bool) -> list[Decision]:
+def _accepts(ledger: Ledger, findings: Sequence[Finding], *, is_accepted: bool) -> list[Decision]:
+    """Whole lines are accepted, unless another fact on the line is to stay open."""
+    chosen, standing = {(each.snapshot, each.id) for each in findings}, ledger.standing
+    others = (
+        each
+        for snapshot, path in {(each.snapshot or "", each.path) for each in findings}
+        for each in ledger.findings_of(snapshot, path)
+    )
+    shared = {
+        (accept_key(each), each.line) for each in others if each.can_be_open and (each.snapshot, each.id) not in chosen
+    }
     lines: dict[tuple[str | None, str], set[int]] = {}
     for finding in findings:
-        held = lines.setdefault(key := accept_key(finding), set(standing.accepted.get(key, ())))
-        (held.update if is_accepted else held.difference_update)(range(finding.line, finding.end_line + 1))
+        for alone in [(accept_key(finding), finding.line) in shared] if is_accepted else (False, True):
+            held = lines.setdefault(key := accept_key(finding, alone=alone), set(standing.accepted.get(key, ())))
+            (held.update if is_accepted else held.difference_update)(range(finding.line, finding.end_line + 1))
     return [Decision(ACCEPT, snapshot, key, _ranges(held)) for (snapshot, key), held in lines.items()]
 
 
@@ -44,7 +55,7 @@ def accept(repository: Repository, window: Window, *, dry_run: bool) -> tuple[Fi
         listed = [step.before for step, _ in chosen if step.new_instructions and window.ids is None and not window.file]
         if not dry_run:
             instructions = [Decision(ACCEPT, before, INSTRUCTIONS, [(1, 1)]) for before in listed]
-            record_decisions(repository, [*_accepts(ledger.standing, findings, is_accepted=True), *instructions])
+            record_decisions(repository, [*_accepts(ledger, findings, is_accepted=True), *instructions])
     return findings
 
 
@@ -54,7 +65,7 @@ def reopen(repository: Repository, ids: Sequence[str]) -> tuple[Finding, ...]:
         convert_old_accepts(repository)
         ledger = Ledger(repository, repository.present())
         findings = tuple(each for each in ledger.choose(ids) if ledger.standing.is_accepted(each))
-        record_decisions(repository, _accepts(ledger.standing, findings, is_accepted=False))
+        record_decisions(repository, _accepts(ledger, findings, is_accepted=False))
     return findings
 
 
@@ -63,8 +74,8 @@ def convert_old_accepts(repository: Repository) -> None:
     if any(snapshot.accepted for snapshot in repository.timeline().newest_first()):
         ledger = Ledger(repository, repository.present())
         if not ledger.standing.is_converted:
-            findings = (step.findings[at] for step in ledger.steps() for at in step.old_accepts)
-            record_decisions(repository, [*_accepts(ledger.standing, findings, is_accepted=True), CONVERTED])
+            findings = [step.findings[at] for step in ledger.steps() for at in step.old_accepts]
+            record_decisions(repository, [*_accepts(ledger, findings, is_accepted=True), CONVERTED])
 
 
 def mutes(repository: Repository) -> tuple[Mute, ...]:

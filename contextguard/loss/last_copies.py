@@ -24,7 +24,7 @@ def open_lines(ledger: Ledger) -> dict[str, list[tuple[str, int]]]:
 
 def last_copies(ledger: Ledger) -> dict[str, str]:
     """Why each of those snapshots has to stay."""
-    counts, reasons = Counter[str](), {}
+    counts, reasons = Counter[str](), dict[str, str]()
     for step, finding in _open(ledger):
         if finding.verdict == "hidden" or finding.kind == "damage":
             # The words are still on disk, but only the change itself keeps its alert open.

@@ -45,7 +45,8 @@ class Ledger:
         self.index = Index(repository.store, afresh=afresh)
         if self.present.timeline.view.version != repository.store.view().version:
             self.present = repository.present()  # A redaction since then must not be undone in the index.
-        self._steps, self._examiner = Steps(self.index), None
+        self._steps = Steps(self.index)
+        self._examiner: Examiner | None = None
         decisions = read_decisions(self.present.timeline)
         self.standing = Standing(decisions)
         self.teller = Teller(repository, self.standing)
@@ -64,7 +65,7 @@ class Ledger:
             self._take_in_unsaved()
 
     def _is_new(self, name: str, content: object) -> bool:
-        is_new = self.index.note(name) != (digest := digest_of(to_json(content)))
+        is_new: bool = self.index.note(name) != (digest := digest_of(to_json(content)))
         if is_new:
             self.index.set_note(name, digest)
         return is_new

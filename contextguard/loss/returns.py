@@ -83,7 +83,7 @@ def _arrivals(steps: Steps, found: Examined) -> dict[tuple[int, int], list["Fact
     from contextguard.facts.markdown import without_bullet
     from contextguard.facts.terms import terms_of
 
-    arrivals = defaultdict(list)
+    arrivals: defaultdict[tuple[int, int], list[Fact]] = defaultdict(list)
     for path, text in found.after.items():
         for number, line in unsettled_lines(found.before.get(path, ""), text):
             terms = terms_of(line := without_bullet(line))

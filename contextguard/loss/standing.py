@@ -30,10 +30,13 @@ class Mute(NamedTuple):
         return not self.under or any(contains(title, self.under) for title in finding.context)
 
 
-def accept_key(finding: Finding) -> tuple[str | None, str]:
-    """A loss, a load limit and damage are accepted apart, though they be on one line."""
+def accept_key(finding: Finding, *, alone: bool = False) -> tuple[str | None, str]:
+    """A loss, a load limit and damage are accepted apart, though they be on one line. So is a sentence `alone`."""
     group = finding.reason if finding.kind == "damage" else "hidden" if finding.verdict == "hidden" else "lost"
-    return finding.snapshot, f"{group}\n{finding.text if finding.kind == 'setting' else finding.path}"
+    return (
+        finding.snapshot,
+        f"{f'sentence {finding.part}' if alone else group}\n{finding.text if finding.kind == 'setting' else finding.path}",
+    )
 
 
 class Standing:
@@ -56,7 +59,9 @@ class Standing:
             self.is_converted |= decision == CONVERTED
 
     def is_accepted(self, finding: Finding) -> bool:
-        return finding.line in self.accepted.get(accept_key(finding), ())
+        return bool(self.accepted) and any(
+            finding.line in self.accepted.get(accept_key(finding, alone=alone), ()) for alone in (False, True)
+        )
 
     def is_muted(self, finding: Finding) -> bool:
         return not finding.pinned and finding.kind != "setting" and any(mute.covers(finding) for mute in self.mutes)

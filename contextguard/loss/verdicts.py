@@ -75,7 +75,7 @@ class Verdicts:
         alerts = verdict == "lost" and finding.lasting and not (is_superseded or fate.is_unsure)
         return finding._replace(
             missing=fate.relation.missing if verdict == "lost" else (),
-            now=fate.now and Spot(fate.now.path, fate.now.line, mask(fate.now.masked, fate.fact.secrets)),
+            now=Spot(fate.now.path, fate.now.line, mask(fate.now.masked, fate.fact.secrets)) if fate.now else None,
             reason="new text on the same subject took its place" if is_superseded else reason,
             lasting=finding.lasting and not is_superseded,
             alerts=alerts or (finding.pinned and verdict in ("lost", "demoted", "updated")),

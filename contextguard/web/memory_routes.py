@@ -13,7 +13,6 @@ from contextguard.documents.dream import of_dream, of_undone
 from contextguard.documents.repair import of_restore
 from contextguard.errors import FileChanged
 from contextguard.history.rewrite import Edit
-from contextguard.overview import RECENT
 from contextguard.web import bodies
 from contextguard.web.responses import answer
 from contextguard.workspace import Workspace
@@ -43,7 +42,7 @@ def reading_routes(open_workspace: Callable[[], Workspace]) -> APIRouter:
 
     @router.get("/overview")
     def overview(
-        limit: Annotated[int, Query(ge=1, le=200)] = RECENT, offset: Annotated[int, Query(ge=0, le=10**9)] = 0
+        limit: Annotated[int, Query(ge=1, le=200)] = 50, offset: Annotated[int, Query(ge=0, le=10**9)] = 0
     ) -> Response:
         """The newest snapshots with the verdicts on each change, and the status as far as they tell it."""
         workspace = open_workspace()

@@ -47,14 +47,12 @@ class CareCalls(Base):
             needed |= {} if force else needed_for_settings(present.timeline)
             ledger = Ledger(repository, present) if plan_prune(snapshots, retention, needed).removed else None
             if ledger and not force:
-                needed |= last_copies(repository, ledger)
+                needed |= last_copies(ledger)
             plan = plan_prune(snapshots, retention, needed)
             if not dry_run:
                 apply_prune(
                     repository, present.timeline, plan, open_lines(ledger) if ledger else {}, can_wait=scheduled_only
                 )
-                if ledger and plan.removed:
-                    ledger.carry_over()
         if not (dry_run or scheduled_only):  # A scheduled run pushes by itself.
             from contextguard.history.remote import pass_on_prune
 
@@ -122,6 +120,9 @@ class CareCalls(Base):
     def redact(self, secret: str, *, dry_run: bool = False) -> Sighting:
         """Remove a secret from the files and all stored copies, and say where it was. There is no undo."""
         from contextguard.history.redact import find_secret, redact
+        from contextguard.loss.decide import convert_old_accepts
 
         repository = self.repository
+        if not dry_run:
+            convert_old_accepts(repository)
         return find_secret(repository, secret) if dry_run else redact(repository, secret)
