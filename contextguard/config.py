@@ -10,7 +10,6 @@ from contextguard.errors import BadSetting, disk_errors
 from contextguard.limits import MAX_GLOBS, MAX_PATH_BYTES, MAX_SETTINGS_BYTES
 
 SETTINGS_FILE = "ctxguard.toml"
-HOST_NAMES = ("openclaw", "claude-code", "hermes", "nanobot")
 
 
 class Canary(NamedTuple):
