@@ -43,7 +43,8 @@ def _word_terms(word: str, *, is_name: bool) -> tuple[str, ...]:
     spelled, small = _lexicon()
     if word in small and not is_name:
         return ()
-    return (spelled.get(word) or (_CYRILLIC if "а" <= word[0] <= "я" else _LATIN).stemWord(word)[:LONGEST_TERM],)
+    stemmer = _CYRILLIC if "а" <= word[0] <= "я" else _LATIN
+    return (spelled.get(word) or stemmer.stemWord(word.replace("'", "")[:LONGEST_TERM]),)
 
 
 def _spaced_terms(chunk: str) -> Iterator[str]:

@@ -40,9 +40,13 @@ def _stock() -> frozenset[int]:
     )
 
 
+def stock_hash(fact: Fact) -> int:
+    return crc32(fact.key.encode("utf-8", "replace"))
+
+
 def is_stock(fact: Fact) -> bool:
     """Whether a host's template put the fact there."""
-    return "/" not in fact.path and crc32(fact.key.encode("utf-8", "replace")) in _stock()
+    return "/" not in fact.path and stock_hash(fact) in _stock()
 
 
 def _section_of(fact: Fact) -> str:
