@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -15,7 +16,7 @@ from contextguard.errors import missing_extra
 if TYPE_CHECKING:
     from contextguard.integrations.backup import BackupRun
     from contextguard.integrations.hook_install import HookChange
-    from contextguard.loss.findings import Finding
+    from contextguard.loss.incidents import Incident
 
 hook_host = click.argument("host")
 no_gate_option = flag("--no-gate", "Take snapshots and tell of losses, but refuse no write.")
@@ -121,16 +122,15 @@ def _run_everywhere(keep: int | None, notify: str | None, *, dream: bool, as_jso
 def _document_of(result: "BackupRun | None") -> documents.Document:
     if not result:
         return {"ran": False}
-    outcome = {key: documents.plain(value) for key, value in result._asdict().items() if key != "saved"}
-    return documents.of_saved(result.saved) | outcome | {"ran": True}
+    outcome = {key: documents.plain(getattr(result, key)) for key in ("alert", "notified", "pruned", "problems")}
+    alerts = _described(result.new_incidents, "new_incidents", "new_losses")
+    return documents.of_saved(result.saved) | outcome | alerts | {"ran": True}
 
 
 def _print_run(session: Session, result: "BackupRun", as_json: bool) -> None:
-    session.shows_losses = bool(result.new_losses)
-    if result.new_losses and not as_json:
-        say(("Alert: ", "bold red"), f"{ui.count(len(result.new_losses), 'fact')} went missing.")
-        render.findings(result.new_losses, render.MOST_FINDINGS)
-        ui.hint(f"See `{session.command('detect-loss', '--all')}`")
+    session.shows_losses = bool(result.new_incidents)
+    if result.new_incidents and not as_json:
+        _print_alerts(session, result.new_incidents)
     for problem in result.problems:
         ui.warn(problem, "Note: ")
 
@@ -138,7 +138,7 @@ def _print_run(session: Session, result: "BackupRun", as_json: bool) -> None:
 @command("watch", "watch")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document a line.")
 def watch_command(session: Session, as_json: bool) -> None:
-    """Snapshot after each change, and print losses at once."""
+    """Snapshot after each change, and print alerts at once."""
     import json
     import signal
     import threading
@@ -152,7 +152,9 @@ def watch_command(session: Session, as_json: bool) -> None:
     session.shows_losses = True
     for number, change in enumerate(watch(workspace, stop)):
         if as_json:
-            sys.stdout.write(json.dumps(documents.plain(change)) + "\n")
+            snapshot = change.snapshot and documents.of_snapshot(change.snapshot)
+            alerts = _described(change.incidents, "incidents", "losses")
+            sys.stdout.write(json.dumps({"snapshot": snapshot, **alerts, "problem": change.problem}) + "\n")
         elif change.snapshot and not number:
             say(f"Watching {workspace.root} from snapshot ", (change.snapshot.id, "cyan"), ("  Ctrl-C stops", "dim"))
         elif change.snapshot:
@@ -160,24 +162,31 @@ def watch_command(session: Session, as_json: bool) -> None:
             say((clock, "dim"), (change.snapshot.id, "cyan"), f"  {summary}")
         if change.problem and not as_json:
             ui.warn(change.problem, "Problem: ")
-        if change.losses and not as_json:
-            _print_watched_losses(session, change.losses)
+        if change.incidents and not as_json:
+            _print_alerts(session, change.incidents)
         sys.stdout.flush()
         session.print_notices(unless=change.problem)
 
 
-def _print_watched_losses(session: Session, losses: "tuple[Finding, ...]") -> None:
-    render.findings(losses, render.MOST_FINDINGS)
-    ids = [each.id for each in losses if each.verdict != "hidden"]
-    if ids[render.MOST_FINDINGS :]:
-        ui.hint(f"`{session.command('restore', '--since', str(losses[-1].snapshot))}` puts the lost facts back")
-    elif ids:
-        ui.hint(f"`{session.command('restore', *ids)}` puts {'them' if ids[1:] else 'it'} back")
+def _print_alerts(session: Session, alerts: "Sequence[Incident]") -> None:
+    for alert in alerts[: render.MOST_INCIDENTS]:
+        render.incident(alert)
+    if ids := [alert.id for alert in alerts[: render.MOST_INCIDENTS] if alert.kind != "hidden"]:
+        ui.hint(f"`{session.command('restore', *ids)}` puts it right")
+    if not ids or alerts[render.MOST_INCIDENTS :]:
+        ui.hint(f"See `{session.command('detect-loss', '--all')}`")
+
+
+def _described(alerts: "Sequence[Incident]", incidents_key: str, findings_key: str) -> documents.Document:
+    from contextguard.documents.loss import of_finding, of_incident
+    from contextguard.integrations.alerts import losses_in
+
+    return {incidents_key: list(map(of_incident, alerts)), findings_key: list(map(of_finding, losses_in(alerts)))}
 
 
 @click.group("hook", epilog="\b\nExample:\n  ctxguard hook install claude-code")
 def hook_command() -> None:
-    """Let the agent's host take snapshots, and tell it of losses."""
+    """Let the agent's host take snapshots, and stop writes that lose facts."""
 
 
 def _print_hook_change(change: "HookChange", verb: str, unchanged: str, as_json: bool) -> None:

@@ -70,10 +70,9 @@ class Session:
                 from contextguard.integrations.alerts import take_unseen
 
                 if (unseen := take_unseen(self._workspace)) and not self.shows_losses:
-                    ui.warn(
-                        f"{ui.count(len(unseen), 'fact')} went missing, such as: {ui.clip(unseen[0].text, 45)}",
-                        "Alert: ",
-                    )
+                    more = f" (and {ui.count(len(unseen) - 1, 'more alert')})" if unseen[1:] else ""
+                    ui.warn(unseen[0].title + more, "Alert: ")
+                    ui.warn(ui.clip(unseen[0].findings[0].text, 2), "  ")
                     ui.hint(f"See `{self.command('detect-loss', '--all')}`", sys.stderr)
 
 

@@ -161,12 +161,13 @@ def _remove(dry_run: bool, yes: bool, as_json: bool) -> int:
 
 def print_status_of_all(as_json: bool) -> None:
     """One line per workspace."""
+    from contextguard.documents.loss import of_status
     from contextguard.integrations.machine import hooked_hosts, status_of_all
 
     standings, hosts = status_of_all(), hooked_hosts()
     if as_json:
         rows = [
-            {"workspace": root, "problem": problem, **(documents.plain(it) or {})} for root, it, problem in standings
+            {"workspace": root, "problem": problem, **(of_status(it) if it else {})} for root, it, problem in standings
         ]
         return ui.print_json({"workspaces": rows, "hooks": hosts})
     if not standings:
@@ -184,7 +185,7 @@ def _row(standing: "Standing") -> list[ui.Span]:
     backup = status.backup
     troubles = {
         "not protected": not status.latest,
-        ui.count(status.open_losses, "open loss", "open losses"): status.open_losses,
+        ui.count(status.open_alerts, "open alert"): status.open_alerts,
         "past its load limit": any(load.cut for load in status.limits),
         "backup overdue": backup and backup.overdue,
         "last backup had a problem": backup and backup.problem,

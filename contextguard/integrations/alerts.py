@@ -1,14 +1,15 @@
-"""Remembering who has heard of which loss, so that each audience is told once."""
+"""Remembering who has heard of which alert, so that each audience is told once."""
 
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
-from contextguard.config import user_folder
-from contextguard.store.notes import Notes
+from contextguard.integrations.launcher import user_notes
 from contextguard.workspace import Workspace
 
 if TYPE_CHECKING:
     from contextguard.loss.findings import Finding
+    from contextguard.loss.incidents import Incident
 
 NOTE = "alerts"
 # `raised` holds what unattended runs found; the others, what each audience has been told.
@@ -16,30 +17,30 @@ Audience = Literal["raised", "schedule", "command", "person", "agent"]
 
 
 class Alerts:
-    """The findings behind a workspace's alert, over its whole history."""
+    """A workspace's open alerts, newest first."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.report = report = workspace.detect_loss(all=True)
+        self.open = workspace.alerts()
         self._repository = workspace.repository
-        self._open = {key_of(each): each for each in report.findings if report.alert and self._counts(each)}
+        self.keys = [_key_of(each) for alert in self.open for each in alert.findings if each.alerts]
 
-    def _counts(self, finding: "Finding") -> bool:
-        is_gone = finding.verdict == "lost" or (finding.verdict == "demoted" and finding.path == self.report.gutted)
-        return finding.alerts or (finding.matters and is_gone)
+    def beyond(self, keys: list[str]) -> "list[Incident]":
+        """The alerts with a finding that is not among the keys. Pruning can join changes, but keeps their findings."""
+        told = set(keys)
+        return [alert for alert in self.open if any(each.alerts and _key_of(each) not in told for each in alert.findings)]
 
-    def untold(self, audience: Audience) -> "list[Finding]":
-        told = set(self._repository.store.local.read(NOTE).get(audience, ()))
-        return [finding for key, finding in self._open.items() if key not in told]
+    def untold(self, audience: Audience) -> "list[Incident]":
+        return self.beyond(self._repository.store.local.read(NOTE).get(audience, []))
 
     def mark_told(self, *audiences: Audience) -> None:
         """What is no longer open is forgotten."""
         local = self._repository.store.local
         with self._repository.locked():
             note = local.read(NOTE)
-            if (new := note | {audience: list(self._open) for audience in audiences}) != note:
-                local.write(NOTE, new)
+            if any(note.get(audience, []) != self.keys for audience in audiences):
+                local.write(NOTE, note | dict.fromkeys(audiences, self.keys))
 
-    def take(self, audience: Audience) -> "list[Finding]":
+    def take(self, audience: Audience) -> "list[Incident]":
         """What the audience has not been told. Of several processes that ask at once, only one gets it."""
         with self._repository.locked():
             news = self.untold(audience)
@@ -47,13 +48,17 @@ class Alerts:
         return news
 
 
-def key_of(finding: "Finding") -> str:
-    """A fact that was restored and then lost again is news again. A hidden fact's snapshot may be pruned."""
-    return finding.id if finding.verdict == "hidden" else f"{finding.id} {finding.snapshot}"
+def _key_of(finding: "Finding") -> str:
+    """A fact that was restored and then lost again is news again. Only a lost fact's snapshot is never pruned."""
+    return f"{finding.id} {finding.snapshot}" if finding.verdict == "lost" else finding.id
 
 
-def take_unseen(workspace: Workspace) -> "list[Finding]":
-    """Losses that an unattended run found and no person has been shown. Costs one small read if there are none."""
+def losses_in(alerts: "Sequence[Incident]") -> "tuple[Finding, ...]":
+    return tuple(finding for alert in alerts for finding in alert.findings if finding.alerts)
+
+
+def take_unseen(workspace: Workspace) -> "list[Incident]":
+    """Alerts that an unattended run found and no person has been shown. Costs one small read if there are none."""
     note = workspace.repository.store.local.read(NOTE)
     return [] if set(note.get("raised", ())) <= set(note.get("person", ())) else Alerts(workspace).take("person")
 
@@ -67,7 +72,7 @@ class LostHistory:
     def __init__(self, workspace: Workspace) -> None:
         store = workspace.repository.store
         self._store_ids = list(map(os.path.basename, store.mirror.orphans(store.identify())))
-        self._notes = Notes(os.path.join(user_folder("XDG_STATE_HOME", "~/.local/state"), NOTE))
+        self._notes = user_notes(NOTE)
 
     def is_news_to(self, audience: Audience) -> bool:
         return any(audience not in self._notes.read(store_id) for store_id in self._store_ids)

@@ -1,4 +1,4 @@
-"""One scheduled run: snapshot, look for loss, notify, apply retention, and record how it went."""
+"""One scheduled run: snapshot, look for loss, notify, apply retention, push, and record how it went."""
 
 import json
 import os
@@ -6,18 +6,20 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from contextguard.documents import Document, plain
-from contextguard.errors import CtxguardError, WorkspaceNotFound
+from contextguard.documents import Document
+from contextguard.documents.loss import of_report
+from contextguard.errors import CtxguardError, StoreBusy, WorkspaceNotFound
 from contextguard.history.records import seconds_since, utc_now
 from contextguard.history.repository import Saved
-from contextguard.integrations.alerts import Alerts, LostHistory
+from contextguard.integrations.alerts import Alerts, LostHistory, losses_in
 from contextguard.integrations.schedule import DREAM_HOUR, DREAM_MINUTE, MACHINE_SCHEDULE, note_schedule, schedule_of
-from contextguard.loss.findings import Finding
+from contextguard.loss.incidents import Incident
 from contextguard.programs import run_program
 from contextguard.status import BACKUP_NOTE
-from contextguard.store.store import SCHEDULE_NOTE
+from contextguard.store.remote.settings import remote_state
+from contextguard.store.store import FORK_NOTICE, SCHEDULE_NOTE
 from contextguard.workspace import Workspace
 
 DEFAULT_KEEP = 30
@@ -28,8 +30,8 @@ CLOCK_SLACK_SECONDS = 5
 class BackupRun(NamedTuple):
     saved: Saved
     alert: bool
-    # Losses that no earlier run has found.
-    new_losses: tuple[Finding, ...]
+    # The alerts that no earlier run has found.
+    new_incidents: tuple[Incident, ...]
     notified: bool
     pruned: int
     # What went wrong after the snapshot was saved.
@@ -43,41 +45,101 @@ def run_backup(
 
     `keep` defaults to that of the installed schedule.
     """
-    problems: list[str] = []
+    problems: dict[str, str] = {}
 
     @contextmanager
     def attempt(action: str) -> Iterator[None]:
         try:
             yield
         except Exception as error:
-            problems.append(f"Could not {action}: {error}")
+            problems[action] = f"Could not {action}: {error}"
 
-    alert, news, notified, pruned = False, list[Finding](), False, 0
+    store, notifier = workspace.repository.store, _Notifier(workspace, notify)
+    alerts, news, pruned = None, list[Incident](), 0
     with attempt("notify"):
-        notified = bool(notify and _notify_of_lost_history(workspace, notify))
+        notifier.of_lost_history()
     try:
         saved = workspace.snapshot(reason="scheduled")
     except CtxguardError as error:
         _record(workspace, {"last_run": utc_now(), "problem": str(error)})
+        if not isinstance(error, StoreBusy | WorkspaceNotFound):
+            with attempt("notify"):
+                notifier.of_dangers({"save": f"Could not save a snapshot: {error}"})
         raise
-    _record(workspace, dict.fromkeys(["last_run", *["last_dream_run"] * dream], utc_now()))
+    ran = dict.fromkeys(["last_run", *["last_dream_run"] * dream], utc_now())
     with attempt("look for loss"):
         alerts = Alerts(workspace)
-        alert, news = alerts.report.alert, alerts.take("schedule")
+        news = alerts.take("schedule")
         with attempt("notify"):
-            if notify and (untold := alerts.untold("command")):
-                _notify(workspace, notify, plain(alerts.report) | {"new": [each.id for each in untold]})
-                # Only now, so that a command that failed is called again by the next run.
-                alerts.mark_told("command")
-                notified = True
-    with attempt("dream"):
-        if dream and (refused := workspace.dream().refused):
-            problems.append(f"The dream was refused, because {refused}.")
+            notifier.of_alerts(alerts)
+    if dream:
+        # Beforehand, so that a dream that is killed does not start again every few minutes, at a price.
+        _record(workspace, ran)
+        with attempt("dream"):
+            from contextguard.dream.consolidators import default_consolidator
+
+            if refused := workspace.dream(default_consolidator()).refused:
+                problems["dream"] = f"The dream was refused, because {refused}."
     with attempt("apply retention"):
-        keep = keep or workspace.repository.store.local.read(SCHEDULE_NOTE).get("keep", DEFAULT_KEEP)
+        keep = keep or store.local.read(SCHEDULE_NOTE).get("keep", DEFAULT_KEEP)
         pruned = len(workspace.prune(keep=keep, scheduled_only=True).removed)
-    _record(workspace, {"last_good_run": utc_now(), "problem": " ".join(problems) or None})
-    return BackupRun(saved, alert, tuple(news), notified, pruned, tuple(problems))
+    with attempt("push to the remote"):
+        if remote_state(store):
+            workspace.push()
+    with attempt("notify"):
+        notifier.of_dangers(_dangers(workspace, problems))
+    _record(workspace, ran | {"last_good_run": utc_now(), "problem": " ".join(problems.values()) or None})
+    alert = bool(alerts and alerts.open)
+    return BackupRun(saved, alert, tuple(news), notifier.has_sent, pruned, tuple(problems.values()))
+
+
+def _dangers(workspace: Workspace, problems: dict[str, str]) -> dict[str, str]:
+    """What leaves memory unguarded, so that silence would pass for good news."""
+    store = workspace.repository.store
+    remote = remote_state(store)
+    dangers = {
+        "blind": problems.get("look for loss"),
+        "fork": FORK_NOTICE if store.view().forks else None,
+        "remote": f"The remote is not being updated: {remote.problem or remote.state}"
+        if remote and remote.keeps_failing
+        else None,
+    }
+    return {kind: reason for kind, reason in dangers.items() if reason}
+
+
+class _Notifier:
+    """Each thing is sent once. It counts as sent only when the command succeeded, so the next run tries again."""
+
+    def __init__(self, workspace: Workspace, command: str | None) -> None:
+        self._workspace, self._command, self.has_sent = workspace, command, False
+
+    def of_alerts(self, alerts: Alerts) -> None:
+        if self._command and (untold := alerts.untold("command")):
+            findings = tuple(finding for alert in alerts.open for finding in alert.findings)
+            report = self._workspace.detect_loss(all=True)._replace(incidents=alerts.open, findings=findings)
+            ids = {"new": [each.id for each in losses_in(untold)], "new_incidents": [each.id for each in untold]}
+            self._send(of_report(report) | ids)
+            alerts.mark_told("command")
+
+    def of_lost_history(self) -> None:
+        if self._command and (history := LostHistory(self._workspace)).is_news_to("command"):
+            self._send_reasons([self._workspace.repository.lost_history_hint() or ""])
+            history.mark_told("command")
+
+    def of_dangers(self, dangers: dict[str, str]) -> None:
+        told = self._workspace.repository.store.local.read(BACKUP_NOTE).get("dangers", [])
+        if self._command and told != list(dangers):
+            if untold := [reason for kind, reason in dangers.items() if kind not in told]:
+                self._send_reasons(untold)
+            _record(self._workspace, {"dangers": list(dangers)})
+
+    def _send_reasons(self, reasons: list[str]) -> None:
+        nothing: Document = {key: [] for key in ("files", "findings", "incidents", "new", "new_incidents")}
+        self._send({"alert": True, "preservation": 0, "reasons": reasons} | nothing)
+
+    def _send(self, report: Document) -> None:
+        run_program(self._command or "", json.dumps(report | {"workspace": self._workspace.root}) + "\n")
+        self.has_sent = True
 
 
 def _missed_runs(workspace: Workspace) -> tuple[bool, bool]:
@@ -108,8 +170,7 @@ def run_for_machine(workspace: Workspace, *, keep: int | None, notify: str | Non
     if schedule and not schedule.get("shared"):
         return None
     if not os.path.isdir(workspace.root):
-        if notify:
-            _notify_of_lost_history(workspace, notify)
+        _Notifier(workspace, notify).of_lost_history()
         return None
     known = store.local.read(BACKUP_NOTE).get("problem") or ""
     keep, dream = keep or MACHINE_SCHEDULE["keep"], dream and _missed_runs(workspace)[1]
@@ -124,21 +185,7 @@ def run_for_machine(workspace: Workspace, *, keep: int | None, notify: str | Non
     return run._replace(problems=tuple(problem for problem in run.problems if problem not in known))
 
 
-def _notify(workspace: Workspace, command: str, report: Document) -> None:
-    run_program(command, json.dumps(report | {"workspace": workspace.root}) + "\n")
-
-
-def _notify_of_lost_history(workspace: Workspace, command: str) -> bool:
-    if not (history := LostHistory(workspace)).is_news_to("command"):
-        return False
-    reasons = [workspace.repository.lost_history_hint()]
-    report = {"alert": True, "preservation": 0, "files": [], "findings": [], "reasons": reasons, "new": []}
-    _notify(workspace, command, report)
-    history.mark_told("command")
-    return True
-
-
-def _record(workspace: Workspace, outcome: dict[str, str | None]) -> None:
+def _record(workspace: Workspace, outcome: dict[str, Any]) -> None:
     store = workspace.repository.store
     with suppress(CtxguardError, OSError), store.lock.hold(1):
         store.local.write(BACKUP_NOTE, store.local.read(BACKUP_NOTE) | outcome)

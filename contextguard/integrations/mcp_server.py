@@ -12,6 +12,7 @@ from mcp.types import ToolAnnotations
 
 from contextguard import __version__, documents
 from contextguard.documents import plain
+from contextguard.documents.loss import of_report, of_status
 from contextguard.documents.repair import of_restore
 from contextguard.errors import CtxguardError
 from contextguard.facts.credentials import mask
@@ -41,8 +42,8 @@ def build_server(open_workspace: Callable[[], Workspace]) -> MCPServer:
 
     @server.tool(annotations=READS)
     def status() -> dict[str, Any]:
-        """Unsaved changes, open losses, load limits, pending logs, and the last backup and dream."""
-        return answer(lambda workspace: plain(workspace.status()))
+        """Unsaved changes, open alerts, load limits, pending logs, and the last backup and dream."""
+        return answer(lambda workspace: of_status(workspace.status()))
 
     @server.tool(annotations=ADDS)
     def snapshot(tag: str | None = None) -> dict[str, Any]:
@@ -50,9 +51,12 @@ def build_server(open_workspace: Callable[[], Workspace]) -> MCPServer:
         return answer(lambda workspace: documents.of_saved(workspace.snapshot(tag)))
 
     @server.tool(annotations=READS)
-    def detect_loss(since: str | None = None, all: bool = False) -> dict[str, Any]:
-        """The facts lost since the last `pre-compaction` snapshot, since another snapshot, or over `all` history."""
-        return answer(lambda workspace: plain(workspace.detect_loss(since=since, all=all)))
+    def detect_loss(id: str | None = None, since: str | None = None, all: bool = False) -> dict[str, Any]:
+        """What changes lost since the last `pre-compaction` snapshot, since another snapshot, or over `all` history.
+
+        Only an incident of the level `alert` calls for action. With an incident's `id`, all its findings are given.
+        """
+        return answer(lambda workspace: of_report(workspace.detect_loss(id, since=since, all=all)))
 
     @server.tool(annotations=READS)
     def trace(text: str) -> dict[str, Any]:
@@ -73,7 +77,7 @@ def build_server(open_workspace: Callable[[], Workspace]) -> MCPServer:
 
     @server.tool(annotations=ADDS)
     def restore(ids: list[str], dry_run: bool = False) -> dict[str, Any]:
-        """Put back the lost facts with these ids from `detect_loss`. Everything newer stays."""
+        """Put back the lost facts with these incident or finding ids from `detect_loss`. Everything newer stays."""
         if not ids:
             raise ToolError("Name the findings to restore by id. Some facts are removed on purpose.")
 
@@ -93,6 +97,8 @@ def _shortened(document: dict[str, Any]) -> dict[str, Any]:
     """Each long list or table is cut, and `more_<key>` counts the rest."""
     cut: dict[str, Any] = {}
     for key, items in document.items():
+        if key in ("incidents", "alerts"):
+            cut[key] = items = list(map(_shortened, items))
         if isinstance(items, list | dict) and len(items) > MOST_ITEMS:
             if isinstance(items, dict):
                 cut[key] = dict(islice(items.items(), MOST_ITEMS))

@@ -8,12 +8,12 @@ from contextlib import closing, suppress
 from importlib.util import find_spec
 from typing import NamedTuple
 
+from contextguard.discovery import STORE_NAME
 from contextguard.disk import TEMPORARY
 from contextguard.errors import CtxguardError, StoreDamaged, WorkspaceNotFound, missing_extra
 from contextguard.history.records import Snapshot
-from contextguard.integrations.alerts import Alerts, key_of
-from contextguard.loss.findings import Finding
-from contextguard.tracking import STORE_PATH
+from contextguard.integrations.alerts import Alerts
+from contextguard.loss.incidents import Incident
 from contextguard.workspace import Workspace
 
 SETTLE_MS, LONGEST_BURST_MS = 300, 3_000
@@ -23,13 +23,13 @@ NO_MIRROR = "The store was deleted, and no mirror has its history. A new one was
 
 
 class Change(NamedTuple):
-    """A snapshot with the losses that it shows, or the reason why none could be taken.
+    """A snapshot with the new alerts that it shows, or the reason why none could be taken.
 
     Beside a snapshot, `problem` says that the earlier history is gone.
     """
 
     snapshot: Snapshot | None
-    losses: tuple[Finding, ...] = ()
+    incidents: tuple[Incident, ...] = ()
     problem: str | None = None
 
 
@@ -38,9 +38,9 @@ def watch(workspace: Workspace, stop: threading.Event) -> Iterator[Change]:
     if not find_spec("watchfiles"):
         raise missing_extra("watch")
     head, last_problem = workspace.snapshot(reason="watch").snapshot, None
-    known: set[str] = set()
+    known: list[str] = []
     with suppress(StoreDamaged):  # Damage in the past must not keep new snapshots from being taken.
-        known = {key_of(each) for each in _open_losses(workspace) if each.change}
+        known = _open_alerts(workspace).keys
     repository = workspace.repository
     store_id = repository.store.identify()
     yield Change(head, problem=repository.lost_history_hint())
@@ -48,10 +48,10 @@ def watch(workspace: Workspace, stop: threading.Event) -> Iterator[Change]:
         try:
             snapshot, new_id = workspace.snapshot(reason="watch").snapshot, repository.store.identify()
             if (snapshot.id, new_id) != (head.id, store_id):
-                losses = _open_losses(workspace)
+                alerts = _open_alerts(workspace)
                 problem = None if new_id == store_id else repository.lost_history_hint() or NO_MIRROR
-                yield Change(snapshot, tuple(each for each in losses if key_of(each) not in known), problem)
-                head, store_id, known = snapshot, new_id, set(map(key_of, losses))
+                yield Change(snapshot, tuple(alerts.beyond(known)), problem)
+                head, store_id, known = snapshot, new_id, alerts.keys
             last_problem = None
         except CtxguardError as error:
             if str(error) != last_problem:
@@ -60,13 +60,13 @@ def watch(workspace: Workspace, stop: threading.Event) -> Iterator[Change]:
                 yield Change(None, problem=f"{error}\n{way_back}" if way_back else last_problem)
 
 
-def _open_losses(workspace: Workspace) -> list[Finding]:
+def _open_alerts(workspace: Workspace) -> Alerts:
     alerts = Alerts(workspace)
     # Nobody may be reading the watcher's output, so the next command on a terminal is to show the alert too.
     alerts.mark_told("raised")
-    # The detector's index is large and cyclic, and an idle process would never come round to collecting it.
+    # An idle process would never come round to collecting what the detector leaves.
     gc.collect()
-    return [each for each in alerts.report.findings if each.verdict == "lost" or each.alerts]
+    return alerts
 
 
 def _folders(workspace: Workspace) -> dict[str, int]:
@@ -96,7 +96,7 @@ def _wakeups(workspace: Workspace, stop: threading.Event) -> Iterator[None]:
     import watchfiles
 
     def is_relevant(_: object, path: str) -> bool:
-        return not path.endswith((TEMPORARY, STORE_PATH))
+        return not path.endswith((TEMPORARY, STORE_NAME))
 
     while not stop.is_set():
         if not (folders := _folders(workspace)):
