@@ -27,7 +27,9 @@ class Alerts:
     def beyond(self, keys: list[str]) -> "list[Incident]":
         """The alerts with a finding that is not among the keys. Pruning can join changes, but keeps their findings."""
         told = set(keys)
-        return [alert for alert in self.open if any(each.alerts and _key_of(each) not in told for each in alert.findings)]
+        return [
+            alert for alert in self.open if any(each.alerts and _key_of(each) not in told for each in alert.findings)
+        ]
 
     def untold(self, audience: Audience) -> "list[Incident]":
         return self.beyond(self._repository.store.local.read(NOTE).get(audience, []))

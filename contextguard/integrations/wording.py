@@ -55,7 +55,9 @@ def note(workspace: Workspace, alerts: "Sequence[Incident]") -> Reply:
         lines.append("A hidden fact is still on disk, but is not loaded. If its file is too long, shorten that.")
     if kinds != {"hidden"}:
         ids = [alert.id for alert in shown if alert.kind != "hidden"]
-        lines.append("Put the facts back with your own edit tool, where they were. Leave out any that is cut or masked.")
+        lines.append(
+            "Put the facts back with your own edit tool, where they were. Leave out any that is cut or masked."
+        )
         lines.append(f"This puts all of them back, keeping everything newer: {_for_agent(workspace, 'restore', *ids)}")
     notice = f"ctxguard: {_summary(alerts[0])} See: {_for_user(workspace, 'detect-loss', '--all')}"
     return Reply(note="\n".join([*lines, "If the removal was meant, ignore this note."]), notice=notice)

@@ -30,7 +30,7 @@ def test_logs_that_vanish_overnight_call_the_notify_command_once(memory, inbox):
     for log in logs[:59]:
         (memory / log).unlink()
 
-    assert "59 facts went missing" in run(memory, "--notify", inbox.command).stdout
+    assert "59 daily logs deleted" in run(memory, "--notify", inbox.command).stdout
     assert run(memory, "--notify", inbox.command).stdout == ""
 
     (report,) = inbox.reports
@@ -74,7 +74,7 @@ def test_a_gutted_main_file_is_news_though_an_older_loss_is_open(memory, inbox):
     memory.write("USER.md", "")
     run_backup(memory.workspace, notify=inbox.command)
     memory.write("MEMORY.md", "# Memory\n")
-    news = run_backup(memory.workspace, notify=inbox.command).new_losses
+    news = run_backup(memory.workspace, notify=inbox.command).new_incidents[0].findings
     assert {each.verdict for each in news} == {"demoted"} and len(inbox.reports) == 2
 
 
@@ -85,6 +85,19 @@ def test_a_failed_notify_command_shows_in_status_and_is_tried_again(memory, inbo
     assert "no route" in memory.workspace.status().backup.problem
     run(memory, "--notify", inbox.command)
     assert len(inbox.reports) == 1 and memory.workspace.status().backup.problem is None
+
+
+def test_a_run_that_cannot_look_for_loss_notifies_once(memory, inbox, tmp_path):
+    for _ in range(2):
+        memory.append("MEMORY.md", "- Bruno prefers tea.\n")
+        run_backup(memory.workspace)
+    for pack in tmp_path.rglob("00000002-*.pack"):
+        pack.write_bytes(pack.read_bytes()[:20])
+    memory.write("MEMORY.md", "")
+    for _ in range(2):
+        run_backup(memory.workspace, notify=inbox.command)
+    (report,) = inbox.reports
+    assert report["alert"] and "Could not look for loss" in report["reasons"][0]
 
 
 def test_a_deleted_workspace_notifies_once_and_its_mirror_stays_as_it_was(memory, inbox, home):
@@ -167,8 +180,8 @@ def test_an_unseen_alert_is_shown_once_by_the_next_command_on_a_terminal(memory)
     run(memory)
     assert memory.run("list").stderr == ""
     code, output = on_terminal(memory, "list")
-    assert code == 0 and "went missing" in output and "6391" in output
-    assert "went missing" not in on_terminal(memory, "list")[1]
+    assert code == 0 and "Alert" in output and "6391" in output
+    assert "Alert" not in on_terminal(memory, "list")[1]
 
 
 def test_a_loss_that_was_put_right_meanwhile_is_not_shown(memory):
@@ -176,7 +189,7 @@ def test_a_loss_that_was_put_right_meanwhile_is_not_shown(memory):
     lose(memory, PORT)
     run(memory)
     memory.write("MEMORY.md", MEMORY)
-    assert "went missing" not in on_terminal(memory, "list")[1]
+    assert "Alert" not in on_terminal(memory, "list")[1]
 
 
 @pytest.fixture

@@ -55,7 +55,7 @@ def test_no_tool_can_accept_a_loss_or_delete_history(memory):
     assert {tool.name: sorted(tool.input_schema["properties"]) for tool in asyncio.run(tools())} == {
         "status": [],
         "snapshot": ["tag"],
-        "detect_loss": ["all", "since"],
+        "detect_loss": ["all", "id", "since"],
         "trace": ["text"],
         "diff": ["file", "snapshot", "to"],
         "restore": ["dry_run", "ids"],

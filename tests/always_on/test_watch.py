@@ -70,7 +70,7 @@ def test_only_new_losses_are_printed(memory, start):
     lose(memory, PORT)
     child = start("--json")
     memory.append("MEMORY.md", "- Bruno prefers tea.\n")
-    assert json.loads(child.readline())["losses"] == []
+    assert json.loads(child.readline())["incidents"] == []
 
 
 def test_watching_goes_on_after_the_workspace_was_replaced(memory, start):
