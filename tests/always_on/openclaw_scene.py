@@ -9,7 +9,13 @@ from hashlib import sha256
 from tests.folder import Folder
 
 TABLE = "plugin_state_entries"
-OWNER = {"agentId": "main", "sessionKey": "agent:main:main", "trigger": "user", "requester": {"senderIsOwner": True}}
+OWNER = {
+    "channel": "telegram",
+    "agentId": "main",
+    "sessionKey": "agent:main:main",
+    "trigger": "user",
+    "requester": {"senderIsOwner": True},
+}
 RUNNER = """
 import { createInterface } from "node:readline";
 const { default: plugin } = await import(process.argv[1]);

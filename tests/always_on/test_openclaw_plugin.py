@@ -46,6 +46,14 @@ def test_a_lossy_write_is_refused_once_and_the_user_hears_of_the_repeat(gateway,
     assert gateway.reply() == "Done."
 
 
+def test_in_openclaws_own_chat_the_agent_passes_a_notice_on(gateway, agent):
+    restore(agent)
+    gateway.turn(channel="webchat")
+    gateway.call("write", path="MEMORY.md", content=LOSSY + TEA)
+    assert gateway.reply() == "Done." and gateway.turn(trigger="heartbeat") == ""
+    assert "Tell the user: ctxguard: The pending rollback has landed" in gateway.turn(channel="webchat")
+
+
 def test_the_flush_only_appends_so_its_write_is_not_refused(gateway, agent):
     agent.save(LOG, ENTRY)
     gateway.turn(trigger="memory")

@@ -27,6 +27,12 @@ function runOf({ runId, sessionKey }) {
   return runs.get(key);
 }
 
+function takeNotices(agentId) {
+  const taken = notices.get(agentId) ?? [];
+  notices.delete(agentId);
+  return taken;
+}
+
 function register(api) {
   const { command: [program, ...args] = ["ctxguard", "hook", "run", "openclaw"], environment } = api.pluginConfig ?? {};
 
@@ -61,11 +67,14 @@ function register(api) {
   }
 
   api.on("before_prompt_build", async (_, ctx) => {
-    const { trigger, agentId, workspaceDir } = ctx;
+    const { trigger, agentId, workspaceDir, channel = "webchat" } = ctx;
     const isHeard = isOwnersTurn(ctx);
-    Object.assign(runOf(ctx), { trigger, agentId, workspaceDir, isHeard });
+    // OpenClaw's own chat and command line show the transcript, not the reply as it was sent.
+    const isSent = isHeard && channel !== "webchat";
+    Object.assign(runOf(ctx), { trigger, agentId, workspaceDir, isSent });
     const { note } = await ask("prompt", ctx, { isHeard });
-    return note ? { prependContext: note } : undefined;
+    const passOn = isHeard && !isSent ? takeNotices(agentId).map((notice) => `Tell the user: ${notice}`) : [];
+    return { prependContext: [note, ...passOn].filter(Boolean).join("\n\n") || undefined };
   });
 
   api.on("before_tool_call", async (event, ctx) => {
@@ -97,11 +106,9 @@ function register(api) {
 
   // A notice may quote memory, so it waits for a reply in the owner's private conversation.
   api.on("reply_payload_sending", ({ payload, kind, runId, sessionKey }) => {
-    const { isHeard, agentId } = runs.get(runId ?? sessionKey) ?? {};
-    if (kind !== "final" || !isHeard || !payload.text || !notices.has(agentId)) return;
-    const text = [payload.text, ...notices.get(agentId)].join("\n\n");
-    notices.delete(agentId);
-    return { payload: { ...payload, text } };
+    const { isSent, agentId } = runs.get(runId ?? sessionKey) ?? {};
+    if (kind !== "final" || !isSent || !payload.text || !notices.has(agentId)) return;
+    return { payload: { ...payload, text: [payload.text, ...takeNotices(agentId)].join("\n\n") } };
   });
 }
 

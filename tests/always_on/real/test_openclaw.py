@@ -79,6 +79,7 @@ class Gateway:
             "models": {"catalogRefresh": {"enabled": False}, "providers": {"mock": provider}},
             "agents": {"ownership": "explicit", "defaults": agent, "entries": {name: {} for name in AGENTS}},
         }
+        config["agents"]["entries"]["notes"] = {"heartbeat": {"every": "24h", "target": "none"}}
         self.config.write_text(json.dumps(config))
 
     def _answer(self, request):
@@ -194,7 +195,9 @@ def test_memory_stays_in_the_prompt_after_restore_dream_and_rollback(gateway):
     (lost,) = agent.json("detect-loss", code=None)["findings"]
     assert agent.json("restore", lost["id"])["pending"]
     assert "add to MEMORY.md" in agent.turn(add(TEA))[0]
-    assert agent.read("MEMORY.md") == MEMORY + TEA and "6391" in agent.loaded()
+    assert agent.read("MEMORY.md") == MEMORY + TEA
+    system, *conversation = json.loads(agent.turn()[0])
+    assert "6391" in json.dumps(system) and "Tell the user: ctxguard: The pending restore" in json.dumps(conversation)
 
     agent.write("memory/2026-01-05.md", LOG)
     agent.run("dream")
@@ -225,6 +228,8 @@ def test_a_compaction_is_tagged_and_the_note_waits_for_the_owners_turn(gateway):
     job = ("--name", "chores", "--agent", "notes", "--every", "24h", "--message", "Tidy up", "--no-deliver")
     job = openclaw("cron", "add", *job, "--session", "isolated", "--json")
     openclaw("cron", "run", job["id"], "--wait")
+    openclaw("system", "event", "--text", "Check the oven", "--mode", "now", "--session-key", "agent:notes:main")
+    wait_until(lambda: "Check the oven" in json.dumps(gateway.model.requests))
     others = gateway.model.take_prompts()
     assert "Tidy up" in others and "went missing" not in others
     assert "penicillin" in agent.turn()[0] and "went missing" not in agent.turn()[0]
