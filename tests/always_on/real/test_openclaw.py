@@ -278,7 +278,7 @@ def test_a_broken_ctxguard_blocks_nothing_and_an_uninstall_takes_out_only_the_pl
 
 def test_openclaw_installs_the_plugin_from_its_folder(home, monkeypatch):
     monkeypatch.setenv("HOME", str(home))
-    openclaw("plugins", "install", PLUGIN, "--force")
+    openclaw("plugins", "install", PLUGIN, "--force", "--accept-capabilities")
     openclaw("config", "set", "plugins.entries.ctxguard.hooks.allowConversationAccess", "true")
     assert "before_prompt_build" in json.dumps(openclaw("plugins", "inspect", "ctxguard", "--runtime", "--json"))
     assert HOSTS["openclaw"].hooks.is_installed()
