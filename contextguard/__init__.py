@@ -7,11 +7,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from contextguard.dream.compressors import GroqCompressor, HeuristicCompressor, get_compressor
+    from contextguard.compat.compressors import GroqCompressor, HeuristicCompressor, get_compressor
+    from contextguard.compat.engine import MemoryEngine
+    from contextguard.compat.simulation import run_benchmark
     from contextguard.dream.endpoint import Endpoint
-    from contextguard.dream.engine import MemoryEngine
     from contextguard.dream.llm import LlmConsolidator
-    from contextguard.dream.simulation import run_benchmark
     from contextguard.errors import CtxguardError
     from contextguard.workspace import Workspace
 
@@ -29,13 +29,13 @@ __all__ = [
 _HOMES = {
     "CtxguardError": "errors",
     "Endpoint": "dream.endpoint",
-    "GroqCompressor": "dream.compressors",
-    "HeuristicCompressor": "dream.compressors",
+    "GroqCompressor": "compat.compressors",
+    "HeuristicCompressor": "compat.compressors",
     "LlmConsolidator": "dream.llm",
-    "MemoryEngine": "dream.engine",
+    "MemoryEngine": "compat.engine",
     "Workspace": "workspace",
-    "get_compressor": "dream.compressors",
-    "run_benchmark": "dream.simulation",
+    "get_compressor": "compat.compressors",
+    "run_benchmark": "compat.simulation",
 }
 
 

@@ -39,11 +39,16 @@ def within(seconds: float | None, work: Callable[[], Result]) -> Result:
 
 
 def run_program(
-    command: str | list[str], text: str, *, folder: str | None = None, environment: Mapping[str, str] | None = None
+    command: str | list[str],
+    text: str,
+    *,
+    folder: str | None = None,
+    environment: Mapping[str, str] | None = None,
+    name: str | None = None,
 ) -> str:
     """Feed text to a shell command or an argument list, and return its output."""
     timeout = command_timeout()
-    name = mask(command if isinstance(command, str) else command[-1])
+    name = name or mask(command if isinstance(command, str) else command[-1])
     with subprocess.Popen(
         command,
         shell=isinstance(command, str),

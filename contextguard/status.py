@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from contextguard.dream.state import LAST_ATTEMPT, latest_state, logs_in, pending_logs
+from contextguard.dream.logs import pending_logs
+from contextguard.dream.state import LAST_ATTEMPT, latest_state
 from contextguard.facts.credentials import credential_lines, mask, secrets_in
 from contextguard.facts.text import decode, read_text, split_lines
 from contextguard.history.records import Snapshot, seconds_since
@@ -118,7 +119,7 @@ def read_status(repository: Repository, ledger: Ledger | None = None) -> Status:
         alerts=ledger.alerts(NEWEST_ALERTS),
         limits=tuple(_loads(repository, present)),
         credentials={path: lines for path, (_, lines) in contents.items() if lines},
-        pending_logs=tuple(pending_logs(state, logs_in(table))),
+        pending_logs=tuple(pending_logs(present, state)),
         last_dream=state.last_success,
         dream_refusal=Refusal(**refusal) if refusal.keys() == set(Refusal._fields) else None,
         backup=_backup(store.local.read(SCHEDULE_NOTE), store.local.read(BACKUP_NOTE)),

@@ -3,101 +3,131 @@
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
-from contextguard.cli import render, ui
+from contextguard.cli import ui
 from contextguard.cli.common import ALERT, Session, command, dry_run_option, flag, json_option
+from contextguard.cli.dream_view import print_dream, print_refusal, print_undone, reviewed
 from contextguard.cli.ui import Span, say
+from contextguard.cli.writes import write_options
+from contextguard.config import user_config
 from contextguard.documents.dream import of_dream, of_undone
 
 if TYPE_CHECKING:
+    from contextguard.compat.simulation import Simulation
     from contextguard.dream.consolidators import Consolidator
-    from contextguard.dream.options import DreamResult, PhaseEvent
-    from contextguard.dream.simulation import Simulation
+    from contextguard.dream.night import PhaseEvent
+    from contextguard.dream.result import DreamResult
+    from contextguard.workspace import Workspace
 
-MOST_LINES = 12
 # A bare `--undo`. No argument can hold this character.
 WHOLE_DREAM = "\0"
 
 
-@command("dream", "dream --dry-run\ndream --llm --provider ollama --model llama3.2\ndream --undo")
+@command("dream", "dream --dry-run\ndream --agent --review\ndream --undo")
 @dry_run_option
+@flag("--review", "Take or reject each item and proposal.")
 @click.option("--budget", type=click.IntRange(min=1), metavar="CHARS", help="Archive what does not fit in this size.")
+@click.option("--agent", is_flag=False, flag_value="", metavar="[NAME]", help="Consolidate with your installed agent.")
 @flag("--llm", "Consolidate with a model at an OpenAI-compatible endpoint.")
 @click.option("--provider", type=click.Choice(["groq", "ollama", "openai"]), help="A preset for --llm.")
 @click.option("--model", metavar="NAME", help="The model for --llm.")
 @click.option("--base-url", metavar="URL", help="The endpoint for --llm.")
-@click.option("--command", "shell_command", metavar="CMD", help="A command: prompt on stdin, new memory on stdout.")
+@click.option("--command", metavar="CMD", help="A command: prompt on stdin, new memory on stdout.")
 @click.option("--consolidator", type=click.Path(), metavar="FILE", help="A Python or JavaScript file.")
+@flag("--no-model", "Use no model, whatever your config names.")
 @click.option("--check", metavar="CMD", help="Gets the result on stdin. If it fails, the dream is refused.")
 @click.option(
     "--undo", is_flag=False, flag_value=WHOLE_DREAM, metavar="[TEXT]", help="Take back the last dream, or one fact."
 )
+@flag("--archive-promoted", "Move all that earlier dreams put among your own text to the archive.")
 @click.option("--memory", type=click.Path(), metavar="FILE", help="The memory file, as for agent-dream.")
 @click.option("--logs", type=click.Path(), metavar="DIR", help="The folder of daily logs, as for agent-dream.")
 @click.option("--state", type=click.Path(), metavar="FILE", help="An agent-dream state file to read and update.")
+@write_options
 @json_option
 def dream_command(
     session: Session,
     dry_run: bool,
+    review: bool,
     budget: int | None,
-    llm: bool,
-    provider: str | None,
-    model: str | None,
-    base_url: str | None,
-    shell_command: str | None,
-    consolidator: str | None,
+    no_model: bool,
     check: str | None,
     undo: str | None,
+    archive_promoted: bool,
     memory: str | None,
     logs: str | None,
     state: str | None,
     as_json: bool,
+    **choice: Any,
 ) -> int:
     """Consolidate daily logs into memory, behind a guard.
 
-    With no option, the built-in consolidator runs, which needs no model. Exits 1 if the dream is refused.
+    With no model, it keeps one small section: the statements marked as lasting, and an index of recent logs.
+    With --agent or --llm it consolidates properly. Exits 1 if the dream is refused.
     """
     if memory and not session.folder:
         from contextguard.discovery import workspace_of_file
 
         session.folder = workspace_of_file(memory)
-    if undo is not None:
-        return _undo(session, undo, memory, state, dry_run=dry_run, as_json=as_json)
-    llm = llm or bool(provider or model or base_url)
-    if llm + bool(shell_command) + bool(consolidator) > 1:
-        raise click.UsageError("Choose one of --llm, --command and --consolidator.")
+    if review and (as_json or undo or not ui.can_ask()):
+        raise click.UsageError("--review needs a terminal, and goes with neither --json nor --undo.")
     workspace = session.open()
-    on_phase = _print_phase if memory and state and not as_json else None
-    with _reserved_stdout() if as_json and consolidator else nullcontext() as stdout, ui.working("Dreaming"):
-        result = workspace.dream(
-            _llm(provider, base_url, model) if llm else _own(shell_command, consolidator),
-            dry_run=dry_run,
-            budget=budget,
-            check=check,
-            memory_file=memory,
-            logs_dir=logs,
-            state_file=state,
-            on_phase=on_phase,
-        )
-    if stdout:
+    options: dict[str, Any] = {"budget": budget, "check": check, "archive_promoted": archive_promoted}
+    options |= {"memory_file": memory, "logs_dir": logs}
+    if state:
+        from contextguard.compat import state_file
+
+        state_file.require_own_file(state, memory, workspace)
+        options["is_done_elsewhere"] = state_file.done_by(theirs := state_file.read_state_file(state))
+        options["on_phase"] = _print_phase if memory and not as_json else None
+    if undo is not None:
+        return _undo(session, workspace, undo, state, dry_run=dry_run, as_json=as_json)
+    with _reserved_stdout() if as_json and _may_print(choice) else nullcontext(sys.stdout) as stdout:
+        consolidator = _consolidator(workspace, choice, no_model=no_model or archive_promoted)
+        result = _dream(workspace, consolidator, options, dry_run=dry_run, review=review)
+        if state:
+            state_file.note_dream(state, theirs, result)
+    if as_json:
         ui.print_json(of_dream(result), stdout)
         stdout.flush()
-    elif as_json:
-        ui.print_json(of_dream(result))
     elif not result.refused:
-        print_dream(result, session)
+        print_dream(result, session, has_model=bool(consolidator))
     if result.refused:
-        say(("Dream refused: ", "bold red"), result.refused, stream=sys.stderr)
-        say(f"{result.memory_file} is unchanged and the logs are still pending.", stream=sys.stderr)
-        if result.draft_file:
-            say(f"The draft is kept in {result.draft_file}", stream=sys.stderr)
-        ui.hint(result.hint or "", sys.stderr)
+        print_refusal(result)
     return ALERT if result.refused else 0
+
+
+def _may_print(choice: dict[str, Any]) -> bool:
+    """Only a consolidator's file runs inside this process."""
+    return bool(choice["consolidator"] or (user_config().dream or {}).get("consolidator"))
+
+
+def _consolidator(workspace: "Workspace", choice: dict[str, Any], *, no_model: bool) -> "Consolidator | None":
+    from contextguard.dream.consolidators import chosen_consolidator, default_consolidator
+
+    if not any(value not in (None, False) for value in choice.values()):
+        return None if no_model else default_consolidator()
+    if no_model:
+        raise click.UsageError("--no-model and --archive-promoted take no consolidator.")
+    return chosen_consolidator(**choice, host=workspace.repository.host.name)
+
+
+def _dream(
+    workspace: "Workspace", consolidator: "Consolidator | None", options: dict[str, Any], *, dry_run: bool, review: bool
+) -> "DreamResult":
+    from contextguard.dream.result import result_of
+
+    with ui.working("Dreaming"):
+        if not review:
+            return workspace.dream(consolidator, dry_run=dry_run, **options)
+        plan = workspace.plan_dream(consolidator, **options)
+    plan = reviewed(plan)
+    return result_of(plan, dry_run=True) if dry_run else workspace.apply_dream(plan)
 
 
 @contextmanager
@@ -113,90 +143,24 @@ def _reserved_stdout() -> Iterator[TextIO]:
         raise
 
 
-def _llm(provider: str | None, url: str | None, model: str | None) -> "Consolidator":
-    from contextguard.dream.endpoint import Endpoint
-    from contextguard.dream.llm import LlmConsolidator
-
-    return LlmConsolidator(Endpoint.from_environment(provider, url=url, model=model))
-
-
-def _own(shell_command: str | None, path: str | None) -> "Consolidator | None":
-    if not shell_command and not path:
-        return None
-    from contextguard.dream.consolidators import command_consolidator, file_consolidator
-
-    return command_consolidator(shell_command) if shell_command else file_consolidator(path or "")
-
-
 def _print_phase(event: "PhaseEvent") -> None:
     say(f"[{event.name}] {event.status}", f" {json.dumps(event.meta, separators=(',', ':'))}" if event.meta else "")
 
 
-def _listing(title: str, style: str, mark: str, lines: Sequence[str], *, in_full: bool) -> None:
-    if lines:
-        say((f"{title} ({len(lines):,})", f"bold {style}"))
-        for line in lines[: None if in_full else MOST_LINES]:
-            say((f"  {mark} ", style), ui.clip(line, 4))
-        if lines[MOST_LINES:] and not in_full:
-            say((f"  ... and {len(lines) - MOST_LINES:,} more", "dim"))
-
-
-def print_dream(result: "DreamResult", session: Session) -> None:
-    if not result.processed and not result.changed:
-        return say("Nothing to dream: no new log entries.")
-    repairs, in_full = result.repairs, result.dry_run
-    if result.dry_run:
-        render.edits(result.edits, in_full=True)
-    else:
-        shown_below = {*repairs.added, *(each.new for each in result.replaced)}
-        _listing("Promoted", "green", "+", [each for each in result.promoted if each not in shown_below], in_full=False)
-        _listing("Replaced", "blue", "~", [f"{each.old} → {each.new}" for each in result.replaced], in_full=False)
-    _listing("The guard put back what the draft dropped", "yellow", "+", repairs.put_back, in_full=in_full)
-    _listing("The guard added what the draft left out", "yellow", "+", repairs.added, in_full=in_full)
-    _listing("The guard took out", "red", "-", [f"{text} ({why})" for text, why in repairs.taken_out], in_full=in_full)
-    room = f" of {result.budget:,}" if result.budget else ""
-    archived = f", {ui.count(result.archived, 'fact')} moved to memory/archive/" if result.archived else ""
-    verdict = "Guard: passed after repairs." if any(repairs) else "Guard: passed, nothing lost."
-    say(
-        (verdict, "green"),
-        f" {'Would dream' if result.dry_run else 'Dreamed'} {ui.count(len(result.processed), 'log')}: ",
-        f"{ui.count(len(result.promoted), 'fact')} promoted{archived}. ",
-        f"{result.memory_file}: {result.size:,}{room} characters",
-    )
-    if result.applied and result.changed:
-        ui.hint(f"To undo, run `{session.command('dream', '--undo')}`")
-    return None
-
-
 def _undo(
-    session: Session, fact: str, memory: str | None, state_file: str | None, *, dry_run: bool, as_json: bool
+    session: Session, workspace: "Workspace", fact: str, state: str | None, *, dry_run: bool, as_json: bool
 ) -> int:
-    from contextguard.dream import foreign
-
     if not fact.strip():
         raise click.UsageError("The text after --undo is empty. To take back the whole dream, give no text.")
-    workspace = session.open()
-    if state_file:
-        foreign.require_own_file(state_file, memory or "", workspace.repository)
     undone = workspace.undo_dream(None if fact == WHOLE_DREAM else fact, dry_run=dry_run)
-    if state_file and undone.applied:
-        foreign.forget(state_file, undone.pending_again)
+    if state and undone.applied and not undone.applied.pending:
+        from contextguard.compat.state_file import forget
+
+        forget(state, undone.pending_again)
     if as_json:
         ui.print_json(of_undone(undone))
-        return 0
-    render.edits(undone.edits, in_full=dry_run)
-    if dry_run:
-        say("Dry run: nothing was changed.")
-    elif undone.fact:
-        say(
-            "Put the raw log lines in the place of that fact, with any line that it had replaced."
-            if undone.edits
-            else "That fact already stands in its log's own words."
-        )
     else:
-        say(f"Undid the dream. {ui.count(len(undone.pending_again), 'log')} pending again.")
-    if undone.applied:
-        ui.hint(f"To undo this, run `{session.retarget(undone.applied.undo_command)}`")
+        print_undone(undone, session)
     return 0
 
 
@@ -230,7 +194,7 @@ def context_command(session: Session, as_json: bool) -> None:
 @json_option
 def benchmark_command(_: Session, auto: bool, seed: int, retention: float, as_json: bool) -> None:
     """Simulate 50 turns with a forgetful compressor."""
-    from contextguard.dream.simulation import run_benchmark
+    from contextguard.compat.simulation import run_benchmark
 
     with ui.working("Simulating", 100) as advance:
         facts_only = run_benchmark(seed=seed, retention=retention, auto_rollback=auto, on_turn=advance)
@@ -247,7 +211,7 @@ def benchmark_command(_: Session, auto: bool, seed: int, retention: float, as_js
 
 
 def _print_simulation(title: str, simulation: "Simulation") -> None:
-    from contextguard.dream.simulation import SYSTEMS
+    from contextguard.compat.simulation import SYSTEMS
 
     say((title, "bold"), ("  recall, and context size in characters", "dim"))
     rows: list[list[Span]] = [

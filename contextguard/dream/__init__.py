@@ -6,7 +6,7 @@ The functions here follow agent-dream's. They load on first use, so that `status
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from contextguard.dream.agent_dream import consolidate, dream, gather, guard, orient, prune
+    from contextguard.compat.agent_dream import consolidate, dream, gather, guard, orient, prune
 
 __all__ = ["consolidate", "dream", "gather", "guard", "orient", "prune"]
 
@@ -14,6 +14,6 @@ __all__ = ["consolidate", "dream", "gather", "guard", "orient", "prune"]
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from contextguard.dream import agent_dream
+    from contextguard.compat import agent_dream
 
     return getattr(agent_dream, name)

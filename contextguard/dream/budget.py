@@ -1,100 +1,183 @@
-"""Making memory fit its budget, by moving whole facts word for word to the archive."""
+"""Making memory fit, by moving whole facts word for word to the archive."""
 
-from collections.abc import Collection, Iterator, Mapping
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from contextguard.dream.logs import lines_with_context
-from contextguard.dream.state import ARCHIVE, fact_hash
+from contextguard.dream.edits import SEPARATOR, Removal, family, has_entries, spliced, title_above
+from contextguard.dream.items import Item
+from contextguard.dream.section import POINTER, Section, outside, section_of, with_section
+from contextguard.dream.state import DreamState, fact_hash
+from contextguard.facts.fact import Fact
 from contextguard.facts.markdown import Block, Outline
-from contextguard.facts.text import contains, insert_lines, key_of, newline_of
-from contextguard.hosts import length_of
+from contextguard.facts.text import contains, newline_of
+from contextguard.facts.worth import importance, is_lasting
+from contextguard.hosts import Limit, length_of
 
-POINTER = f"Older facts are in `{ARCHIVE}`."
+# Of the load limit: what a dream may fill, and what its own section may take.
+FULL, SECTION_SHARE = 0.9, 0.15
+SECTION_CHARS = 3_000
+INDEX_SHARE = 0.4
+
+
+class Size(NamedTuple):
+    chars: float = math.inf
+    lines: float = math.inf
+
+    def exceeds(self, other: "Size") -> bool:
+        return self.chars > other.chars or self.lines > other.lines
 
 
 class Budget(NamedTuple):
-    chars: int
-    lines: int | None = None
-    # Only a budget given on the command line may move the owner's own text.
-    is_explicit: bool = False
+    # The tightest limit, as the user knows it, and where it comes from.
+    chars: int | None = None
+    source: str = ""
+    # What a dream's own facts may fill the file to.
+    ceiling: Size = Size()
+    section: Size = Size(SECTION_CHARS)
+    # What `--budget` allows. Only that moves the owner's own text.
+    demanded: Size = Size()
+    # What the file has to come down to, if it is over a limit.
+    goal: Size = Size()
+    # Most hosts count characters, and some bytes.
+    length: Callable[[str], int] = length_of
+
+    def size(self, text: str) -> Size:
+        return Size(self.length(text), len(text.rstrip().split("\n")))
+
+    def describe(self) -> str:
+        return f"{self.chars or 0:,} characters ({self.source})"
 
 
-class Fitted(NamedTuple):
-    text: str
-    # Markdown to append to the archive.
-    overflow: str = ""
-    moved: int = 0
-    fits: bool = True
+def budget_for(memory: str, limit: Limit | None, caps: Sequence[tuple[int, str]], asked: int | None) -> Budget:
+    """`caps` are further limits in characters, each with its source."""
+    load = Size(limit.chars, limit.lines or math.inf) if limit else Size()
+    plain = Budget(length=limit.size_of if limit else length_of)
+    limits = [*([(asked, "--budget")] if asked else []), *caps]
+    cap = min((chars for chars, _ in limits), default=math.inf)
+    goal = Size(min(load.chars * FULL, cap), load.lines * FULL)
+    # A file that is nearly full is left so. Only one that no longer loads whole is brought down.
+    allowed = [
+        max(most * FULL, now) if now <= most else most * FULL
+        for now, most in zip(plain.size(memory), load, strict=True)
+    ]
+    if limit and limit.chars * FULL < cap:
+        limits = [(limit.chars, limit.source)]
+    return Budget(
+        *min(limits, default=(None, "")),
+        ceiling=Size(min(allowed[0], cap), allowed[1]),
+        section=Size(min(SECTION_CHARS, load.chars * SECTION_SHARE), load.lines * SECTION_SHARE),
+        demanded=Size(asked, goal.lines) if asked else Size(),
+        goal=goal,
+        length=plain.length,
+    )
 
 
-def fit(text: str, budget: Budget, promoted: Mapping[str, int], protected: Collection[str]) -> Fitted:
-    """`promoted` gives the age rank of each fact that a dream added, by its hash. The oldest go first."""
-    outline, newline = Outline(text), len(newline_of(text))
-    excess = length_of(text) - budget.chars
-    excess_lines = len(outline.lines) - budget.lines if budget.lines else -len(outline.lines) - 2
-    if excess <= 0 and excess_lines <= 0:
-        return Fitted(text)
-    has_entries = any(block.text == "§" for block in outline.roots)
-    pointer = [] if POINTER in text else ["§" if has_entries else "", POINTER]
-    excess, excess_lines = excess + sum(len(line) + newline for line in pointer), excess_lines + len(pointer)
-    moved: list[Block] = []
-    gone: set[int] = set()
-    left = {block: len(block.children) for block in outline.blocks if block.children}
-    for block in _in_order_of_leaving(outline, promoted, protected, budget.is_explicit):
-        if excess <= 0 and excess_lines <= 0:
-            break
-        moved += _with_descendants(block)
-        for line in set(_lines_freed(block, outline, left)) - gone:
-            gone.add(line)
-            excess -= len(outline.lines[line].encode("utf-16-le")) // 2 + newline
-            excess_lines -= 1
-    if not moved:
-        return Fitted(text, fits=False)
-    kept = insert_lines(text.encode(), {len(outline.lines): pointer}, gone).decode()
-    return Fitted(kept, _for_the_archive(outline, moved), len(moved), excess <= 0 and excess_lines <= 0)
+class Fitter:
+    """Chooses what leaves a text. `archived` collects it."""
 
+    def __init__(
+        self,
+        path: str,
+        budget: Budget,
+        state: DreamState,
+        new: Iterable[str],
+        protected: Sequence[str],
+        spared: frozenset[str],
+    ) -> None:
+        """`new` holds the texts that this dream promotes, and `spared` the ids of archivings that were rejected."""
+        self.archived: list[Item] = []
+        self._budget, self._size = budget, budget.size
+        self._path, self._protected, self._spared = path, protected, spared
+        self._new = dict.fromkeys(map(fact_hash, new))
+        promoted = [key for key, (is_promoted, _) in state.provenance.items() if is_promoted]
+        self._age = {key: rank for rank, key in enumerate([*promoted, *self._new])}
 
-def _for_the_archive(outline: Outline, blocks: list[Block]) -> str:
-    """The blocks under their headings, but for the memory's title."""
-    headings = {block.start: block.depth for block in outline.blocks if block.kind == "heading"}
-    lines = (at for at in lines_with_context(blocks) if at or headings.get(at) != 1)
-    return "".join("\n" * (at in headings) + f"{outline.lines[at]}\n" for at in lines).lstrip("\n")
+    def is_promoted(self, block: Block) -> bool:
+        return all(fact_hash(each.text) in self._age for each in family(block) if each.text)
 
+    def least_valuable_first(self, outline: Outline, reason: str, *, owners: bool = False) -> list[Item]:
+        """An archiving for each of a dream's own facts that may leave, or for each of the owner's."""
+        ranked = []
+        for block in outline.blocks:
+            # A table's head and a list's lead-in go with the last line under them.
+            is_unit = block.kind in ("bullet", "row", "fence") or (block.kind == "prose" and not block.children)
+            if not is_unit or block.text == POINTER or self.is_promoted(block) == owners:
+                continue
+            is_part = any(each.kind == "bullet" and (owners or self.is_promoted(each)) for each in block.ancestors())
+            around = (*family(block), *block.ancestors())
+            if is_part or any(contains(each.text, pin) for each in around for pin in self._protected):
+                continue
+            facts = tuple(Fact(self._path, each, each.text) for each in family(block) if each.text)
+            item, key = Item("archive", "", facts, title_above(block), (), reason, outline), fact_hash(block.text)
+            if facts and item.id not in self._spared:
+                worth = max((is_lasting(fact), importance(fact)) for fact in facts)
+                # Of equals, the oldest goes first; and people put what matters most at the top.
+                ranked.append(((key in self._new, worth, self._age.get(key, -block.start)), item))
+        return [item for _, item in sorted(ranked, key=lambda pair: pair[0])]
 
-def _with_descendants(block: Block) -> list[Block]:
-    return [block, *(each for child in block.children for each in _with_descendants(child))]
+    def fit_section(self, text: str, separated: bool) -> str:
+        section, budget = section_of(text), self._budget
+        rest = with_section(text, Section(section.span))
+        # One character more for the last line end, which a size leaves out.
+        used = Size(budget.length(rest) + 1, self._size(rest).lines)
+        room = Size(
+            *(min(own, most - taken) for own, most, taken in zip(budget.section, budget.ceiling, used, strict=True))
+        )
+        newline = newline_of(text)
 
+        def size(lines: Sequence[str]) -> Size:
+            return self._size(newline.join([SEPARATOR * 2, *lines])) if lines else Size(0, 0)
 
-def _in_order_of_leaving(
-    outline: Outline, promoted: Mapping[str, int], protected: Collection[str], is_explicit: bool
-) -> list[Block]:
-    marked = {block.end for block in outline.blocks if block.kind == "marker"}
-    ranked = []
-    for block in outline.blocks:
-        is_unit = block.kind in ("bullet", "prose", "row", "fence") and block.text != POINTER
-        if not is_unit or block.start in marked or (block.parent and block.parent.kind not in ("heading", "table")):
-            continue
-        family = _with_descendants(block)
-        if any(contains(each.text, pin) for each in (*family, *block.ancestors()) for pin in protected):
-            continue
-        ranks = [promoted.get(fact_hash(key_of(each.text))) for each in family]
-        if None not in ranks:
-            ranked.append(((0, ranks[0] or 0), block))
-        elif is_explicit:
-            ranked.append(((1, -block.start), block))  # People put what matters most at the top.
-    return [block for _, block in sorted(ranked, key=lambda pair: pair[0])]
+        def with_fewer_logs(is_too_large: Callable[[Section], bool]) -> Section:
+            shorter = (section._replace(index=section.index[at:]) for at in range(len(section.index)))
+            return next((each for each in shorter if not is_too_large(each)), section._replace(index=()))
 
+        if not section.span or not size(section.lines()).exceeds(room):
+            return text
+        share = Size(*(each * INDEX_SHARE for each in room))
+        section = with_fewer_logs(lambda each: size(each.lines()).exceeds(room) and size(each.index).exceeds(share))
+        outline = Outline("\n".join(section.body))
+        crowded = (
+            f"no room within {budget.describe()}"
+            if room != budget.section
+            else f"the dream's section holds {room.chars:,.0f} characters"
+        )
+        smallest = size(section._replace(body=(), has_pointer=True).lines())
+        if size(section.lines()).exceeds(room):
+            left = Size(room.chars - smallest.chars - 2 * len(newline), room.lines - smallest.lines - 1)
+            gone = self._shed(outline, self.least_valuable_first(outline, crowded), left, len(newline))
+            body = tuple(line for at, line in enumerate(section.body) if at not in gone)
+            section = section._replace(body=body, has_pointer=section.has_pointer or bool(gone))
+        section = with_fewer_logs(lambda each: size(each.lines()).exceeds(room))
+        if not section.body and not section.index:
+            section = section._replace(has_pointer=False)
+        return with_section(text, section, separated)
 
-def _lines_freed(block: Block, outline: Outline, left: dict[Block, int]) -> Iterator[int]:
-    """The block's lines, its separator, and any heading or table head that it leaves empty."""
-    yield from range(block.start, block.reach)
-    beside = block.start - 1 if block.start else block.reach
-    if outline.lines[beside : beside + 1] == ["§"]:
-        yield beside
-    for above in reversed(block.ancestors()):
-        left[above] -= 1
-        if left[above] or (above.kind == "heading" and above.depth == 1):
-            return
-        yield from range(above.start, above.end)
-        if above.start and not outline.lines[above.start - 1].strip():
-            yield above.start - 1
+    def fit(self, text: str, most: Size, reason: str, *, owners: bool = False) -> str:
+        """Archive facts from outside the section until the text is no larger than `most`, or none is left."""
+        if not self._size(text).exceeds(most):
+            return text
+        outline, newline = outside(text), len(newline_of(text))
+        pointer = [] if POINTER in text else [SEPARATOR if has_entries(outline) else "", POINTER]
+        fixed = self._size(text).chars - self._cost(outline.lines, newline) + self._cost(pointer, newline) + newline
+        left = Size(most.chars - fixed, most.lines - len(pointer))
+        gone = self._shed(outline, self.least_valuable_first(outline, reason, owners=owners), left, newline)
+        pointed, plain = (spliced(text, {len(outline.lines): lines}, gone) for lines in (pointer, []))
+        return pointed if gone and not self._size(pointed).exceeds(most) else plain
+
+    def _shed(self, outline: Outline, candidates: Iterable[Item], most: Size, newline: int) -> set[int]:
+        """The lines that have to go."""
+        removal = Removal(outline)
+        chars, lines = self._cost(outline.lines, newline), len(outline.lines)
+        for item in candidates:
+            if not Size(chars, lines).exceeds(most):
+                break
+            self.archived.append(item)
+            freed = [outline.lines[at] for fact in item.old for at in removal.take(fact.block)]
+            chars, lines = chars - self._cost(freed, newline), lines - len(freed)
+        return removal.lines
+
+    def _cost(self, lines: Iterable[str], newline: int) -> int:
+        """Of lines in the middle of a text, where white space at the end counts."""
+        return sum(self._budget.length(f"{line}.") - 1 + newline for line in lines)

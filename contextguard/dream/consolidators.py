@@ -4,12 +4,13 @@ import inspect
 import json
 import os
 import sys
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Sequence
 from contextlib import redirect_stdout
-from dataclasses import replace
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
+from contextguard.config import user_config
 from contextguard.dream import prompt
+from contextguard.dream.items import Draft
 from contextguard.dream.logs import DailyLog
 from contextguard.errors import BadInput, ConsolidatorFailed
 from contextguard.programs import command_timeout, run_program, within
@@ -36,6 +37,48 @@ class Consolidator(Protocol):
         """Propose the whole new memory. If this raises, the dream is refused and no file changes."""
 
 
+@runtime_checkable
+class Planner(Protocol):
+    """A consolidator that can also say where each line comes from, and answer a canary's question."""
+
+    def draft(self, memory: str, logs: Sequence[DailyLog], room: int | None = None) -> Draft: ...
+
+    def answer(self, memory: str, question: str) -> str: ...
+
+
+def chosen_consolidator(
+    *,
+    agent: str | None = None,
+    llm: bool = False,
+    provider: str | None = None,
+    model: str | None = None,
+    base_url: str | None = None,
+    command: str | None = None,
+    consolidator: str | None = None,
+    host: str = "",
+) -> Consolidator | None:
+    """By the names of `dream`'s options. An empty `agent` is the `host`, or any that is installed. None is the built-in."""
+    llm = llm or bool(provider or base_url or model)
+    if sum([agent is not None, llm, bool(command), bool(consolidator)]) > 1:
+        raise BadInput("Choose one of --agent, --llm, --command and --consolidator.")
+    if agent is None and not llm:
+        return command_consolidator(command) if command else file_consolidator(consolidator) if consolidator else None
+    from contextguard.dream.llm import LlmConsolidator
+
+    if agent is not None:
+        from contextguard.dream.agent import Agent
+
+        return LlmConsolidator(Agent.named(agent, host))
+    from contextguard.dream.endpoint import Endpoint
+
+    return LlmConsolidator(Endpoint.from_environment(provider, url=base_url, model=model))
+
+
+def default_consolidator() -> Consolidator | None:
+    """The one that `[dream]` names in the user's own config."""
+    return chosen_consolidator(llm=False, **(user_config().dream or {}))
+
+
 def call(consolidator: Consolidator, memory: str, logs: Sequence[DailyLog]) -> str:
     draft: object = consolidator(memory, logs)
     if inspect.isawaitable(draft):
@@ -55,24 +98,21 @@ def _wait_for(awaitable: Awaitable[object]) -> object:
     return within(None, lambda: asyncio.run(result()))
 
 
-def with_secrets_hidden(send: Callable[[str, Sequence[DailyLog]], str], memory: str, logs: Sequence[DailyLog]) -> str:
-    secrets = prompt.Secrets()
-    memory, *contents = secrets.hide(memory, *(log.content for log in logs))
-    return secrets.reveal(send(memory, [replace(log, content=text) for log, text in zip(logs, contents, strict=True)]))
-
-
 def command_consolidator(command: str) -> Consolidator:
     """A shell command that takes the prompt on stdin and prints the new memory."""
 
-    def send(memory: str, logs: Sequence[DailyLog]) -> str:
-        return prompt.without_tags(run_program(command, f"{prompt.INSTRUCTIONS}\n\n{prompt.request(memory, logs)}\n"))
+    def consolidate(memory: str, logs: Sequence[DailyLog]) -> str:
+        secrets = prompt.Secrets()
+        memory, *texts = secrets.hide(memory, *(log.content for log in logs))
+        request = prompt.request(memory, zip((log.date for log in logs), texts, strict=True))
+        return secrets.reveal(prompt.without_tags(run_program(command, f"{prompt.REWRITING}\n\n{request}\n")))
 
-    return lambda memory, logs: with_secrets_hidden(send, memory, logs)
+    return consolidate
 
 
 def file_consolidator(path: str) -> Consolidator:
     """A Python file with `consolidate(memory, logs)`, or a JavaScript module as agent-dream takes it."""
-    path = os.path.abspath(path)
+    path = os.path.abspath(os.path.expanduser(path))
     if not os.path.isfile(path):
         raise BadInput(f"There is no consolidator file {path}")
     return _python_consolidator(path) if path.endswith(".py") else _node_consolidator(path)

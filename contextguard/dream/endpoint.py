@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 from contextguard import __version__
 from contextguard.config import number_from_environment
+from contextguard.dream.llm import TooLong, estimate_tokens
 from contextguard.dream.refusal import THINKING
 from contextguard.errors import BadSetting, ConsolidatorFailed
 from contextguard.facts.credentials import mask
@@ -22,6 +23,7 @@ from contextguard.limits import MAX_FILE_BYTES
 from contextguard.programs import within
 
 ATTEMPTS, LONGEST_WAIT_SECONDS = 4, 60
+MOST_MODELS_LISTED = 80
 RETRIED = (408, 409, 429, 500, 502, 503, 504)
 HOW_TO_SET = (
     "Set GROQ_API_KEY, OPENAI_API_KEY, or OLLAMA_MODEL for a local Ollama; "
@@ -39,19 +41,10 @@ class Preset(NamedTuple):
 
 
 PRESETS = {
-    "groq": Preset("GROQ", "https://api.groq.com/openai/v1", "llama-3.1-8b-instant", 12_000),
-    "openai": Preset("OPENAI", "https://api.openai.com/v1", "gpt-4o-mini", 32_000),
+    "groq": Preset("GROQ", "https://api.groq.com/openai/v1", "openai/gpt-oss-20b", 12_000),
+    "openai": Preset("OPENAI", "https://api.openai.com/v1", "gpt-5.4-mini", 32_000),
     "ollama": Preset("OLLAMA", "http://127.0.0.1:11434/v1", "", 4_096),
 }
-
-
-class TooLong(ConsolidatorFailed):
-    """The request or its answer did not fit the model's context."""
-
-
-def estimate_tokens(text: str) -> int:
-    """On the high side: three bytes a token covers Chinese as well as English."""
-    return len(text.encode()) // 3
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -87,8 +80,11 @@ class Endpoint:
             named = (name for source in (os.environ, env) for name, variable in signs.items() if source.get(variable))
             provider = next(named, None)
         if provider:
-            preset = PRESETS[provider]
-            url = url or env.get(f"{preset.prefix}_BASE_URL") or _ollama_url(provider) or preset.url
+            if not (preset := PRESETS.get(provider)):
+                raise BadSetting(f"There is no provider {provider!r}.", hint=f"Choose one of {', '.join(PRESETS)}.")
+            url = url or _with_path(
+                env.get(f"{preset.prefix}_BASE_URL") or _ollama_host(provider) or preset.url, preset
+            )
             model = model or env.get(f"{preset.prefix}_MODEL") or preset.model
             key, context = env.get(f"{preset.prefix}_API_KEY") or key, preset.context_tokens
             if not key and provider != "ollama":
@@ -108,9 +104,8 @@ class Endpoint:
         """The model's answer, without any reasoning. Raises ConsolidatorFailed unless it is whole."""
         messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
         limit = {"max_completion_tokens" if "api.openai.com" in self.url else "max_tokens": max_tokens}
-        reply = self._post(
-            {"model": self.model, "messages": messages, "temperature": 0} | (limit if max_tokens else {})
-        )
+        # No `temperature`: reasoning models reject it, and the others do well enough with their default.
+        reply = self._post({"model": self.model, "messages": messages} | (limit if max_tokens else {}))
         try:
             choice = reply["choices"][0]
             text, finish = choice["message"]["content"] or "", choice.get("finish_reason")
@@ -135,7 +130,7 @@ class Endpoint:
             wait = 0.5 * 2 ** (attempt - 1)
             try:
                 # A socket's time-out starts again with every byte, so a trickling reply needs a deadline of its own.
-                status, headers, data = within(self.timeout, lambda: self._send(json.dumps(body).encode()))
+                status, headers, data = within(self.timeout, lambda: self._send("chat/completions", body))
             except TimeoutError:
                 raise ConsolidatorFailed(f"the model gave no answer in {self.timeout:g} seconds") from None
             except (OSError, HTTPException, ValueError) as error:
@@ -150,20 +145,31 @@ class Endpoint:
                 problem = f"the endpoint answered {status}: {self._safe(_message_in(text))}"
                 if status == 413 or (status == 400 and re.search("context|too (?:long|large)", text)):
                     raise TooLong(problem)
+                if status == 404 or (status == 400 and re.search("model_(?:not_found|decommissioned)", text)):
+                    raise ConsolidatorFailed(problem, hint=self._models_on_offer())
                 wait = _retry_after(headers.get("Retry-After"), wait)
                 if status not in RETRIED or wait > LONGEST_WAIT_SECONDS:
                     break
             time.sleep(wait if attempt < ATTEMPTS else 0)
         raise ConsolidatorFailed(problem)
 
-    def _send(self, body: bytes) -> tuple[int, Any, bytes]:
+    def _models_on_offer(self) -> str:
+        try:
+            listing = json.loads(within(self.timeout, lambda: self._send("models"))[2])
+            names = sorted(self._safe(model["id"]) for model in listing["data"])
+        except (OSError, HTTPException, ValueError, LookupError, TypeError, AttributeError):
+            names = []
+        if not names:
+            return f"Check the address, {self._safe(self.url)}, and the model's name, {self.model}"
+        return f"Name one of the endpoint's models with --model: {', '.join(names[:MOST_MODELS_LISTED])}"
+
+    def _send(self, path: str, body: dict[str, Any] | None = None) -> tuple[int, Any, bytes]:
         headers = {"Content-Type": "application/json", "User-Agent": f"ctxguard/{__version__}"}
         headers |= {"Authorization": f"Bearer {self.key}"} if self.key else {}
         is_local = urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1")
         opener = urllib.request.build_opener(_NoRedirects, urllib.request.ProxyHandler({} if is_local else None))
-        request = urllib.request.Request(
-            self.url.removesuffix("/chat/completions") + "/chat/completions", body, headers
-        )
+        url = f"{self.url.removesuffix('/chat/completions')}/{path}"
+        request = urllib.request.Request(url, json.dumps(body).encode() if body else None, headers)
         try:
             response = opener.open(request, timeout=self.timeout + 1)
         except urllib.error.HTTPError as error:
@@ -179,11 +185,17 @@ def _message_in(body: str) -> str:
         return body
 
 
-def _ollama_url(provider: str) -> str | None:
+def _with_path(url: str, preset: Preset) -> str:
+    """Groq's and Ollama's own clients take a bare host, and add the path themselves."""
+    is_bare = not urlsplit(url).path.strip("/") and preset.prefix != "OPENAI"
+    return url.rstrip("/") + urlsplit(preset.url).path if is_bare else url
+
+
+def _ollama_host(provider: str) -> str | None:
     host = os.environ.get("OLLAMA_HOST") if provider == "ollama" else None
     if host and "://" not in host:
         host = f"http://{host}" + ("" if re.search(r":\d+$", host) else ":11434")
-    return host and f"{host.rstrip('/')}/v1"
+    return host
 
 
 def _retry_after(header: str | None, default: float) -> float:

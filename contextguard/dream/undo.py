@@ -1,26 +1,32 @@
 """Taking back a dream, or one fact of it."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from textwrap import dedent, indent
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
-from contextguard.dream.provenance import sources_of
-from contextguard.dream.replay import replay
-from contextguard.dream.setting import TIME_OF_DAY
-from contextguard.dream.state import ARCHIVE, DreamState, fact_hash, is_log, snapshots_around, state_of
+from contextguard.compare import fates
+from contextguard.dream.builtin import reference
+from contextguard.dream.carry import carry
+from contextguard.dream.edits import in_place_of, spliced, title_above, without
+from contextguard.dream.items import Item, id_of
+from contextguard.dream.logs import ARCHIVE, is_log, read_log, text_of_log
+from contextguard.dream.plan import REPLACED, archiving
+from contextguard.dream.provenance import saved_in
+from contextguard.dream.section import TITLE, bare, section_of, with_section
+from contextguard.dream.select import whole_text
+from contextguard.dream.state import DreamState, SourceLines, fact_hash, snapshots_around, state_of
 from contextguard.errors import BadInput, UnknownRef
-from contextguard.facts.credentials import mask
-from contextguard.facts.fact import sentences
-from contextguard.facts.markdown import BULLET, Block, Outline
-from contextguard.facts.terms import terms_of
-from contextguard.facts.text import contains, decode, insert_lines, key_of, split_lines
-from contextguard.history.align import differing_blocks
+from contextguard.facts.credentials import mask, secrets_in
+from contextguard.facts.fact import Fact
+from contextguard.facts.markdown import Block, Outline
+from contextguard.facts.text import BOM, contains, decode, key_of, read_text, split_lines
 from contextguard.history.records import Snapshot
 from contextguard.history.repository import Present, Repository
 from contextguard.history.rewrite import Applied, Edit, rewrite
 from contextguard.history.table import changes_between
-from contextguard.loss.trace import Source
+
+MOST_MATCHES_SHOWN = 5
 
 
 class Undone(NamedTuple):
@@ -31,6 +37,11 @@ class Undone(NamedTuple):
     pending_again: tuple[str, ...]
     edits: tuple[Edit, ...]
     applied: Applied | None
+    # Facts that went to the archive instead: their log is gone, or memory has a newer value.
+    archived: int = 0
+    # For one fact: how many lines came back in its place, and how many log entries are proposals now.
+    brought_back: int = 0
+    proposed: int = 0
 
 
 def undo_dream(repository: Repository, before_id: str | None = None, *, dry_run: bool = False) -> Undone:
@@ -46,136 +57,166 @@ def undo_dream(repository: Repository, before_id: str | None = None, *, dry_run:
         if not (pair := snapshots_around(timeline, before_id)):
             raise UnknownRef(f"The dream after snapshot {before_id} cannot be undone: its snapshots were pruned.")
         earlier, later = (state_of(timeline, snapshot) for snapshot in pair)
-        facts = {key for key, value in later.provenance.items() if earlier.provenance.get(key) != value}
-        edits = tuple(_reversals(present, *pair, [line for key in facts for line in state.stand_ins.get(key, ())]))
+        promoted = later.provenance.keys() - earlier.provenance.keys()
+        orphans = {key for key in promoted if _has_lost_its_log(repository, present, later.sources_of(key))}
+        edits, archived = _reversal(present, *pair, orphans)
         reread = [path for path, mark in later.logs.items() if earlier.logs.get(path) != mark]
         logs = {path: mark for path, mark in state.logs.items() if path not in reread}
-        logs |= {path: earlier.logs[path] for path in reread if path in earlier.logs}
-        promoted = later.provenance.keys() - earlier.provenance.keys()
-        provenance = {key: value for key, value in state.provenance.items() if key not in promoted}
-        new = DreamState(
-            logs,
-            provenance,
-            [each for each in state.dreams if each != before_id],
-            state.last_success,
-            {key: value for key, value in state.displaced.items() if key not in promoted},
-            {key: value for key, value in state.stand_ins.items() if key not in facts},
+        state = state._replace(
+            logs=logs | {path: earlier.logs[path] for path in reread if path in earlier.logs},
+            provenance={key: value for key, value in state.provenance.items() if key not in promoted},
+            dreams=[each for each in state.dreams if each != before_id],
+            displaced={key: value for key, value in state.displaced.items() if key not in promoted},
+            waiting=[
+                *{(path, key): (path, key, asked) for path, key, asked in (*earlier.waiting, *state.waiting)}.values()
+            ],
         )
-        applied = None
-        if not dry_run:
-            applied = rewrite(repository, edits, reason="dream-undo", tag="pre-undo", state=lambda _: new.encode())
-    return Undone(before_id, None, tuple(reread), edits, applied)
+        applied = None if dry_run else _write(repository, edits, state)
+    pending = tuple(path for path in reread if os.path.exists(os.path.join(repository.root, path)))
+    return Undone(before_id, None, pending, edits, applied, archived)
 
 
-def _reversals(present: Present, before: Snapshot, after: Snapshot, stand_ins: Sequence[str]) -> Iterator[Edit]:
-    old, new = present.timeline.table(before), present.timeline.table(after)
-    # The archive goes last, so a crash can leave a fact in two places but never in none.
-    for path in sorted(changes_between(old, new), key=lambda path: path.startswith(ARCHIVE)):
-        now, target = present.get(path), present.read(path, old[path].digest) if path in old else None
-        if now is None or path not in new:
-            continue
-        if decode(now) is None:
-            raise BadInput(f"{path} is not UTF-8 text any more. Nothing was changed.", hint="Use `ctxguard rollback`.")
-        dreamed = present.read(path, new[path].digest)
-        result = replay(dreamed, _without_stand_ins(now, dreamed, stand_ins), target or b"")
-        if result != now:
-            yield Edit(path, now, result if result or target is not None else None)
+def _write(repository: Repository, edits: Sequence[Edit], state: DreamState) -> Applied:
+    return rewrite(repository, edits, reason="dream-undo", tag="pre-undo", state=lambda _: state.encode())
 
 
-def _line_hashes(data: bytes) -> list[str]:
-    return list(map(fact_hash, split_lines(decode(data) or "")))
-
-
-def _without_stand_ins(now: bytes, dreamed: bytes, stand_ins: Sequence[str]) -> bytes:
-    """What undoing one fact wrote is no edit of the owner's, so it goes with the dream."""
-    if not stand_ins:
-        return now
-    lines, original = _line_hashes(now), _line_hashes(dreamed)
-    left, gone = Counter(stand_ins), []
-    for at in (at for _, come in differing_blocks(original, lines) for at in come):
-        if left[lines[at]] > 0:
-            left[lines[at]] -= 1
-            gone.append(at)
-    return insert_lines(now, {}, gone)
-
-
-def undo_fact(repository: Repository, text: str, *, dry_run: bool = False) -> Undone:
-    """Put the raw log lines in the place of one promoted fact, and bring back the lines that it replaced."""
-    repository.require_memory()
-    with repository.locked():
-        present = repository.present()
-        state = state_of(present.timeline, present.timeline.head)
-        matches = list(_promoted_blocks(repository, present, state, text))
-        exact = [match for match in matches if key_of(match[1].text) == key_of(text)]
-        if len(matches := exact or matches) != 1:
-            listing = "".join(f"\n  {mask(block.text)[:100]}" for _, block in matches[:5])
-            raise BadInput(f"{len(matches) or 'No'} promoted facts match {mask(text)!r}. Nothing was changed.{listing}")
-        path, block = matches[0]
-        sources = sources_of(present, state, block.text)
-        if not all(source.text for source in sources):
-            raise UnknownRef(f"The source of that fact, {sources[0].path}, is in no snapshot. Nothing was changed.")
-        old = present.read(path)
-        missing = [each.text for each in sources if not _stands_elsewhere(each, block, old, state)]
-        raw = split_lines(dedent("\n".join(indent(each, "  " * each.startswith(("```", "~~~"))) for each in missing)))
-        if block.kind == "bullet":
-            raw = [line if BULLET.match(line) or line[:1].isspace() else f"- {line}" for line in raw]
-        key = fact_hash(key_of(block.text))
-        main_file = repository.host.main_file(present.table)
-        raw = [*_given_up_for(present, path, main_file, block, sources, state.displaced.get(key, ())), *raw]
-        new = insert_lines(old, {block.start: raw}, range(block.start, block.end))
-        edits = (Edit(path, old, new),) if new != old else ()
-        written = Counter(_line_hashes(new)) - Counter(_line_hashes(old))
-        state, applied = state._replace(stand_ins={**state.stand_ins, key: list(written.elements())}), None
-        if edits and not dry_run:
-            applied = rewrite(repository, edits, reason="dream-undo", tag="pre-undo", state=lambda _: state.encode())
-    return Undone(None, mask(block.text), (), edits, applied)
-
-
-def _stands_elsewhere(source: Source, line: Block, memory: bytes, state: DreamState) -> bool:
-    """An entry that updated one line may be there as another too: promoted, or put back by an earlier undo."""
-    entries = Outline(source.text).blocks
-    if len(entries) != 1:
-        return False
-    for block in Outline(decode(memory) or "").blocks:
-        key = fact_hash(key_of(block.text))
-        origins = [tuple(each) for each in state.provenance.get(key, (False, []))[1]]
-        is_its_copy = source[:4] in origins and contains(block.text, TIME_OF_DAY.sub("", entries[0].text))
-        if block.start != line.start and (is_its_copy or block.text == entries[0].text):
+def _has_lost_its_log(repository: Repository, present: Present, sources: Iterable[SourceLines]) -> bool:
+    """Whether a line that a fact was taken from is no longer in its log."""
+    for snapshot_id, path, first, last in sources:
+        if (data := saved_in(present, snapshot_id, path)) is None:
+            is_there = os.path.exists(os.path.join(repository.root, path))
+        else:
+            lines = set(split_lines(text_of_log(data))[first - 1 : last])
+            is_there = lines <= set(split_lines(text_of_log(present.get(path) or b"")))
+        if not is_there:
             return True
     return False
 
 
-def _given_up_for(
-    present: Present, path: str, main_file: str, line: Block, sources: Sequence[Source], displaced: Collection[str]
-) -> list[str]:
-    """The memory's earlier lines that a dreamed line replaced or also carries, which the log would not bring back."""
-    snapshot = present.timeline.find(sources[0].snapshot)
-    home = present.timeline.table(snapshot) if snapshot else {}
-    terms, lines = terms_of(line.text), []
-    unlogged = terms - terms_of(" ".join(source.text for source in sources))
-    # The budget may have moved the line to the archive since.
-    for each in sorted(home.keys() & {path, main_file}):
-        earlier = Outline(decode(present.read(each, home[each].digest)) or "")
-        gone = Counter(earlier.lines)
-        gone.subtract(text for at in {path, each} for text in split_lines(decode(present.get(at) or b"") or ""))
-        for block in (block for block in earlier.blocks if gone[earlier.lines[block.start]] > 0):
-            own = terms_of(block.text)
-            is_replaced = any(fact_hash(key_of(text)) in displaced for text in (block.text, *sentences(block.text)))
-            if is_replaced or (own & unlogged and 2 * len(own & terms) > len(own)):
-                gone[earlier.lines[block.start]] -= 1
-                lines += earlier.lines[block.start : block.end]
-    return lines
+def _text(path: str, data: bytes | None) -> str:
+    if (text := decode(data or b"")) is None:
+        raise BadInput(f"{path} is not UTF-8 text any more. Nothing was changed.", hint="Use `ctxguard rollback`.")
+    return text
 
 
-def _promoted_blocks(
-    repository: Repository, present: Present, state: DreamState, text: str
-) -> Iterator[tuple[str, Block]]:
-    for path in present.table:
-        if path.startswith(ARCHIVE) or not path.startswith("memory/") or repository.host.loads(path):
-            for block in Outline(decode(present.read(path)) or "").blocks:
-                if (
-                    contains(block.text, text)
-                    and fact_hash(key_of(block.text)) in state.provenance
-                    and not is_log(path)
-                ):
-                    yield path, block
+def _edit(path: str, old: bytes | None, text: str) -> Edit:
+    return Edit(path, old, (BOM * (old or b"").startswith(BOM.encode()) + text).encode())
+
+
+def _reversal(present: Present, before: Snapshot, after: Snapshot, orphans: set[str]) -> tuple[tuple[Edit, ...], int]:
+    """The edits, and how many facts they put in the archive. `orphans` hashes those that no log has any more."""
+    old, new = present.timeline.table(before), present.timeline.table(after)
+    edits: dict[str, Edit] = {}
+    homeless: list[Item] = []
+    for path in (path for path in changes_between(old, new) if path in new and path in present.table):
+        was = _text(path, present.read(path, old[path].digest) if path in old else None)
+        dreamed, now = _text(path, present.read(path, new[path].digest)), _text(path, present.read(path))
+        if not path.startswith(ARCHIVE) and (stale := _outdated(path, outline := Outline(was), was, dreamed, now)):
+            homeless += _archivings(path, outline, stale)
+            was = without(was, outline, stale)
+        outline = Outline(now)
+        homeless += _archivings(path, outline, (each for each in outline.blocks if fact_hash(each.text) in orphans))
+        result = carry(dreamed, now, was)
+        edit = _edit(path, present.read(path), with_section(result, section_of(result)))
+        edits[path] = edit if result.strip() or path in old else edit._replace(new=None)
+    for edit in archiving(lambda path: edits[path].new if path in edits else present.get(path), homeless):
+        edits[edit.path] = edit._replace(old=present.get(edit.path))
+    # What gains text goes first, so a crash can leave a fact in two places but never in none.
+    ordered = sorted(edits.values(), key=lambda edit: (edit.path.startswith(ARCHIVE)) != bool(homeless))
+    return tuple(edit for edit in ordered if edit.old != edit.new), len(homeless)
+
+
+def _archivings(path: str, outline: Outline, blocks: Iterable[Block]) -> list[Item]:
+    return [Item("archive", "", (Fact(path, block, block.text),), outline=outline) for block in blocks]
+
+
+def _outdated(path: str, outline: Outline, was: str, dreamed: str, now: str) -> list[Block]:
+    """The facts that a dream took away, and that someone has written again since, as they were or with a new value."""
+    left, current = {block.text for block in Outline(dreamed).blocks}, Outline(now)
+    if now == dreamed or all(block.text in left for block in outline.blocks):
+        return []
+    original = {block.text for block in outline.blocks}
+    others = without(
+        now, current, [each for each in current.blocks if each.text in left - original and not each.children]
+    )
+    followed = {
+        fact.block.start
+        for fact, relation, successor, *_ in fates({path: was}, {path: others})
+        if successor and successor.block.text not in left and relation.kind not in ("trimmed", "unrelated")
+    }
+    again = {(title_above(block), block.text) for block in current.blocks}
+    taken = (block for block in outline.blocks if block.text not in left and not block.children)
+    return [block for block in taken if block.start in followed or (title_above(block), block.text) in again]
+
+
+def undo_fact(repository: Repository, text: str, *, dry_run: bool = False) -> Undone:
+    """Take one promoted fact out for good, and bring back the lines that it replaced."""
+    repository.require_memory()
+    with repository.locked():
+        present = repository.present()
+        state = state_of(present.timeline, present.timeline.head)
+        path, outline, block = _the_match(repository, present, state, text)
+        memory, replaced = _text(path, present.read(path)), list(_replaced_by(present, state, path, block))
+        if replaced:
+            lines = [in_place_of(outline, block, old) for old in replaced]
+            result = spliced(memory, {block.start: lines}, range(block.start, block.end))
+        else:
+            result = without(memory, outline, [block], {TITLE.lstrip("# "), *_owners_titles(present, state, path)})
+        edits = (_edit(path, present.read(path), with_section(result, section_of(result))),)
+        entries = list(_entries(present, state.sources_of(fact_hash(block.text))))
+        is_copy = any(id_of(whole_text(entry.block)) == id_of(block.text) for entry in entries)
+        waiting = [(*reference(entry), True) for entry in entries if not is_copy]
+        state = state._replace(
+            rejected=sorted({*state.rejected, id_of(block.text)}), waiting=[*waiting, *state.waiting]
+        )
+        applied = None if dry_run else _write(repository, edits, state)
+    return Undone(None, mask(block.text, secrets_in(memory)), (), edits, applied, 0, len(replaced), len(waiting))
+
+
+def _entries(present: Present, sources: Iterable[SourceLines]) -> Iterator[Fact]:
+    for snapshot_id, path, first, last in sources:
+        log = read_log(path, saved_in(present, snapshot_id, path) or present.get(path) or b"")
+        yield from (entry for entry in log.entries if first <= entry.line <= last)
+
+
+def _the_match(repository: Repository, present: Present, state: DreamState, text: str) -> tuple[str, Outline, Block]:
+    """In the memory if it is there, else in the archive."""
+    places = [path for path in present.table if repository.host.loads(path) or not path.startswith("memory/")]
+    for paths in (places, [path for path in present.table if path.startswith(ARCHIVE) and path != REPLACED]):
+        outlines = {path: Outline(read_text(present.read(path))) for path in paths if not is_log(path)}
+        matches = [
+            (path, outline, block)
+            for path, outline in outlines.items()
+            for block in outline.blocks
+            if contains(block.text, text) and fact_hash(block.text) in state.provenance
+        ]
+        if matches := [match for match in matches if key_of(bare(match[2].text)) == key_of(bare(text))][:1] or matches:
+            break
+    if len(matches) != 1:
+        listing = "".join(f"\n  {mask(block.text)[:100]}" for *_, block in matches[:MOST_MATCHES_SHOWN])
+        raise BadInput(f"{len(matches) or 'No'} promoted facts match {mask(text)!r}. Nothing was changed.{listing}")
+    return matches[0]
+
+
+def _earlier_versions(present: Present, snapshots: Iterable[str], path: str) -> Iterator[Outline]:
+    return (Outline(read_text(data)) for each in snapshots if (data := saved_in(present, each, path)))
+
+
+def _owners_titles(present: Present, state: DreamState, path: str) -> set[str]:
+    """A heading that was there before the first dream stays, even with nothing under it."""
+    first = next(_earlier_versions(present, state.dreams, path), None)
+    return {block.text for block in first.blocks} if first else set()
+
+
+def _replaced_by(present: Present, state: DreamState, path: str, block: Block) -> Iterator[str]:
+    wanted = set(state.displaced.get(fact_hash(block.text), ()))
+    outlines = chain(
+        [Outline(read_text(present.get(REPLACED) or b""))], _earlier_versions(present, state.dreams[::-1], path)
+    )
+    while wanted and (outline := next(outlines, None)):
+        for old in outline.blocks:
+            if (key := fact_hash(old.text)) in wanted:
+                wanted.remove(key)
+                yield old.text
+    if wanted:
+        raise UnknownRef(f"What that fact replaced is neither in {REPLACED} nor in a snapshot. Nothing was changed.")

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 
-from contextguard.dream.engine import MemoryEngine
-from contextguard.dream.simulation import run_benchmark
+from contextguard.compat.engine import MemoryEngine
+from contextguard.compat.simulation import run_benchmark
 from contextguard.errors import DreamRefused
 from contextguard.web import bodies
 from contextguard.web.responses import answer, problem

@@ -8,8 +8,8 @@ from typing import Annotated
 from dotenv import dotenv_values
 from fastapi import APIRouter, Query, Response
 
+from contextguard.compat.live import ENTRIES, LiveRun
 from contextguard.dream.endpoint import Endpoint
-from contextguard.dream.live import ENTRIES, LiveRun
 from contextguard.errors import BadInput, BadSetting
 from contextguard.web.responses import answer
 

@@ -2,64 +2,52 @@
 
 from __future__ import annotations
 
-import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from contextguard.workspace.base import Base
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from contextguard.dream.consolidators import Consolidator
-    from contextguard.dream.options import DreamResult, PhaseEvent
+    from contextguard.dream.plan import Plan
     from contextguard.dream.provenance import Dreamed
+    from contextguard.dream.result import DreamResult
     from contextguard.dream.undo import Undone
-
-Path = str | os.PathLike[str]
 
 
 class DreamCalls(Base):
-    def dream(
-        self,
-        consolidator: Consolidator | None = None,
-        *,
-        dry_run: bool = False,
-        budget: int | None = None,
-        check: str | None = None,
-        memory_file: str | None = None,
-        logs_dir: str | None = None,
-        state_file: str | None = None,
-        on_phase: Callable[[PhaseEvent], object] | None = None,
-    ) -> DreamResult:
-        """Consolidate new log entries into memory. A refusal is a result, not an error: see `.refused`."""
-        from contextguard.dream.options import DreamOptions
-        from contextguard.dream.run import run_dream
+    def plan_dream(self, consolidator: Consolidator | None = None, **options: Any) -> Plan:
+        """What a dream would do. It writes nothing. `options` are those of `DreamOptions`: `budget`, `check` and more."""
+        from contextguard.dream.night import DreamOptions, Night
+        from contextguard.dream.planning import plan_for
 
-        options = DreamOptions(
-            consolidator=consolidator,
-            dry_run=dry_run,
-            budget=budget,
-            check=check,
-            memory_file=memory_file,
-            logs_dir=logs_dir,
-            state_file=state_file,
-            on_phase=on_phase,
-        )
-        return run_dream(self.repository, options)
+        return plan_for(Night(self.repository, DreamOptions(consolidator=consolidator, **options)))
 
-    def undo_dream(self, fact: str | None = None, *, dry_run: bool = False) -> Undone:
-        """Reverse the last dream that changed something, or put the raw log lines in the place of one fact."""
+    def apply_dream(self, plan: Plan) -> DreamResult:
+        """Write a plan. An edit made since survives; after another dream or a rollback it raises FileChanged."""
+        from contextguard.dream.apply import apply
+
+        return apply(self.repository, plan)
+
+    def dream(self, consolidator: Consolidator | None = None, *, dry_run: bool = False, **options: Any) -> DreamResult:
+        """Plan and apply at once. A refusal is a result, not an error: see `.refused`."""
+        from contextguard.dream.apply import run_dream
+        from contextguard.dream.night import DreamOptions
+
+        return run_dream(self.repository, DreamOptions(consolidator=consolidator, **options), dry_run=dry_run)
+
+    def undo_dream(self, fact: str | None = None, *, dream: str | None = None, dry_run: bool = False) -> Undone:
+        """Take one fact out for good, or reverse a dream: the last, or the one that followed the snapshot `dream`."""
         from contextguard.dream.undo import undo_dream, undo_fact
 
         if fact is None:
-            return undo_dream(self.repository, dry_run=dry_run)
+            return undo_dream(self.repository, dream, dry_run=dry_run)
         return undo_fact(self.repository, fact, dry_run=dry_run)
 
-    def dreamed(self) -> Dreamed:
-        """The newest facts that dreams put in the main memory file, with their source lines."""
+    def dreamed(self, offset: int = 0, limit: int = 50) -> Dreamed:
+        """A page of the facts that dreams put in the main memory file, newest first, with their source lines."""
         from contextguard.dream.provenance import dreamed_facts
 
-        return dreamed_facts(self.repository)
+        return dreamed_facts(self.repository, offset, limit)
 
     def record(self, text: str) -> str:
         """Append an entry to today's log, and return the log's path."""

@@ -3,7 +3,7 @@
 import shlex
 import sys
 
-from contextguard.dream import consolidate, guard
+from contextguard.dream import guard
 from contextguard.dream.logs import read_log
 
 MEMORY = """\
@@ -20,16 +20,35 @@ MEMORY = """\
 LOG_PATH = "memory/2031-05-03.md"
 NEW_FACT = "The payment sandbox only accepts requests from the office VPN"
 CHATTER = "Restarted the mailer, it came back fine"
-LOG = f"# 2031-05-03\n\n- {CHATTER}\n- {NEW_FACT}\n"
+LOG = f"# 2031-05-03\n\n- {CHATTER}\n- Rule: {NEW_FACT}\n"
+PROMOTED = f"Rule: {NEW_FACT} (2031-05-03)"
+DREAMED = f"""{MEMORY}
+<!-- ctxguard:dream:start -->
+## From the daily logs
+- {PROMOTED}
+
+Recent logs:
+- 2031-05-03 ({LOG_PATH})
+<!-- ctxguard:dream:end -->
+"""
 TOKEN = "ghp_" + "a1B2c3D4" * 4
 
 
 def logs_of(*texts):
-    return [read_log(f"memory/2031-05-{day:02}.md", text + "\n", "", "") for day, text in enumerate(texts, 20)]
+    return [read_log(f"memory/2031-05-{day:02}.md", f"{text}\n".encode()) for day, text in enumerate(texts, 20)]
 
 
-def dreamed(memory, *logs):
-    return consolidate(long_term_memory=memory, new_logs=logs_of(*logs))
+def archive_of(folder):
+    return "".join(path.read_text() for path in (folder / "memory/archive").glob("*.md"))
+
+
+def adding(*facts):
+    """A consolidator that appends these."""
+    return lambda memory, _: memory + "".join(f"- {fact}\n" for fact in facts)
+
+
+def replacing(old, new):
+    return lambda memory, _: memory.replace(old, new)
 
 
 def guarded(draft, log=LOG, memory=MEMORY):

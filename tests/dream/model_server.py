@@ -33,10 +33,18 @@ def completion(text, finish="stop", **fields):
     return Reply({"choices": [{"message": {"content": text}, "finish_reason": finish}], **fields})
 
 
+def plan(*items):
+    return json.dumps({"items": items})
+
+
+def plan_for(prompt):
+    """What a faithful model answers: every bullet of the logs, under a heading of its own."""
+    bullets = re.findall(r"(?m)^(L\d+)\| - (.*)", prompt)
+    return plan(*({"op": "add", "under": "Notes", "text": text, "sources": [label]} for label, text in bullets))
+
+
 def merging(request):
-    """A faithful model: the memory, then every bullet of the logs."""
-    bullets = [line for _, log in request.quoted("log") for line in log.split("\n") if line.startswith("- ")]
-    return completion("\n".join([request.quoted("memory")[0][1], *bullets]) + "\n")
+    return completion(plan_for(request.prompt))
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -60,6 +68,9 @@ class ModelServer(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
+
+    def do_GET(self):
+        self.answer(Reply({"data": [{"id": "small-2"}, {"id": "large-2"}]}))
 
     def do_POST(self):
         server = self.server

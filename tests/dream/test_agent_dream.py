@@ -40,7 +40,7 @@ def write_state(folder, **fields):
 def test_the_flags_dream_any_layout_print_the_phases_and_write_the_state(folder, paths):
     output = folder.run("dream", *FLAGS).stdout
     assert output.startswith('[orient] start\n[orient] done {"totalFiles":1,"unprocessed":1}\n[gather] start\n')
-    assert folder.read("brain/long-term.md") == DRAFT
+    assert NEW_FACT in folder.read("brain/long-term.md")
     state = json.loads(text := folder.read("state/dream.json"))
     assert (state["dailyFilesProcessed"], state["version"]) == (["2031-05-03.md"], 1)
     assert re.fullmatch(r"[\d-]{10}T[\d:]{8}\.\d{3}Z", state["lastDream"]) and text.endswith("\n}\n")
@@ -58,7 +58,7 @@ def test_an_existing_state_is_obeyed_and_its_extra_keys_survive(folder, paths):
 
 def test_a_log_written_to_after_the_last_dream_is_read_again(folder, paths):
     write_state(folder, lastDream="2020-01-01T00:00:00.000Z")
-    assert dream(**paths).new_memory == DRAFT
+    assert dream(**paths, consolidate=merge).new_memory == DRAFT
 
 
 def test_an_unparsable_state_is_a_fresh_start_and_its_bytes_are_kept(folder, paths):
@@ -72,7 +72,7 @@ def test_the_printed_undo_command_works_and_the_log_is_dreamed_again(folder, pat
     folder.run(*command.split())
     assert folder.read("brain/long-term.md") == MEMORY
     assert orient(**paths).unprocessed_files == ["2031-05-03.md"]
-    assert dream(**paths).new_memory == DRAFT
+    assert dream(**paths, consolidate=merge).new_memory == DRAFT
 
 
 def test_undo_with_the_flags_takes_the_log_out_of_the_state_file(folder, paths):
@@ -87,7 +87,7 @@ def test_a_dry_run_or_a_refusal_writes_no_state(folder, paths):
     assert not paths["state_file"].exists()
 
 
-@pytest.mark.parametrize("consolidator", [merge, merge_later, None])
+@pytest.mark.parametrize("consolidator", [merge, merge_later])
 def test_dream_returns_its_result_and_reports_each_phase(paths, consolidator):
     events, done = [], []
     result = dream(**paths, consolidate=consolidator, on_phase=events.append, on_done=done.append)
@@ -106,7 +106,7 @@ def test_an_async_consolidator_works_from_inside_an_event_loop(paths):
 
 
 def test_with_nothing_new_the_consolidator_is_not_called(paths):
-    dream(**paths)
+    dream(**paths, consolidate=merge)
     result = dream(**paths, consolidate=lambda *_: 1 / 0)
     assert (result.processed, result.skipped, result.new_memory) == (0, 1, DRAFT)
 

@@ -1,58 +1,100 @@
 import pytest
 
-from tests.dream.helpers import LOG_PATH, MEMORY
+from tests.dream.helpers import LOG_PATH, MEMORY, adding, archive_of, replacing
 
 RULES = [
     "Invoices must have an order number",
-    "Parcels always travel insured",
-    "The garage door must stay locked",
-    "Visitors never get the wifi for staff",
+    "Parcels must always travel insured",
+    "The garage door must stay locked at night",
+    "Visitors must never get the wifi for staff",
 ]
-
-
-def archive_of(folder):
-    return "".join(path.read_text() for path in (folder / "memory/archive").glob("memory-*.md"))
 
 
 @pytest.fixture
 def full(day):
-    day.write(LOG_PATH, "".join(f"- {rule}\n" for rule in RULES))
+    day.write(LOG_PATH, "".join(f"- Rule: {rule}\n" for rule in RULES))
     return day
 
 
-def test_the_oldest_promoted_facts_go_to_the_archive_word_for_word(full):
-    budget = len(MEMORY) + 115
-    report = full.json("dream", "--budget", budget)
+def own_text(chars):
+    lines = "".join(f"- Shelf {number:04} holds the spare parts\n" for number in range(chars // 35))
+    return f"# Memory\n{lines}"
+
+
+@pytest.mark.parametrize("lead_in", ["", "\nHouse rules:\n- Shoes off\n", "\n**Garden**\n- Roses need shade\n"])
+def test_promoted_facts_go_to_the_archive_word_for_word_before_any_of_the_owners(full, lead_in):
+    full.append("MEMORY.md", lead_in)
+    budget = len(MEMORY + lead_in) + 125
+    result = full.workspace.dream(adding(*RULES), budget=budget)
     memory = full.read("MEMORY.md")
-    assert len(memory.rstrip()) == report["size"] <= budget and report["archived"] == 2
-    assert memory.startswith(MEMORY) and "`memory/archive/`" in memory
-    assert [rule in memory for rule in RULES] == [False, False, True, True]
-    assert [f"- {rule}\n" in archive_of(full) for rule in RULES] == [True, True, False, False]
+    assert len(memory.rstrip()) == result.size <= budget and (len(result.promoted), result.archived) == (2, 2)
+    assert memory.startswith(MEMORY + lead_in) and "`memory/archive/`" in memory
+    assert all((f"- {rule}\n" in archive_of(full)) != (rule in memory) == (rule in result.promoted) for rule in RULES)
     assert not full.json("detect-loss")["alert"]
 
 
-def test_an_archived_fact_is_not_promoted_again(full):
-    full.workspace.dream(budget=len(MEMORY) + 115)
-    before = full.read("MEMORY.md"), archive_of(full)
-    full.write("memory/2031-05-04.md", f"- {RULES[0]}\n")
-    full.workspace.dream()
-    assert (full.read("MEMORY.md"), archive_of(full)) == before
-
-
-def test_the_owners_text_goes_only_under_an_explicit_budget_and_pinned_facts_never(full):
-    full.write("ctxguard.toml", 'budget = 100\npinned = ["Ask Ines"]\n')
-    assert "only `--budget CHARS` archives" in full.run("dream").stderr
-    assert full.read("MEMORY.md").startswith(MEMORY)
-    assert "pinned" in full.run("dream", "--budget", 20).stderr
-    assert "Ask Ines" in full.read("MEMORY.md") and "Redis" not in full.read("MEMORY.md")
-    assert "## Infrastructure\n- Staging Redis listens on port 8421\n" in archive_of(full)
-
-
-def test_a_line_that_updated_the_owners_counts_as_the_owners(full):
+def test_what_goes_straight_to_the_archive_is_not_called_promoted(full):
     full.write("ctxguard.toml", "budget = 100\n")
-    full.append(LOG_PATH, "- Backups are now kept for 35 days\n")
+    result = full.run("dream")
+    assert "0 facts promoted, 4 facts to memory/archive/" in result.stdout and full.read("MEMORY.md") == MEMORY
+    assert "limit of 100 (`budget` in ctxguard.toml)" in result.stderr
+
+
+def test_an_archived_fact_is_not_promoted_again(full):
+    full.workspace.dream(budget=len(MEMORY))
+    full.write("memory/2031-05-04.md", f"- Rule: {RULES[0]}\n")
+    assert full.workspace.dream().promoted == ()
+
+
+def test_an_explicit_budget_archives_the_least_valuable_first_and_pinned_facts_never(folder):
+    folder.write(
+        "MEMORY.md",
+        "# Memory\n\n## Current status\n- [x] Watered the ferns and swept the yard and the porch\n" + MEMORY[9:],
+    )
+    folder.write("ctxguard.toml", 'pinned = ["port 8421"]\n')
+    folder.run("dream", "--budget", len(MEMORY) + 40)
+    assert folder.read("MEMORY.md").startswith(MEMORY)
+    assert "pinned" in folder.run("dream", "--budget", 20).stderr
+    assert "8421" in folder.read("MEMORY.md") and "Ines" not in folder.read("MEMORY.md")
+    assert "## Working agreements\n- Never deploy on a Friday afternoon\n" in archive_of(folder)
+
+
+def test_a_line_that_updated_the_owners_counts_as_the_owners(day):
+    day.write("ctxguard.toml", "budget = 100\n")
+    day.append(LOG_PATH, "- Backups are now kept for 35 days\n")
+    day.workspace.dream(replacing("14", "35"))
+    assert "35 days" in day.read("MEMORY.md")
+
+
+@pytest.mark.parametrize("chars", [17_600, 19_000, 24_000])
+@pytest.mark.parametrize("consolidator", [None, adding(*RULES * 1)])
+def test_no_dream_fills_the_file_past_nine_tenths_or_grows_one_that_was(full, chars, consolidator):
+    full.write("SOUL.md", "# Soul\n")
+    full.write("MEMORY.md", own := own_text(chars))
+    full.workspace.dream(consolidator)
+    memory = full.read("MEMORY.md")
+    assert memory.startswith(own) and len(memory.rstrip()) <= max(18_000, len(own))
+    assert all(rule in memory + archive_of(full) for rule in RULES)
+
+
+def test_an_update_that_has_no_room_waits(day):
+    day.write("SOUL.md", "# Soul\n")
+    day.write("MEMORY.md", own := MEMORY + own_text(19_000))
+    day.append(LOG_PATH, "- Backups are now kept for 365 days\n")
+    result = day.workspace.dream(replacing("14 days", "365 days"))
+    assert day.read("MEMORY.md") == own and [item.kind for item in result.deferred] == ["update"]
+    assert "365" in day.workspace.plan_dream().proposals[0].text
+
+
+def test_a_file_over_its_limit_is_trimmed_with_no_log_pending(full):
+    full.write("SOUL.md", "# Soul\n")
+    full.workspace.dream(adding(*RULES))
+    full.append("MEMORY.md", own_text(21_000))
     full.workspace.dream()
-    assert "35 days" in full.read("MEMORY.md")
+    assert all(rule in archive_of(full) for rule in RULES)
+    plan = full.workspace.plan_dream()
+    assert not plan.items and "20,000" in plan.proposals[0].reason
+    assert full.workspace.apply_dream(plan.accepting(item.id for item in plan.proposals)).size <= 18_000
 
 
 def test_undo_takes_the_archive_back_too(full):
@@ -66,17 +108,13 @@ def test_undo_takes_the_archive_back_too(full):
 def test_the_default_budget_is_the_hosts_limit_or_that_of_its_own_dreaming(day, files, budget):
     for name in files:
         day.write(name, "# Title\n")
-    assert day.workspace.dream().budget == budget
+    result = day.workspace.dream()
+    assert result.budget == budget and bool(result.budget_source) == bool(budget)
 
 
-def test_claude_codes_index_stays_within_its_200_lines(folder):
-    folder.write("memory/MEMORY.md", "## Rules\n" + "".join(f"- [Topic {n}](topic-{n}.md)\n" for n in range(196)))
-    folder.write(LOG_PATH, "".join(f"- {rule}\n" for rule in RULES))
+def test_claude_codes_index_stays_within_nine_tenths_of_its_200_lines(folder):
+    folder.write("memory/MEMORY.md", "## Topics\n" + "".join(f"- [Topic {n}](topic-{n}.md)\n" for n in range(171)))
+    folder.write(LOG_PATH, "".join(f"- Rule: {rule}\n" for rule in RULES))
     folder.workspace.dream()
     memory = folder.read("memory/MEMORY.md")
-    assert memory.count("\n") <= 200 and all(rule in memory + archive_of(folder) for rule in RULES)
-
-
-def test_a_budget_too_small_for_the_pointer_does_not_blame_pins(day):
-    notice = day.run("dream", "--budget", 5).stderr
-    assert "pointer" in notice and "pinned" not in notice
+    assert 172 < memory.count("\n") <= 180 and all(rule in memory + archive_of(folder) for rule in RULES)

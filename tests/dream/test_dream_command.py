@@ -1,18 +1,31 @@
 """`dream`, `record` and `context` as a user meets them."""
 
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.dream.helpers import CHATTER, LOG, LOG_PATH, MEMORY, NEW_FACT, pending, printing, python_command
+from tests.dream.helpers import (
+    CHATTER,
+    DREAMED,
+    LOG,
+    LOG_PATH,
+    MEMORY,
+    NEW_FACT,
+    PROMOTED,
+    adding,
+    pending,
+    printing,
+    python_command,
+)
 from tests.terminal import on_terminal, unstyled
 
 
 def test_a_dream_snapshots_first_promotes_and_leaves_the_log_alone(day):
     report = day.json("dream")
-    assert (report["processed"], report["promoted"], report["refused"]) == ([LOG_PATH], [NEW_FACT], None)
-    assert day.read("MEMORY.md") == f"{MEMORY}- {NEW_FACT}\n"
+    assert (report["processed"], report["promoted"], report["refused"]) == ([LOG_PATH], [PROMOTED], None)
+    assert day.read("MEMORY.md") == DREAMED
     assert (day.read(LOG_PATH), pending(day)) == (LOG, [])
     assert day.workspace.read("pre-dream", "MEMORY.md") == MEMORY.encode()
 
@@ -44,15 +57,17 @@ def test_a_log_that_was_only_moved_is_not_pending(day):
 
 def test_a_dry_run_shows_the_diff_and_the_verdict_and_writes_nothing(day):
     before = day.files()
-    output = day.run("dream", "--dry-run", "--command", printing(day, MEMORY.replace("8421", "8412"))).stdout
-    assert f"+- {NEW_FACT}" in output.replace("+ ", "+") and "Guard: passed after repairs" in output
+    output = day.run(
+        "dream", "--dry-run", "--command", printing(day, MEMORY.replace("8421", "8412") + f"- {NEW_FACT}\n")
+    ).stdout
+    assert f"+- {NEW_FACT}" in output.replace("+ ", "+") and "The guard put back" in output
     assert (day.files(), day.store.exists()) == (before, False)
 
 
 def test_on_a_terminal_it_says_what_was_promoted_and_how_to_undo_it(day):
     code, output = on_terminal(day, "dream")
     assert code == 0 and "\x1b[" in output
-    assert f"+ {NEW_FACT}" in unstyled(output) and "`ctxguard dream --undo`" in unstyled(output)
+    assert f"+ Rule: {NEW_FACT}" in unstyled(output) and "`ctxguard dream --undo`" in unstyled(output)
 
 
 def test_a_changed_number_and_an_invented_count_are_reported_and_do_not_land(day):
@@ -122,13 +137,13 @@ def test_an_edit_that_the_agent_makes_during_a_dream_survives(day, edit):
 
 def test_an_append_during_the_check_survives_too(day):
     day.run("dream", "--check", "echo '- Ines is away in August' >> MEMORY.md")
-    assert day.read("MEMORY.md") == f"{MEMORY}- {NEW_FACT}\n- Ines is away in August\n"
+    assert day.read("MEMORY.md") == f"{MEMORY}- Ines is away in August\n" + DREAMED.removeprefix(MEMORY)
 
 
 def test_dreams_at_the_same_time_promote_a_fact_once(day):
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda _: day.run("dream"), range(3)))
-    assert day.read("MEMORY.md") == f"{MEMORY}- {NEW_FACT}\n"
+    assert day.read("MEMORY.md") == DREAMED
 
 
 def test_the_check_gets_the_result_on_stdin_and_as_a_file(day):
@@ -157,10 +172,10 @@ def test_trace_names_the_log_line_behind_a_promoted_fact(day):
 def test_the_dreamed_facts_come_with_their_sources_also_from_the_cache(day):
     day.workspace.dream()
     first = day.workspace.dreamed()
-    assert [(fact.text, fact.sources[0].text) for fact in first.facts] == [(NEW_FACT, f"- {NEW_FACT}")]
+    assert [(fact.text, fact.sources[0].text) for fact in first.facts] == [(PROMOTED, f"- Rule: {NEW_FACT}")]
     assert day.workspace.dreamed() == first
     day.workspace.undo_dream()
-    assert day.workspace.dreamed() == ((), False)
+    assert day.workspace.dreamed() == ((), False, 0)
 
 
 def test_two_consolidators_are_a_usage_error(day):
@@ -187,3 +202,30 @@ def test_context_is_memory_plus_what_has_not_been_dreamed(day):
     day.append(LOG_PATH, "- Read the mail\n")
     context = day.json("context")["context"]
     assert context.count(NEW_FACT) == 1 and CHATTER not in context and context.endswith("- Read the mail\n")
+
+
+def test_the_dreamed_facts_come_a_page_at_a_time(day):
+    facts = [f"Locker {number} holds the key of van {number + 100}" for number in range(60)]
+    day.write(LOG_PATH, "".join(f"- {fact}\n" for fact in facts))
+    day.workspace.dream(adding(*facts))
+    pages = [day.workspace.dreamed(offset) for offset in (0, 50)]
+    assert [fact.text for page in pages for fact in page.facts] == facts[::-1] and pages[0].total == 60
+
+
+def test_a_canary_in_a_log_is_added_though_the_draft_left_it_out(day):
+    day.write("ctxguard.toml", 'canaries = ["office VPN"]\n')
+    assert day.workspace.dream(adding()).repairs.added == (f"Rule: {NEW_FACT}",)
+
+
+def test_the_users_config_names_the_default_consolidator(day, home):
+    (config := home / ".config/contextguard/config.toml").parent.mkdir(parents=True)
+    config.write_text('[dream]\ncommand = "echo no model today >&2; false"\n')
+    assert "no model today" in day.run("dream", code=1).stderr
+    day.run("dream", "--no-model")
+    assert day.read("MEMORY.md") == DREAMED
+
+
+def test_record_refuses_a_fifo_as_todays_log(day):
+    (day / (path := day.workspace.record("first"))).unlink()
+    os.mkfifo(day / path)
+    assert "not a regular file" in day.run("record", "second", code=2).stderr

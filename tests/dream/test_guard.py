@@ -9,6 +9,19 @@ FAITHFUL = MEMORY + f"- {NEW_FACT}\n"
 REDIS = "- Staging Redis listens on port 8421\n"
 
 
+def replaced_in(result):
+    return [fact.text for item in result.items if item.kind in ("update", "merge") for fact in item.old]
+
+
+def test_what_a_draft_leaves_out_of_the_logs_stays_out():
+    assert guarded(MEMORY).text == MEMORY
+
+
+def test_a_passing_fact_that_the_draft_dropped_is_archived():
+    result = guarded(MEMORY, memory=f"{MEMORY}\n## Current status\n- [x] Watered the ferns\n")
+    assert (result.text, [(item.kind, item.old[0].line) for item in result.items]) == (MEMORY, [("archive", 12)])
+
+
 def test_a_faithful_draft_lands_as_it_is():
     result = guarded(FAITHFUL)
     assert (result.text, any(result.repairs)) == (FAITHFUL, False)
@@ -33,31 +46,16 @@ def test_a_dropped_fact_goes_back_to_its_place_and_the_rest_of_the_draft_stays()
     assert (result.text, result.repairs.put_back) == (FAITHFUL, ("Staging Redis listens on port 8421",))
 
 
-def test_a_durable_log_fact_that_the_draft_left_out_is_added():
-    result = guarded(MEMORY)
-    assert NEW_FACT in result.text and result.repairs.added == (NEW_FACT,)
-
-
 def test_a_shorter_wording_stands_and_the_original_is_archived():
     draft = FAITHFUL.replace("Backups are kept for 14 days", "Backups: 14 days")
     result = guarded(draft)
-    assert (result.text, result.replaced) == (draft, [("Backups are kept for 14 days", "Backups: 14 days")])
+    assert (result.text, replaced_in(result)) == (draft, ["Backups are kept for 14 days"])
 
 
 def test_facts_merged_into_one_line_stay_merged():
     memory = "- The cat is called Miso and eats only wet food\n- The dog is called Bran and sleeps in the porch\n"
     draft = "- Cat Miso eats only wet food, dog Bran sleeps in the porch\n"
     assert guarded(draft, "- Checked the queue", memory).text == draft
-
-
-def test_a_digest_keeps_its_values_and_loses_the_keys_whose_values_are_added():
-    text = guarded("port=8421; retries; limit=20\n", "- port=8421\n- retries=3\n- limit=20", "").text
-    assert text == "port=8421; limit=20\n\n## Notes\n- retries=3\n"
-
-
-def test_a_log_fact_in_the_models_own_words_is_not_added_twice():
-    draft = MEMORY + "- Payment sandbox: accepts requests only from the office VPN\n"
-    assert guarded(draft).text == draft
 
 
 @pytest.mark.parametrize(
@@ -135,12 +133,11 @@ def test_numbers_swapped_between_two_log_facts_do_not_land():
     log = "- The gateway listens on port 7001\n- The ledger listens on port 7002"
     text = guarded(MEMORY + "- Gateway port: 7002\n- Ledger port: 7001\n", log).text
     assert "Gateway port" not in text and "Ledger port" not in text
-    assert "gateway listens on port 7001" in text and "ledger listens on port 7002" in text
 
 
 def test_a_rule_given_to_the_wrong_person_does_not_land():
     text = guarded(MEMORY + "- Ines owns the billing service\n", "- Omar owns the billing service").text
-    assert "Omar owns" in text and "Ines owns" not in text
+    assert "Ines owns" not in text
 
 
 @pytest.mark.parametrize(
@@ -150,7 +147,7 @@ def test_a_rule_given_to_the_wrong_person_does_not_land():
 def test_a_newer_value_from_a_log_may_replace_the_old_one(entry):
     result = guarded(MEMORY.replace("8421", "9310"), f"- {entry}")
     assert "8421" not in result.text and "Staging Redis listens on port 9310" in result.text
-    assert [each.old for each in result.replaced] == ["Staging Redis listens on port 8421"]
+    assert replaced_in(result) == ["Staging Redis listens on port 8421"]
 
 
 @pytest.mark.parametrize(
@@ -170,10 +167,6 @@ def test_a_look_alike_from_a_log_does_not_stand_in_for_a_dropped_fact():
     line = "- GitHub API rate limit is 5000 requests per hour\n"
     text = guarded(line, line, "- API rate limit is 100 requests per minute\n").text
     assert "100 requests" in text and line in text
-
-
-def test_a_logs_date_does_not_become_the_title():
-    assert guarded(FAITHFUL.replace("# Memory", "# 2031-05-03")).text == FAITHFUL
 
 
 def test_an_update_does_not_excuse_dropping_the_rest_of_the_line():
@@ -249,7 +242,7 @@ def test_another_sign_order_or_scope_is_taken_out_and_the_original_put_back(fact
 @pytest.mark.parametrize(("fact", "bent"), BENT)
 def test_a_log_fact_with_another_sign_order_or_scope_does_not_land(fact, bent):
     text = guarded(f"- Likes tea\n- {bent}\n", f"- {fact}", "- Likes tea\n").text
-    assert f"- {fact}\n" in text and f"- {bent}\n" not in text
+    assert text == "- Likes tea\n"
 
 
 def test_a_phrase_may_move_as_a_whole():
@@ -311,22 +304,7 @@ def test_a_change_that_a_log_announces_stands_in_the_drafts_words_and_only_once(
     assert guarded(f"- {new}\n", log, f"- {old}\n").text == f"- {new}\n"
 
 
-@pytest.mark.parametrize(
-    ("log", "line"),
-    [
-        ("The furnace filter size is 16x25x1", "Furnace filter: 16x25x1"),
-        ("Ines wants the intro kept under 45 seconds from now on", "Ines: intro under 45 seconds"),
-        (
-            "- Carrio returns weights in grams\n- Carrio cursors expire after 10 minutes\n- Carrio pages hold 50 rows",
-            "Carrio: weights in grams; cursors expire after 10 minutes; pages hold 50 rows",
-        ),
-    ],
-)
-def test_a_log_fact_in_fewer_words_is_not_added_again(log, line):
-    assert guarded(f"{MEMORY}- {line}\n", log).text == f"{MEMORY}- {line}\n"
-
-
 def test_a_denial_that_one_clause_of_a_merged_line_drops_is_caught():
     log = "- Ana does the books for the Lisbon office every month\n- Ana can't work Fridays"
     text = guarded(f"{MEMORY}- Ana does the books for the Lisbon office every month; can work Fridays\n", log).text
-    assert "can work" not in text and "can't work" in text
+    assert "can work" not in text

@@ -7,9 +7,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from contextguard.dream.options import DreamOptions
-from contextguard.dream.run import run_dream
-from contextguard.history.repository import Repository
+from contextguard import Workspace
 from tests.dream.helpers import LOG_PATH
 from tests.folder import Folder
 
@@ -82,8 +80,7 @@ def test_every_fact_is_in_memory_or_its_archive_or_the_dream_is_refused(data):
         folder.write("MEMORY.md", memory)
         folder.write(LOG_PATH, log)
         before = folder.files()
-        options = DreamOptions(consolidator=lambda *_: draft, budget=budget)
-        result = run_dream(Repository(str(folder.root), mirror=False), options)
+        result = Workspace(folder.root, mirror=False).dream(lambda *_: draft, budget=budget)
         after = folder.files()
     if result.refused:
         assert after == before

@@ -7,7 +7,7 @@ import pytest
 
 from contextguard import HeuristicCompressor, MemoryEngine, get_compressor, run_benchmark
 from contextguard.errors import BadInput
-from tests.dream.helpers import MEMORY, NEW_FACT
+from tests.dream.helpers import DREAMED
 
 TRUTH = {"port": 8421, "retries": 3, "region": "eu-west-1"}
 SEEDS = int(os.environ.get("CTXGUARD_TEST_SEEDS", "5"))
@@ -78,7 +78,7 @@ def test_on_a_workspace_it_shares_the_store_and_rolls_back_only_its_own_dreams(d
         engine.dream()
         assert "retries=3" in day.run("context").stdout
         assert engine.rollback() == 1
-    assert day.read("MEMORY.md") == f"{MEMORY}- {NEW_FACT}\n"
+    assert day.read("MEMORY.md") == DREAMED
     assert "retries=3" in MemoryEngine(db_path=day.root).context()
 
 
@@ -136,3 +136,8 @@ def test_keys_that_look_like_small_words_survive(truth, retention):
             engine.record(turn, f"{key}={value}")
             engine.dream()
         assert engine.evaluate(truth) == 1
+
+
+def test_with_no_compressor_the_recorded_episodes_are_kept():
+    with filled() as engine:
+        assert engine.dream() == "port=8421\nretries=3\nregion=eu-west-1" == engine.context()

@@ -8,8 +8,8 @@ import os
 import pytest
 
 from contextguard import Endpoint
-from contextguard.dream.endpoint import TooLong
-from contextguard.dream.live import QUESTIONS, LiveRun
+from contextguard.compat.live import QUESTIONS, LiveRun
+from contextguard.dream.llm import TooLong
 from tests.dream.helpers import LOG_PATH, MEMORY, pending
 
 URL, MODEL = os.environ.get("CTXGUARD_TEST_LLM_URL"), os.environ.get("CTXGUARD_TEST_LLM_MODEL")
@@ -19,10 +19,10 @@ pytestmark = pytest.mark.skipif(not (URL and MODEL), reason="needs CTXGUARD_TEST
 def test_a_dream_keeps_every_fact_or_is_refused_for_its_draft(day):
     report = day.json("dream", "--base-url", URL, "--model", MODEL, code=None)
     if report["refused"]:
-        assert "draft" in report["refused"] or "cut off" in report["refused"]
+        assert "plan" in report["refused"] or "cut off" in report["refused"]
         assert (day.read("MEMORY.md"), pending(day)) == (MEMORY, [LOG_PATH])
     else:
-        assert all(value in day.read("MEMORY.md") for value in ("8421", "14 days", "Friday", "$50", "VPN"))
+        assert all(value in day.read("MEMORY.md") for value in ("8421", "14 days", "Friday", "$50"))
 
 
 def test_a_reply_that_hits_the_limit_is_known_to_be_cut_off():

@@ -1,20 +1,23 @@
+import tarfile
+from pathlib import Path
+
 import pytest
 
-from tests.dream.helpers import LOG, LOG_PATH, MEMORY, NEW_FACT, pending
+from tests.dream.helpers import DREAMED, LOG, LOG_PATH, MEMORY, NEW_FACT, adding, archive_of, pending, replacing
+from tests.folder import Folder
 
 DIGEST = "Payment sandbox: office VPN only"
+PEOPLE = "## Anna\n- Likes tea\n"
 
 
 def test_undo_puts_every_file_back_and_makes_the_logs_pending_again(day):
-    day.append(LOG_PATH, "- Backups are now kept for 35 days\n")
     before = day.files()
     day.run("dream")
-    dreamed = day.files()
     assert "1 log pending again" in day.run("dream", "--undo").stdout
     assert (day.files(), pending(day)) == (before, [LOG_PATH])
     assert not day.json("detect-loss")["alert"]
     day.run("dream")
-    assert day.files() == dreamed
+    assert day.read("MEMORY.md") == DREAMED
 
 
 def test_a_rollback_makes_the_logs_pending_again_too(day):
@@ -23,20 +26,55 @@ def test_a_rollback_makes_the_logs_pending_again_too(day):
     assert (day.read("MEMORY.md"), pending(day)) == (MEMORY, [LOG_PATH])
 
 
-def test_undo_keeps_later_edits(day):
-    day.workspace.dream()
+@pytest.mark.parametrize("consolidator", [None, adding(DIGEST)])
+def test_undo_keeps_later_edits(day, consolidator):
+    day.workspace.dream(consolidator)
     day.write("MEMORY.md", day.read("MEMORY.md").replace("14 days", "21 days") + "- Ines is away in August\n")
     day.workspace.undo_dream()
     assert day.read("MEMORY.md") == MEMORY.replace("14 days", "21 days") + "- Ines is away in August\n"
 
 
+def test_a_later_line_keeps_the_heading_that_the_dream_made(day):
+    day.write("MEMORY.md", PEOPLE)
+    day.write(LOG_PATH, "## Boris\n- Plays the cello\n")
+    day.workspace.dream(lambda memory, _: f"{memory}\n## Boris\n- Plays the cello\n")
+    day.append("MEMORY.md", "- Allergic to nuts\n")
+    day.workspace.undo_dream()
+    assert day.read("MEMORY.md") == f"{PEOPLE}\n## Boris\n- Allergic to nuts\n"
+
+
+def test_a_line_that_comes_back_does_not_fall_under_a_later_heading(day):
+    day.write("MEMORY.md", f"{PEOPLE}- [x] Bought a kettle\n")
+    day.workspace.dream(lambda *_: PEOPLE)
+    day.append("MEMORY.md", "\n## Boris\n- Plays the cello\n")
+    day.workspace.undo_dream()
+    assert day.read("MEMORY.md") == f"{PEOPLE}- [x] Bought a kettle\n\n## Boris\n- Plays the cello\n"
+
+
+def test_a_stale_value_does_not_come_back_beside_a_newer_one(day):
+    day.append(LOG_PATH, "- Backups are now kept for 35 days\n")
+    day.workspace.dream(replacing("14", "35"))
+    day.write("MEMORY.md", MEMORY.replace("14", "60"))
+    day.workspace.undo_dream()
+    assert day.read("MEMORY.md") == MEMORY.replace("14", "60") and "14 days" in archive_of(day)
+
+
+@pytest.mark.parametrize("budget", [None, len(MEMORY)])
+@pytest.mark.parametrize("lose", [lambda log: log.unlink(), lambda log: log.write_text("- Evening notes\n")])
+def test_a_fact_whose_log_has_gone_moves_to_the_archive(day, lose, budget):
+    day.workspace.dream(budget=budget)
+    lose(day / LOG_PATH)
+    assert day.workspace.undo_dream().archived == 1
+    assert day.read("MEMORY.md") == MEMORY and archive_of(day).count(NEW_FACT) == 1
+
+
 def test_undo_passes_over_a_dream_that_changed_nothing_and_goes_back_one_dream_at_a_time(day):
     day.workspace.dream()
-    for number, entry in enumerate(["Invoices must have an order number", "Checked the queue"], 4):
-        day.write(f"memory/2031-05-0{number}.md", f"- {entry}\n")
-        day.workspace.dream()
+    for number, consolidator in enumerate([None, adding()], 4):
+        day.write(f"memory/2031-05-0{number}.md", "- Rule: invoices must have an order number\n")
+        day.workspace.dream(consolidator)
     day.workspace.undo_dream()
-    assert day.read("MEMORY.md") == f"{MEMORY}- {NEW_FACT}\n"
+    assert day.read("MEMORY.md") == DREAMED
     day.workspace.undo_dream()
     assert day.read("MEMORY.md") == MEMORY
     assert "no dream to undo" in day.run("dream", "--undo", code=2).stderr
@@ -56,89 +94,60 @@ def test_a_dry_run_of_undo_changes_nothing(day):
     assert (day.files(), pending(day)) == (before, [])
 
 
-def test_undoing_one_fact_puts_its_raw_log_line_in_its_place(day):
-    day.append(LOG_PATH, "- Invoices must have an order number\n")
-    day.workspace.dream(lambda memory, _: f"{memory}- {DIGEST}\n- Invoices need an order number\n")
-    assert day.json("dream", "--undo", "office vpn")["fact"] == DIGEST
-    assert day.read("MEMORY.md") == f"{MEMORY}- {NEW_FACT}\n- Invoices need an order number\n"
-    assert pending(day) == []
-
-
-def test_undoing_a_sentence_taken_from_a_paragraph_brings_the_paragraph(day):
-    paragraph = "We talked for an hour. Felix is allergic to sesame. Then we ordered pizza."
-    day.write(LOG_PATH, paragraph + "\n")
+def test_undoing_one_fact_takes_it_out_for_good(day):
     day.workspace.dream()
-    day.workspace.undo_dream("sesame")
-    assert day.read("MEMORY.md").endswith(f"\n- {paragraph}\n")
+    assert day.json("dream", "--undo", "office vpn")["proposed"] == 0
+    assert "VPN" not in day.read("MEMORY.md") and not day.json("detect-loss")["alert"]
+    day.workspace.undo_dream()
+    assert day.read("MEMORY.md") == MEMORY
+    day.write("memory/2031-05-04.md", LOG)
+    result = day.workspace.dream()
+    assert (result.promoted, result.proposals) == ((), ())
 
 
-def test_undoing_a_line_that_also_carries_the_owners_text_brings_that_back(day):
-    own, entry = "- Shop runs on a VPS at 10.4.0.12, SSH port 2291\n", "- SSH port for the shop VPS moved to 2302\n"
-    day.write("MEMORY.md", own)
-    day.write(LOG_PATH, entry)
-    day.workspace.dream()
-    day.workspace.undo_dream("2302")
-    assert day.read("MEMORY.md") == own + entry
+def test_the_source_of_a_reworded_fact_becomes_a_proposal(day):
+    day.workspace.dream(adding(DIGEST))
+    assert day.workspace.undo_dream("office vpn").fact == DIGEST and day.read("MEMORY.md") == MEMORY
+    assert [item.sources[0].line for item in day.workspace.plan_dream().proposals] == [4]
 
 
-@pytest.mark.parametrize(("text", "message"), [("Backups", "No promoted facts match"), ("only", "2 promoted facts")])
+def test_undoing_an_update_brings_back_what_it_replaced_once(day):
+    day.append(LOG_PATH, "- Backups are now kept for 35 days\n")
+    before = day.files()
+    day.workspace.dream(replacing("14", "35"))
+    day.workspace.undo_dream("35 days")
+    assert day.read("MEMORY.md") == MEMORY
+    day.workspace.undo_dream()
+    assert day.files() == before
+
+
+@pytest.mark.parametrize(("text", "message"), [("Backups", "No promoted"), ("only", "2 promoted"), (" ", "empty")])
 def test_undoing_one_fact_needs_exactly_one_promoted_match(day, text, message):
-    day.append(LOG_PATH, "- Invoices only go out on Mondays\n")
+    day.append(LOG_PATH, "- Rule: invoices only go out on Mondays\n")
     day.workspace.dream()
     before = day.files()
     assert message in day.run("dream", "--undo", text, code=2).stderr and day.files() == before
 
 
-@pytest.mark.parametrize("text", ["", " "])
-def test_an_empty_text_undoes_nothing(day, text):
-    day.workspace.dream()
-    before = day.files()
-    assert "empty" in day.run("dream", "--undo", text, code=2).stderr and day.files() == before
+@pytest.fixture
+def old(tmp_path):
+    """Release 0.1.0 dreamed twice here. It promoted three facts, and changed the backups' 14 days to 35."""
+    with tarfile.open(Path(__file__).with_name("dreamed-by-0.1.0.tar.gz")) as archive:
+        archive.extractall(tmp_path / "old", filter="data")
+    return Folder((tmp_path / "old").resolve())
 
 
-@pytest.mark.parametrize(
-    ("own", "entry"),
-    [
-        ("- Redis listens on port 6391\n", "- Redis listens on port 6400\n"),
-        ("- Backups run at 02:30 and are kept for 14 days\n", "- Backups are now kept for 6400 days\n"),
-    ],
-)
-def test_undoing_a_replacement_brings_the_old_line_back_once(day, own, entry):
-    day.write("MEMORY.md", own)
-    day.write(LOG_PATH, entry)
-    before = day.files()
-    day.workspace.dream()
-    day.workspace.undo_dream("6400")
-    assert day.read("MEMORY.md") == own + entry
-    day.workspace.undo_dream()
-    assert day.files() == before
+def test_the_dreams_of_the_first_release_stay_dreamed_and_can_be_undone(old):
+    assert pending(old) == [] and old.workspace.dreamed().total == 4
+    old.append(LOG_PATH, "- Rule: parcels travel insured\n")
+    assert [item.sources[0].line for item in old.workspace.plan_dream().items if item.sources] == [6]
+    old.workspace.undo_dream("35 days")
+    assert "14 days" in old.read("MEMORY.md")
+    old.workspace.undo_dream()
+    old.workspace.undo_dream()
+    assert old.read("MEMORY.md") == MEMORY
 
 
-def test_undo_after_undoing_one_fact_keeps_the_owners_edits(day):
-    day.workspace.dream(lambda memory, _: f"{memory}- {DIGEST}\n")
-    day.workspace.undo_dream("office vpn")
-    day.append("MEMORY.md", "- Ines is away in August\n")
-    day.workspace.undo_dream()
-    assert day.read("MEMORY.md") == MEMORY + "- Ines is away in August\n"
-
-
-def test_undoing_a_rule_with_commands_brings_its_code_block(day):
-    day.write(LOG_PATH, "Always release like this:\n```sh\nmake release\n```\n")
-    day.workspace.dream()
-    day.workspace.undo_dream("make release")
-    assert "- Always release like this:\n  ```sh\n  make release\n  ```\n" in day.read("MEMORY.md")
-
-
-@pytest.mark.parametrize("texts", [["with Globex"], ["with Globex", "GX-88213"], ["GX-88213", "with Globex"]])
-@pytest.mark.parametrize("time", ["", "10:15 "])
-def test_an_entry_that_updated_a_line_and_was_promoted_is_there_once_after_undo(day, texts, time):
-    own = "- Insurance is with Acme, renews in March\n"
-    day.write("MEMORY.md", own)
-    day.write(LOG_PATH, f"- {time}Switched insurance from Acme to Globex, policy GX-88213\n")
-    before = day.files()
-    day.workspace.dream()
-    for text in texts:
-        day.workspace.undo_dream(text)
-    assert day.read("MEMORY.md").startswith(own) and day.read("MEMORY.md").count("Globex") == 1
-    day.workspace.undo_dream()
-    assert day.files() == before
+def test_one_command_archives_what_the_first_release_promoted(old):
+    old.run("dream", "--archive-promoted")
+    assert old.read("MEMORY.md") == MEMORY.replace("14", "35") and NEW_FACT in archive_of(old)
