@@ -44,6 +44,12 @@ def import_command(session: Session, path: str, folder: str | None, as_json: boo
     with ui.working("Importing"):
         result = workspace.import_snapshots(path, folder=folder)
     report_absorbed(result, "Imported", as_json)
+    if result.added and not as_json:
+        from contextguard.cli.forgotten import report_forgotten
+
+        session.shows_losses = True
+        session.print_notices()
+        report_forgotten(workspace, result.added)
 
 
 @command("blame", "blame MEMORY.md")

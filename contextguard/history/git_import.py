@@ -133,6 +133,9 @@ def _arrange(
     positions, waiting, count = _positions(revisions), new[::-1], 0
     ceilings = list(accumulate((positions.get(it.commit, len(revisions)) for it in timeline.newest_first()), min))
     before: dict[str | None, list[Revision]] = {}
+    # An accept speaks of a snapshot and the one after it. A commit between them would open the loss again.
+    judged = {decision.snapshot for decision in read_decisions(timeline)}
+    previous = ""
     for snapshot, table in versions_of(timeline):
         ceiling = ceilings.pop()
         if snapshot.commit in positions:
@@ -141,7 +144,10 @@ def _arrange(
         elif waiting and waiting[-1] < ceiling and not snapshot.undo:
             count = min(placer.commits_before(table, snapshot.timestamp, count), ceiling)
         while waiting and waiting[-1] < count:
-            before.setdefault(snapshot.id, []).append(revisions[waiting.pop()])
+            revision = revisions[waiting.pop()]
+            if previous not in judged:
+                before.setdefault(snapshot.id, []).append(revision)
+        previous = snapshot.id
     if waiting:
         before[None] = [revisions[position] for position in reversed(waiting)]
     return before

@@ -16,6 +16,7 @@ RULES = [
     "- Always ask Mira before spending over 200 euros\n",
     "- The boat is moored at berth 17\n",
 ]
+NAMES = ["dinghy", "ketch", "barge", "canoe", "trawler", "sloop", "kayak", "yawl"]
 
 
 class Repo(Folder):
@@ -195,6 +196,33 @@ def test_an_import_hushes_no_alert(repo):
     assert repo.workspace.detect_loss().alert
     take(repo)
     assert repo.workspace.detect_loss().alert
+
+
+def test_an_import_reopens_no_accepted_loss(repo):
+    repo.grow(1, 4)
+    repo.workspace.snapshot()
+    repo.commit("note", {"USER.md": "- Likes tea\n"})
+    repo.commit("tidy", {"MEMORY.md": RULES[0]})
+    repo.run("detect-loss", "--accept", code=None)
+    take(repo)
+    assert not repo.workspace.detect_loss().alert
+    assert take(repo).added == ()
+
+
+def test_the_import_ends_with_what_is_still_forgotten(repo):
+    for day in range(1, 8):
+        repo.commit(
+            "learn", {"MEMORY.md": "".join(RULES) + f"- Never moor the {NAMES[day]} at pier {day}0\n"}, day=day * 2
+        )
+        repo.commit("tidy", {"MEMORY.md": "".join(RULES)}, day=day * 2 + 1)
+    repo.commit("oops", {"MEMORY.md": RULES[0]}, day=20)
+    repo.commit("back", {"MEMORY.md": "".join(RULES)}, day=21)
+    shown = repo.run("import", ".").stdout
+    assert "Since March 2026 your agent forgot" in shown
+    assert shown.count("Never moor") == 5
+    assert "Okafor" not in shown
+    assert "forgot" not in repo.run("import", ".").stdout
+    repo.run("detect-loss")
 
 
 def test_an_uncommitted_loss_is_found(repo):
