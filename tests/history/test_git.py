@@ -16,7 +16,15 @@ RULES = [
     "- Always ask Mira before spending over 200 euros\n",
     "- The boat is moored at berth 17\n",
 ]
-NAMES = ["dinghy", "ketch", "barge", "canoe", "trawler", "sloop", "kayak", "yawl"]
+FORGOTTEN = [
+    "- Never moor at the fuel pier",
+    "- Never email clients after midnight",
+    "- Never feed grapes to the dog",
+    "- Never restart the kiln while hot",
+    "- Never book aisle seats for Jonas",
+    "- Never delete tax receipts",
+    "- Never prune the roses in frost",
+]
 
 
 class Repo(Folder):
@@ -210,16 +218,14 @@ def test_an_import_reopens_no_accepted_loss(repo):
 
 
 def test_the_import_ends_with_what_is_still_forgotten(repo):
-    for day in range(1, 8):
-        repo.commit(
-            "learn", {"MEMORY.md": "".join(RULES) + f"- Never moor the {NAMES[day]} at pier {day}0\n"}, day=day * 2
-        )
+    for day, rule in enumerate(FORGOTTEN, 1):
+        repo.commit("learn", {"MEMORY.md": "".join(RULES) + rule}, day=day * 2)
         repo.commit("tidy", {"MEMORY.md": "".join(RULES)}, day=day * 2 + 1)
     repo.commit("oops", {"MEMORY.md": RULES[0]}, day=20)
     repo.commit("back", {"MEMORY.md": "".join(RULES)}, day=21)
     shown = repo.run("import", ".").stdout
     assert "Since March 2026 your agent forgot" in shown
-    assert shown.count("Never moor") == 5
+    assert sum(rule[2:] in shown for rule in FORGOTTEN) == 5
     assert "Okafor" not in shown
     assert "forgot" not in repo.run("import", ".").stdout
     repo.run("detect-loss")
