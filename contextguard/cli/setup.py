@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -10,7 +11,7 @@ from contextguard import documents
 from contextguard.cli import ui
 from contextguard.cli.common import Session, command, confirm, dry_run_option, flag, json_option, yes_option
 from contextguard.cli.ui import say
-from contextguard.errors import BadInput
+from contextguard.errors import BadInput, CtxguardError
 from contextguard.hosts import HOSTS
 
 if TYPE_CHECKING:
@@ -105,7 +106,10 @@ def _offer_dreams(plan: "Plan") -> "Plan":
 
 
 def _print_outcome(outcome: "Outcome") -> None:
+    from contextguard.cli.forgotten import report_forgotten
+    from contextguard.config import choose_mirror
     from contextguard.store.store import MIRROR_ANNOUNCEMENT
+    from contextguard.workspace import Workspace
 
     for each in outcome.workspaces:
         details = [
@@ -128,11 +132,14 @@ def _print_outcome(outcome: "Outcome") -> None:
             ("No schedule is installed. ", "yellow"),
             "Without cron, have a timer call `ctxguard auto-backup --run --all`.",
         )
-    if outcome.workspaces:
-        from contextguard.config import choose_mirror
-
-        if mirror := choose_mirror().base:
-            say(f"A second copy of each history is in {_short(mirror)}")
+    if outcome.workspaces and (mirror := choose_mirror().base):
+        say(f"A second copy of each history is in {_short(mirror)}")
+    for each in outcome.workspaces:
+        if each.imported:
+            say()
+            _heading(_short(each.workspace))
+            with suppress(CtxguardError):  # The workspace is protected, and `detect-loss` will name the trouble.
+                report_forgotten(Workspace(each.workspace, unattended=True))
     ui.hint("`ctxguard status --all` shows every workspace; `ctxguard setup --remove` takes it all out.")
 
 

@@ -82,6 +82,3 @@ def _names_in(root: str) -> list[str]:
         return list_folder(root)
     except OSError:
         return []
-
-
-OPENCLAW_DREAMING_CHARS = 10_000

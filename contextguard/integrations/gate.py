@@ -1,4 +1,4 @@
-"""Refusing, once, a write that would raise an alert. What it would have added is kept until the agent has heard of it."""
+"""Refusing, once, a write that would raise an alert. What it would have added is kept, to be offered back."""
 
 import os
 from collections.abc import Mapping
@@ -32,7 +32,7 @@ def check_write(workspace: Workspace, event: Event, writes: Mapping[str, Write])
         return Reply()
     key, losses = " ".join([event.session, *sorted(new)]), sorted(each.id for each in alert.findings if each.alerts)
     with repository.locked():
-        earlier = next((each.value for each in _refusals(repository) if each.key == key), {})
+        earlier: dict[str, Any] = next((each.value for each in _refusals(repository) if each.key == key), {})
         # A plugin and an installed hook may both ask about one call.
         is_retry = earlier and _is_recent(earlier) and not (event.call and event.call == earlier["call"])
         if is_retry and set(losses) <= set(earlier["losses"]):

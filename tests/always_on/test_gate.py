@@ -44,8 +44,8 @@ def test_a_lossy_write_is_refused_once_and_its_repeat_is_a_note_that_the_user_he
     assert "port 6391" in before.notice and after.note is None
     assert levels(memory) == ["note"]
     assert memory.workspace.list()[0].author == "claude-code, session s1, turn p7"
-    write(memory, MEMORY)
-    assert write(memory, LOSSY)[0].refusal
+    write(memory, MEMORY + TEA)
+    assert write(memory, LOSSY + TEA)[0].refusal
 
 
 @pytest.mark.parametrize(("settings", "text"), [("", ""), ('pinned = ["port 6391"]', LOSSY)])
@@ -94,8 +94,8 @@ def test_a_file_that_is_linked_under_two_names_is_gated(folder):
 
 
 def test_what_a_refused_write_would_have_added_is_offered_back_once(memory):
-    write(memory, LOSSY + TEA + "- The door code is 4417.\n- The boat lies in bay 12 of the marina.\n")
-    write(memory, MEMORY + "- The door code is 4417.\n- The **boat** lies in bay 12 of the marina\n")
+    write(memory, LOSSY + TEA + "- Dana has locker 4417.\n- The boat lies in bay 12 of the marina.\n")
+    write(memory, MEMORY + "- Dana has locker 4417.\n- The **boat** lies in bay 12 of the marina\n")
     offer = send(memory, "UserPromptSubmit")
     assert "green tea" in offer.note and "green tea" in offer.notice
     assert "4417" not in offer.note and "boat" not in offer.note
@@ -125,7 +125,7 @@ def test_a_switch_of_branch_is_no_loss_unless_it_throws_uncommitted_lines_away(f
     commit(folder)
     assert (checkout("-"), checkout("side")) == (None, None)
     assert folder.workspace.list()[0].reason == "checkout"
-    folder.append("CLAUDE.md", "- The door code is 4417.\n")
+    folder.append("CLAUDE.md", "- Dana has locker 4417.\n")
     assert "4417" in checkout("-f", "-")
 
 

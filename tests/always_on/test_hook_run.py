@@ -176,7 +176,7 @@ def test_compaction_tags_a_snapshot_once_and_the_note_waits_for_an_event_that_re
 
 
 def test_a_fact_that_lived_between_two_writes_can_be_restored(memory):
-    write(memory, memory / "MEMORY.md", MEMORY + "- The door code is 4417.\n")
+    write(memory, memory / "MEMORY.md", MEMORY + "- Dana has locker 4417.\n")
     write(memory, memory / "MEMORY.md", MEMORY)
     memory.run("restore")
     assert "4417" in memory.read("MEMORY.md")

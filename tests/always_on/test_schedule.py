@@ -129,7 +129,7 @@ def test_status_says_when_two_intervals_pass_with_no_good_run(memory, crontab, m
 
 
 def test_the_nightly_entry_dreams_and_the_backup_entry_does_not(memory, crontab):
-    memory.write("memory/2031-01-05.md", "- Decided to use Postgres 16 for billing.\n")
+    memory.write("memory/2031-01-05.md", "- Decision: use Postgres 16 for billing.\n")
     memory.run("auto-backup", "--dream")
     crontab.fire(0)
     assert memory.read("MEMORY.md") == MEMORY

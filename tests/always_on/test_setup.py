@@ -109,7 +109,7 @@ def test_the_one_schedule_saves_every_workspace_new_ones_too_and_notifies_once(m
 
 
 def test_a_backup_and_a_dream_missed_in_sleep_run_once_afterwards(memory, crontab, monkeypatch):
-    memory.write("memory/2031-01-05.md", "- Remember: billing runs on Postgres 16.\n")
+    memory.write("memory/2031-01-05.md", "- Decision: billing runs on Postgres 16.\n")
     memory.run("auto-backup", "--interval", "24h", "--dream")
     line = next(line for line in crontab.file.read_text().splitlines() if "--missed" in line)
     assert line.startswith("7,22,37,52 * * * * ")

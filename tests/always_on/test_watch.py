@@ -37,10 +37,10 @@ def changed_paths(child):
 
 def test_a_loss_is_printed_at_once_and_a_fact_that_lived_briefly_can_be_restored(memory, start):
     child = start()
-    memory.append("MEMORY.md", "- The door code is 4417.\n")
+    memory.append("MEMORY.md", "- Dana has locker 4417.\n")
     child.expect("MEMORY.md")
     memory.write("MEMORY.md", MEMORY)
-    child.expect_exact("door code is 4417")
+    child.expect_exact("has locker 4417")
     child.expect(r"`ctxguard (restore \w+)`")
     memory.run(*child.match[1].split())
     assert "4417" in memory.read("MEMORY.md")
