@@ -1,19 +1,32 @@
 """The latest stretch of a history with what each change lost: the data behind a timeline."""
 
+import os
 from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
+from contextguard.facts.credentials import mask, secrets_in
+from contextguard.facts.text import read_text, split_lines
 from contextguard.history.diff import FileDiff, diff_tables, masked
 from contextguard.history.records import Snapshot
 from contextguard.history.refs import resolve
 from contextguard.history.repository import Present, Repository
 from contextguard.history.table import changes_between
-from contextguard.loss.findings import Finding, gravity
+from contextguard.history.waiting import read_changes
+from contextguard.hosts import hidden_lines
+from contextguard.loss.findings import Finding, Spot, Step, gravity
 from contextguard.loss.ledger import Ledger
 from contextguard.status import Status, read_status
+from contextguard.store.codec import digest_of
 
 MOST_DIFFS = 20
+
+
+class Pulse(NamedTuple):
+    # Another one after each change to the files, the history or the pending writes.
+    version: str
+    # If a mirror holds a history that the workspace has lost, the words that say so.
+    lost_history: str | None
 
 
 class Moment(NamedTuple):
@@ -23,6 +36,8 @@ class Moment(NamedTuple):
     snapshot: Snapshot | None
     verdicts: dict[str, int]
     open_losses: int
+    # How many facts one of our own writes took out.
+    dropped: int
 
 
 class Overview(NamedTuple):
@@ -39,22 +54,54 @@ class ChangeDetail(NamedTuple):
     snapshot: Snapshot | None
     previous: str | None
     findings: tuple[Finding, ...]
+    # What one of our own writes, such as a rollback, took out. It raises no alert, and can be restored.
+    dropped: tuple[Finding, ...]
     files: tuple[FileDiff, ...]
     # Changed files past the first few, whose diff is left out.
     more_files: int
+    paths: tuple[str, ...]
+
+
+def read_pulse(repository: Repository) -> Pulse:
+    lost_history = repository.lost_history_hint()
+    state: list[object] = [lost_history]
+    if os.path.isdir(repository.root):
+        present = repository.present()
+        state += [present.timeline.view.version, sorted(present.table.items()), present.scan.unreadable]
+        state += [read_changes(repository), repository.host.distrusted(repository.root)]
+    return Pulse(digest_of(ascii(state).encode())[:16], lost_history)
+
+
+def read_unloaded(repository: Repository) -> tuple[Spot, ...]:
+    present, host = repository.present(), repository.host
+    texts = {path: read_text(present.read(path)) for path in present.table if host.loads(path)}
+    spots: list[Spot] = []
+    for path, limit in host.limits_of(texts).items():
+        if cut := hidden_lines(texts[path], limit):
+            secrets, lines = secrets_in(texts[path]), enumerate(split_lines(texts[path]), 1)
+            spots += [Spot(path, number, mask(line, secrets)) for number, line in lines if number in cut]
+    return tuple(spots)
+
+
+def _dropped(step: Step) -> list[Finding]:
+    gone = {*step.meant} - {at for at, _ in step.closed}
+    return [each for at, each in enumerate(step.findings) if at in gone and each.can_be_open and each.kind != "damage"]
 
 
 def read_overview(repository: Repository, limit: int, offset: int) -> Overview:
     ledger = Ledger(repository, repository.present())
     timeline = ledger.present.timeline
     snapshots = list(islice(timeline.newest_first(), offset, offset + limit))
-    standing = {
-        step.after: ledger.standing.sort(step)[0] for step in ledger.steps(snapshots[-1].number - 1 if snapshots else 0)
-    }
+    first, last = (snapshots[-1].number - 1, snapshots[0].number) if snapshots else (0, 0)
+    steps = [*ledger.steps(timeline.head.number if timeline.head else 0), *ledger.steps(first, last)]
+    # The unsaved change comes first, and stands in preference to what the host distrusts.
+    by_snapshot = {step.after: step for step in reversed(steps)}
 
     def moment(snapshot: Snapshot | None) -> Moment:
-        findings = standing.get(snapshot and snapshot.id, [])
-        return Moment(snapshot, Counter(each.verdict for each in findings), sum(each.is_loss for each in findings))
+        step = by_snapshot.get(snapshot and snapshot.id, Step({}, [], []))
+        findings = ledger.standing.sort(step)[0]
+        verdicts = Counter[str](each.verdict for each in findings)
+        return Moment(snapshot, verdicts, sum(each.is_loss for each in findings), len(_dropped(step)))
 
     return Overview(
         read_status(repository, ledger),
@@ -72,7 +119,7 @@ def read_change(repository: Repository, ref: str | None) -> ChangeDetail:
     before = next((each for each in timeline.newest_first() if not after or each.number < after.number), None)
 
     ledger = Ledger(repository, present)
-    steps = ledger.steps(before.number if before else 0, after.number if after else None)
+    steps = list(ledger.steps(before.number if before else 0, after.number if after else None))
     findings = ledger.masked([finding for step in steps for finding in ledger.standing.sort(step)[0]])
 
     old, new = timeline.table(before) if before else {}, timeline.table(after) if after else present.table
@@ -84,6 +131,8 @@ def read_change(repository: Repository, ref: str | None) -> ChangeDetail:
         snapshot=after,
         previous=before and before.id,
         findings=tuple(sorted(findings, key=gravity)),
+        dropped=tuple(sorted(ledger.masked([each for step in steps for each in _dropped(step)]), key=gravity)),
         files=tuple(masked(diff_tables(old, new, present.read))),
         more_files=len(paths[MOST_DIFFS:]),
+        paths=tuple(paths),
     )
