@@ -145,7 +145,7 @@ def _split_by_risk(
             # Where it was changed from outside before, the agent's write would only bring that on at once.
             repository.notify(f"{path} is not as the agent left it. Its next write makes {host.name} stop loading it.")
             others.append(edit)
-        elif can_wait and edit.new and not edit.link and decode(edit.new) is not None:
+        elif can_wait and edit.new is not None and not edit.link and decode(edit.new) is not None:
             for_agent.append(edit._replace(path=path, old=edit.old or b""))
         else:
             raise UnsafeWrite(

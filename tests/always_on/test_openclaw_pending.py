@@ -160,9 +160,12 @@ def test_an_unreadable_record_stops_a_write_but_no_backup(agent):
     assert not Workspace(agent.root, force=True).restore().applied.pending
 
 
-def test_marked_files_are_named(agent):
+def test_marked_files_are_named_and_a_loaded_one_is_an_alert(agent):
     agent.save("memory/2026-01-05.md", LOG, is_owner=False)
     assert list(agent.workspace.repository.host.distrusted(str(agent.root))) == ["memory/2026-01-05.md"]
+    assert "hidden" not in [alert.kind for alert in agent.workspace.alerts()]
+    agent.save("MEMORY.md", MEMORY, is_owner=False)
+    assert [alert.kind for alert in agent.workspace.alerts()] == ["hidden"]
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])

@@ -1,12 +1,14 @@
 """A file that a program keeps open for writing is not replaced, wherever it lies."""
 
+import fcntl
 import os
 import shutil
 import tempfile
 
 import pytest
 
-from contextguard.errors import UnsafeWrite
+from contextguard import Workspace
+from contextguard.errors import StoreBusy, UnsafeWrite
 
 OTHER_DISK = "/dev/shm"
 
@@ -39,3 +41,17 @@ def test_on_another_file_system_than_the_store(folder, monkeypatch):
 def test_where_leases_tell_nothing(folder, monkeypatch, answer):
     monkeypatch.setattr("contextguard.history.swap._has_writer", lambda _: answer)
     assert_waits_for_the_writer(folder, monkeypatch)
+
+
+def test_a_write_waits_for_the_hosts_own_lock(folder, monkeypatch):
+    monkeypatch.setattr("contextguard.hosts.hermes.LOCK_SECONDS", 0)
+    workspace = Workspace(folder.root, host="hermes")
+    for text in ("Old", "New"):
+        folder.write("memories/MEMORY.md", text)
+        workspace.snapshot()
+    with open(folder / "memories/MEMORY.md.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with pytest.raises(StoreBusy, match="Hermes is holding"):
+            workspace.rollback("latest~1")
+    assert sorted(os.listdir(folder / "memories")) == ["MEMORY.md", "MEMORY.md.lock"]
+    assert folder.read("memories/MEMORY.md") == "New" and workspace.resolve("latest").reason != "rollback"
