@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Self
 
 from contextguard.errors import BadSetting, IntegrationError
-from contextguard.hosts.openclaw_config import Agent, agent_at, agents, state_folder
+from contextguard.hosts.openclaw_config import Agent, agent_at, agent_option, agents, state_folder
 from contextguard.hosts.openclaw_hooks import OpenClawHooks, has_plugin
 from contextguard.hosts.shared.host import AsModel, Has, Host, Job
 from contextguard.hosts.shared.limit import Limit
@@ -64,9 +64,11 @@ class OpenClaw(Host):
     works_in_projects = False
     hooks = OpenClawHooks()
     scheduler = OpenClawCron()
-    as_model = AsModel(
-        ("openclaw", "infer", "model", "run", "--json", "--prompt"), answer=_answer, prompt_on_stdin=False
-    )
+
+    @property
+    def as_model(self) -> AsModel:  # type: ignore[override]
+        command = ("openclaw", "infer", "model", "run", "--json", *agent_option(), "--prompt")
+        return AsModel(command, answer=_answer, prompt_on_stdin=False)
 
     def home(self) -> str:
         return state_folder()

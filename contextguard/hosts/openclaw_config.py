@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -93,6 +94,14 @@ def agents(root: str | None = None) -> list[Agent]:
 
 def agent_at(root: str) -> Agent | None:
     return next((agent for agent in agents(root) if os.path.realpath(agent.workspace) == root), None)
+
+
+def agent_option() -> tuple[str, ...]:
+    """With several agents, OpenClaw's commands may refuse to choose one."""
+    with suppress(BadSetting):
+        if len(listed := agents()) > 1:
+            return "--agent", listed[0].id
+    return ()
 
 
 def _agents_of(section: Table, state: str) -> list[Agent]:

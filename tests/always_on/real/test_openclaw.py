@@ -12,6 +12,7 @@ from contextlib import suppress
 
 import pytest
 
+from contextguard.dream.agent import Agent as Borrowed
 from contextguard.hosts import HOSTS
 from contextguard.hosts.openclaw_setup import SOURCE as PLUGIN
 from tests.always_on.real.support import MockModel, free_port, real_program
@@ -68,7 +69,6 @@ class Gateway:
         provider = {"baseUrl": f"{self.model.url}/v1", "apiKey": "dummy", "api": "openai-completions"}
         provider["models"] = [{"id": "m", "name": "m", "contextWindow": 200_000, "maxTokens": 4096}]
         agent = {"model": {"primary": "mock/m"}, "heartbeat": {"every": "0m"}, "compaction": {"keepRecentTokens": 10}}
-        agent["systemAgent"] = {"agentId": AGENTS[0]}
         config = {
             "gateway": gateway | {"auth": {"mode": "token", "token": "dummy-token"}},
             "update": {"checkOnStart": False, "auto": {"enabled": False}},
@@ -259,6 +259,13 @@ def test_the_cron_job_runs_the_backup_with_no_model_turn(gateway, tmp_path):
 
     folder.run("auto-backup", "--remove")
     assert our_jobs() == []
+
+
+def test_openclaw_answers_as_a_plain_model(gateway):
+    gateway.model.take_prompts()
+    assert "## Decisions" in Borrowed.named("openclaw").chat("Be brief.", "What is new?")
+    (request,) = gateway.model.requests
+    assert "What is new?" in json.dumps(request) and not request.get("tools")
 
 
 def test_a_broken_ctxguard_blocks_nothing_and_an_uninstall_takes_out_only_the_plugin(gateway):
