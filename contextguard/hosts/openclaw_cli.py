@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from contextguard.errors import IntegrationError
+from contextguard.hosts.openclaw_config import agent_option
 from contextguard.hosts.shared.host import Job
 from contextguard.hosts.shared.tools import complaint, run_tool
 
@@ -53,7 +54,7 @@ def set_cron_jobs(keys: Sequence[str], jobs: Sequence[Job], *, dry_run: bool) ->
 def _cron_call(job: Job) -> list[str]:
     timing = ("--every", f"{job.interval_hours}h") if job.interval_hours else ("--cron", job.times)
     return [
-        *("cron", "add", "--name", job.name, "--declaration-key", job.key, *timing),
+        *("cron", "add", "--name", job.name, "--declaration-key", job.key, *timing, *agent_option()),
         *("--command-argv", json.dumps(job.command)),
         *(word for variable, value in job.environment.items() for word in ("--command-env", f"{variable}={value}")),
         # Not the workspace: the job must still start when that folder is gone.

@@ -4,7 +4,6 @@ import os
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from contextguard.discovery import store_folder
 from contextguard.errors import CtxguardError
 from contextguard.hosts import Host
 from contextguard.hosts.shared.hooks import Event, Hooks, Payload, Reply
@@ -40,8 +39,9 @@ def handle(host: Host, event: Event, places: list[Place], *, gate: bool, complai
 def _may_have_pending(place: Place) -> bool:
     from contextguard.history.waiting import NOTE
     from contextguard.store.notes import Notes
+    from contextguard.store.place import own_store
 
-    return NOTE in Notes(os.path.join(store_folder(place.root), "local")).names()
+    return NOTE in Notes(os.path.join(own_store(place.root), "local")).names()
 
 
 def _reply(hooks: Hooks, event: Event, place: Place) -> Reply:

@@ -1,1 +1,0 @@
-from contextguard.integrations.wording import quoted as quoted
