@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from contextguard.documents import Document
 from contextguard.documents.loss import of_report
-from contextguard.errors import CtxguardError, StoreBusy, WorkspaceNotFound
+from contextguard.errors import CtxguardError, StoreBusy, StoreDamaged, WorkspaceNotFound
 from contextguard.history.records import seconds_since, utc_now
 from contextguard.history.repository import Saved
 from contextguard.integrations.alerts import Alerts, LostHistory, losses_in
@@ -46,6 +46,7 @@ def run_backup(
     `keep` defaults to that of the installed schedule.
     """
     problems: dict[str, str] = {}
+    damage: list[str] = []
 
     @contextmanager
     def attempt(action: str) -> Iterator[None]:
@@ -53,6 +54,8 @@ def run_backup(
             yield
         except Exception as error:
             problems[action] = f"Could not {action}: {error}"
+            if isinstance(error, StoreDamaged):
+                damage.append(f"The history is damaged, so a loss may go unseen. {error} {error.hint}")
 
     store, notifier = workspace.repository.store, _Notifier(workspace, notify)
     alerts, news, pruned = None, list[Incident](), 0
@@ -87,18 +90,18 @@ def run_backup(
         if remote_state(store):
             workspace.push()
     with attempt("notify"):
-        notifier.of_dangers(_dangers(workspace, problems))
+        notifier.of_dangers(_dangers(workspace, damage[0] if damage else problems.get("look for loss")))
     _record(workspace, ran | {"last_good_run": utc_now(), "problem": " ".join(problems.values()) or None})
     alert = bool(alerts and alerts.open)
     return BackupRun(saved, alert, tuple(news), notifier.has_sent, pruned, tuple(problems.values()))
 
 
-def _dangers(workspace: Workspace, problems: dict[str, str]) -> dict[str, str]:
+def _dangers(workspace: Workspace, blindness: str | None) -> dict[str, str]:
     """What leaves memory unguarded, so that silence would pass for good news."""
     store = workspace.repository.store
     remote = remote_state(store)
     dangers = {
-        "blind": problems.get("look for loss"),
+        "blind": blindness,
         "fork": FORK_NOTICE if store.view().forks else None,
         "remote": f"The remote is not being updated: {remote.problem or remote.state}"
         if remote and remote.keeps_failing

@@ -30,7 +30,8 @@ def places_of(host: Host, event: Event) -> list[Place]:
         return _written_places(host, event)
     if event.moment in ("before", "after") and not _names_memory(host, event.command.lower()):
         return []
-    return [*_own_places(host, event.project), *_project_places(host, event.project)]
+    places = (*_own_places(host, event.project), *_project_places(host, event.project))
+    return list({place.root: place for place in places}.values())
 
 
 def _names_memory(host: Host, command: str) -> bool:
@@ -47,7 +48,7 @@ def _project_places(host: Host, project: str) -> Iterator[Place]:
     """The nearest first. The folder itself comes last if it has no memory now, since it may have had."""
     if host.works_in_projects:
         roots = dict.fromkeys([*project_workspaces(project), workspace_root(project)])
-        yield from (Place(root) for root in roots if not host.owns(root))
+        yield from (Place(root, host.name if host.owns(root) else None) for root in roots)
 
 
 def _written_places(host: Host, event: Event) -> list[Place]:

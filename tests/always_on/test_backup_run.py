@@ -97,7 +97,7 @@ def test_a_run_that_cannot_look_for_loss_notifies_once(memory, inbox, tmp_path):
     for _ in range(2):
         run_backup(memory.workspace, notify=inbox.command)
     (report,) = inbox.reports
-    assert report["alert"] and "Could not look for loss" in report["reasons"][0]
+    assert report["alert"] and "damaged" in report["reasons"][0]
 
 
 def test_a_deleted_workspace_notifies_once_and_its_mirror_stays_as_it_was(memory, inbox, home):

@@ -40,7 +40,7 @@ def saved(workspace):
 )
 def test_a_projects_files_are_found_from_their_own_folder_and_stay_tracked_once_gone(folder, monkeypatch, path):
     folder.write(path, MEMORY)
-    folder.write("README.md", MEMORY)
+    folder.write("README.md", "Build it with make.\n")
     monkeypatch.chdir((folder / path).parent)
     assert Workspace().root == str(folder.root) and saved(Workspace()) == [path]
     assert not (folder / "memory").exists()
