@@ -37,13 +37,13 @@ def report_write(session: Session, applied: "Applied", done: str, undo: str | No
     files = ui.some(sorted({edit.path for change in workspace.pending() for edit in change.edits}))
     ui.say(
         ("Pending: ", "bold yellow"),
-        f"no file has changed yet. {workspace.repository.host.name} would stop loading {files} "
+        f"no file has changed yet. {workspace.repository.host.title} would stop loading {files} "
         "after a write from outside, so the agent has to make this one.",
     )
     sys.stdout.flush()
     # --yes answers for the write. It is no consent to spend money.
     may_ask = ui.can_ask() and not click.get_current_context().params.get("yes")
-    if not (may_ask and click.confirm("Start a model turn for that now? It costs what a turn costs", err=True)):
+    if not (may_ask and click.confirm("Start a model turn for that now, at your usual cost?", err=True)):
         _say_how_it_lands(session, workspace)
     elif _ask_agent(session, workspace):
         ui.say((done, "bold green"))

@@ -143,13 +143,15 @@ def _split_by_risk(
             others.append(edit)
         elif repository.writes_directly or sealed[path] != digest_of(edit.old or b""):
             # Where it was changed from outside before, the agent's write would only bring that on at once.
-            repository.notify(f"{path} is not as the agent left it. Its next write makes {host.name} stop loading it.")
+            repository.notify(
+                f"{path} is not as the agent left it, so {host.title} will stop loading it at the agent's next write."
+            )
             others.append(edit)
         elif can_wait and edit.new is not None and not edit.link and decode(edit.new) is not None:
             for_agent.append(edit._replace(path=path, old=edit.old or b""))
         else:
             raise UnsafeWrite(
-                f"{host.name} would stop loading {path} if ctxguard changed it, and this change cannot be left "
+                f"{host.title} would stop loading {path} if ctxguard changed it, and this change cannot be left "
                 "for the agent. Nothing was changed.",
                 hint=f"Have the agent make the change in {path}, then run the command again. --force writes it anyway.",
             )

@@ -30,7 +30,11 @@ def ask_agent(root: str, texts: Mapping[str, tuple[str, str]]) -> None:
     # An argument would show the text to every user of the machine.
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".txt") as message:
         print(OPENING, *steps, CLOSING, sep="\n\n", file=message, flush=True)
-        openclaw("agent", "--agent", agent.id, "--message-file", message.name, seconds=TURN_SECONDS)
+        try:
+            openclaw("agent", "--agent", agent.id, "--message-file", message.name, seconds=TURN_SECONDS)
+        except IntegrationError as error:
+            hint = filter(None, [error.hint, "`ctxguard pending` shows what still waits."])
+            raise IntegrationError(str(error), hint=" ".join(hint)) from error
 
 
 def _prepared_call(path: str, old: str, new: str) -> str:
