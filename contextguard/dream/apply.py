@@ -7,7 +7,7 @@ from contextguard.dream.night import DreamOptions, Night
 from contextguard.dream.plan import Outcome, Plan
 from contextguard.dream.planning import examined, plan_for
 from contextguard.dream.result import DreamResult, result_of
-from contextguard.dream.state import LAST_ATTEMPT, DreamState, fact_hash, state_of
+from contextguard.dream.state import LAST_ATTEMPT, DreamState, entry_hash, fact_hash, state_of
 from contextguard.errors import BadInput, FileChanged
 from contextguard.facts.markdown import Outline
 from contextguard.history.records import Snapshot, id_for, utc_now
@@ -112,7 +112,10 @@ def _state_after(plan: Plan, outcome: Outcome, before: str, saved: str) -> Dream
             provenance[key] = (all(map(state.is_promoted, old)), lines)
             displaced |= {key: list(map(fact_hash, old))} if old else {}
     asked = {(path, key) for path, key, is_asked in state.waiting if is_asked}
-    waiting = [reference(entry) for item in plan.proposals if item.text for entry in item.sources[:1]]
+    offered = [item for item in plan.proposals if item not in outcome.proposals]
+    waiting = [
+        reference(item.sources[0]) if item.text else (night.path, entry_hash(item.old[0].text)) for item in offered
+    ]
     deferred = [reference(entry) for item in outcome.deferred for entry in item.sources]
     return DreamState(
         logs | {log.path: log.mark for log in night.gathered},

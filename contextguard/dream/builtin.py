@@ -4,14 +4,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from contextguard.compare import compare, fates
+from contextguard.compare.corpus import Facts
+from contextguard.compare.relation import brings_back
+from contextguard.compare.setting import Setting
 from contextguard.dream.edits import excerpt, title_above
 from contextguard.dream.items import Draft, Item, id_of
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.section import bare, section_of, with_section
-from contextguard.dream.select import Reader, is_hinted, whole_text
+from contextguard.dream.select import Reader, is_hinted, unlabelled, whole_text
 from contextguard.dream.state import entry_hash
 from contextguard.facts.details import details_of, force_of
-from contextguard.facts.fact import Fact
+from contextguard.facts.fact import Fact, as_fact, parse_facts
 from contextguard.facts.markdown import Outline
 from contextguard.facts.text import contains
 from contextguard.facts.worth import importance, leaning, matters
@@ -26,12 +29,18 @@ def known_ids(texts: Iterable[str]) -> set[str]:
     return {id_of(block.text) for text in texts for block in Outline(text).blocks}
 
 
-def _already_said(entries: Sequence[Fact], logs: Mapping[str, DailyLog], memory: str) -> set[tuple[str, str]]:
-    """The path and text of each entry that the memory has, in these words or others."""
-    changed = fates(_excerpts(entries, logs), {"": memory})
-    unsaid = {(fate.fact.path, fate.fact.block.text) for fate in changed if not fate.relation.is_kept}
-    judged = {(fate.fact.path, fate.fact.block.text) for fate in changed}
-    return judged - unsaid
+def _already_said(entries: Sequence[Fact], memory: str) -> set[Fact]:
+    """The entries that the memory has, in these words or others."""
+    corpus = Facts(Fact("", fact.block, bare(fact.text)) for fact in parse_facts("", memory) if entries)
+    return {
+        entry
+        for entry in entries
+        if not entry.block.children
+        and any(
+            brings_back(as_fact(unlabelled(entry.text)), each, may_update=False)
+            for each in corpus.search(entry.terms, Setting())
+        )
+    }
 
 
 def _excerpts(entries: Sequence[Fact], logs: Mapping[str, DailyLog]) -> dict[str, str]:
@@ -51,11 +60,11 @@ def with_statements(
     """`known` holds the ids of what must not be offered: facts in the archive, and those that were rejected."""
     section, claims = section_of(memory), dict[str, Item]()
     marked = [(reader, entry, mark) for reader in map(Reader, logs) for entry, mark in reader.marked(must_keep)]
-    said = _already_said([entry for _, entry, _ in marked], {log.path: log for log in logs}, memory)
+    said = _already_said([entry for _, entry, _ in marked], memory)
     known, body = known | known_ids([memory]), list(section.body)
     for reader, entry, mark in marked:
         text = reader.line_for(entry)
-        if id_of(text) not in known and (entry.block.children or (entry.path, entry.text) not in said):
+        if id_of(text) not in known and entry not in said:
             known.add(id_of(text))
             body.append(f"- {text}")
             claims[text] = Item("add", text, (), "", (entry,), mark)
@@ -96,8 +105,8 @@ def proposals(
             reason = "its line was taken out, or had no room" if usable[entry] else "it reads like a lasting fact"
             item = updates.get(entry) or Item("add", reader.line_for(entry), (), REVIEWED, (entry,), reason)
             items.setdefault(item.id, item)
-    said = _already_said([item.sources[0] for item in items.values()], logs, memory)
-    fresh = (item for item in items.values() if (item.sources[0].path, item.sources[0].text) not in said)
+    said = _already_said([item.sources[0] for item in items.values()], memory)
+    fresh = (item for item in items.values() if item.sources[0] not in said)
     return list(fresh)[:MOST_PROPOSALS]
 
 

@@ -57,7 +57,7 @@ def chosen_consolidator(
     consolidator: str | None = None,
     host: str = "",
 ) -> Consolidator | None:
-    """By the names of `dream`'s options. An empty `agent` is the `host`, or any that is installed. None is the built-in."""
+    """By the names of `dream`'s options. An empty `agent` is the `host`, or any other. None is the built-in."""
     llm = llm or bool(provider or base_url or model)
     if sum([agent is not None, llm, bool(command), bool(consolidator)]) > 1:
         raise BadInput("Choose one of --agent, --llm, --command and --consolidator.")

@@ -84,7 +84,9 @@ class Removal:
         if above := block.parent:
             self._left[above].discard(block)
             is_title = above.kind == "heading" and above.depth == 1
-            if not (self._left[above] or is_title or above.kind == "bullet" or above.text in self._spared):
+            if not (
+                self._left[above] or is_title or above.kind == "bullet" or (above.text and above.text in self._spared)
+            ):
                 yield from self._freed_by(above)
 
 

@@ -10,18 +10,19 @@ from contextguard.compare import compare
 from contextguard.compare.corpus import Facts
 from contextguard.compare.setting import Setting
 from contextguard.dream.logs import DailyLog
-from contextguard.dream.select import is_disowned, mentions_rejection
+from contextguard.dream.select import is_disowned, listed
 from contextguard.facts.credentials import MASK, secrets_in
 from contextguard.facts.details import Detail, details_of, force_of
 from contextguard.facts.fact import Fact, as_fact, parse_facts, sentences
-from contextguard.facts.terms import is_number, terms_of, words_of
+from contextguard.facts.terms import is_negated, is_number, terms_of, words_of
 
-# How much of a statement the inputs must have. The rest may be new wording.
-SOURCED = 0.5
+# How much of a statement the inputs must have, and how much makes two statements versions of each other.
+SOURCED, CLOSE = 0.5, 0.6
+LONGEST_SUBJECT, LONGEST_ABBREVIATION = 2, 3
 PLAIN = Setting()
 
 
-def _all_of(facts: Iterable[Fact]) -> frozenset[str]:
+def terms_in(facts: Iterable[Fact]) -> frozenset[str]:
     return frozenset[str]().union(*(fact.terms | fact.above for fact in facts))
 
 
@@ -33,95 +34,120 @@ def _statements(fact: Fact) -> list[Fact]:
 
 class Inputs:
     def __init__(self, memory: str, logs: Sequence[DailyLog]) -> None:
-        texts = ["\n".join(log.outline.lines) for log in logs]
-        self.secrets = secrets_in(memory, *texts)
+        self._texts = [memory, *("\n".join(log.outline.lines) for log in logs)]
+        self.secrets = secrets_in(*self._texts)
         self._log_secrets = {secret for secret in self.secrets if secret not in memory}
-        entries = [entry for log in logs for entry in log.entries]
-        self._disowned = {entry.block for log in logs for entry in log.entries if is_disowned(log.outline, entry.block)}
-        own = parse_facts("", memory)
+        entries, own = [entry for log in logs for entry in log.entries], parse_facts("", memory)
+        self._outlines = {log.path: log.outline for log in logs}
         self._logged, self._own = Facts(entries), Facts(own)
-        self._dates = [terms_of(log.date) for log in logs]
+        self._days = days = {log.path: terms_of(log.date) for log in logs}
         self._holders: defaultdict[str, set[Fact]] = defaultdict(set)
         for fact in (*entries, *own):
-            for term in fact.terms | fact.above:
+            # The numbers in a log's date are not values of its entries.
+            for term in fact.terms | (fact.above - days.get(fact.path, frozenset())):
                 self._holders[term].add(fact)
 
+    def _is_disowned(self, fact: Fact) -> bool:
+        return fact.path in self._outlines and is_disowned(self._outlines[fact.path], fact.block)
+
+    def _entries_like(self, fact: Fact) -> list[Fact]:
+        return [entry for entry in self._logged.search(fact.terms, PLAIN) if not self._is_disowned(entry)]
+
     def sources_of(self, fact: Fact, known: frozenset[str] = frozenset()) -> tuple[Fact, ...]:
-        """The fewest log entries that account for the fact's terms, apart from those that are `known`."""
+        """The log entries that account for the fact's terms, apart from those that are `known`."""
         found: dict[Fact, None] = {}
         for part in _statements(fact):
-            wanted, near = (
-                part.terms - known,
-                [each for each in self._logged.search(part.terms, PLAIN) if each.block not in self._disowned],
-            )
-            while near and wanted:
-                best = max(near, key=lambda entry: PLAIN.weigh(wanted & entry.terms))
-                is_telling = (
-                    PLAIN.share(best.terms, part.terms) >= SOURCED
-                    or PLAIN.share(part.terms, best.terms | best.above) >= SOURCED
-                )
-                near.remove(best)
-                if is_telling and wanted & best.terms:
-                    found[best], wanted = None, wanted - best.terms
+            wanted = part.terms - known
+            for entry in sorted(self._entries_like(part), key=lambda entry: -PLAIN.weigh(wanted & entry.terms)):
+                shares = PLAIN.share(entry.terms, part.terms), PLAIN.share(part.terms, entry.terms | entry.above)
+                if max(shares) >= SOURCED and wanted & entry.terms:
+                    found[entry], wanted = None, wanted - entry.terms
         return tuple(found)
 
     def has_entry_that_says(self, fact: Fact) -> bool:
-        near = (each for each in self._logged.search(fact.terms, PLAIN) if each.block not in self._disowned)
-        return any(compare(as_fact(fact.text), as_fact(each.text)).is_kept for each in near)
+        return any(compare(fact.text, entry.text).is_kept for entry in self._entries_like(fact))
 
-    def objection(self, fact: Fact, cited: Sequence[Fact] = ()) -> str | None:
+    def objection(self, line: Fact, cited: Sequence[Fact] = ()) -> str | None:
         """Why a line must not land. `cited` are the entries that its writer gives for it."""
-        if any(secret in fact.text for secret in self._log_secrets) or MASK in fact.text:
+        if any(secret in line.text for secret in self._log_secrets) or MASK in line.text:
             return "it holds a credential"
-        for part in _statements(fact):
-            near = list(
-                dict.fromkeys([*cited, *self._logged.search(part.terms, PLAIN), *self._own.search(part.terms, PLAIN)])
+        is_copied = line.block.kind == "code" and any(line.text in text for text in self._texts)
+        if line.block.kind == "code" and not is_copied and not self.sources_of(line):
+            return "no input has that code"
+        for part in _statements(line):
+            logged = list(dict.fromkeys([*cited, *self._logged.search(part.terms, PLAIN)]))
+            near = [*logged, *self._own.search(part.terms, PLAIN)]
+            reasons = (self._unsourced(detail, line, [*near, part], cited) for detail in details_of(part.text))
+            # A log may overturn the memory, so the memory has a say only where no log does.
+            witnesses = next(
+                (each for each in (cited, logged) if PLAIN.share(part.terms, terms_in(each)) >= CLOSE), near
             )
-            reasons = (self._unsourced(detail, part, fact, near, cited) for detail in details_of(part.text))
-            if reason := next(filter(None, reasons), None) or self._contradiction(part, near):
+            if reason := next(filter(None, reasons), None) or self._contradiction(part, witnesses):
                 return reason
-            if force_of(part.text) == "rule" and PLAIN.share(part.terms, _all_of(near)) < SOURCED:
+            if force_of(part.text) == "rule" and PLAIN.share(part.terms, terms_in(near)) < SOURCED:
                 return "no input has that rule"
-        return (
-            None
-            if PLAIN.share(fact.terms, filter(self._holders.__contains__, fact.terms)) >= SOURCED or not fact.terms
-            else "no input says that"
-        )
+        is_sourced = PLAIN.share(line.terms, filter(self._holders.__contains__, line.terms)) >= SOURCED
+        return None if is_sourced or not line.terms else "no input says that"
 
-    def _unsourced(self, detail: Detail, part: Fact, line: Fact, near: list[Fact], cited: Sequence[Fact]) -> str | None:
+    def _unsourced(self, detail: Detail, line: Fact, near: Sequence[Fact], cited: Sequence[Fact]) -> str | None:
         if detail.kind == "name":
             # A title's words have capitals too, so a name counts as known by any word of it.
-            return None if any(map(self._holders.__contains__, detail.terms)) else f"no input has {detail.text}"
-        if detail.kind == "date" and any(detail.terms <= day for day in self._dates):
+            is_abbreviation = detail.text.isupper() and len(detail.text) <= LONGEST_ABBREVIATION
+            is_known = is_abbreviation or any(map(self._holders.__contains__, detail.terms))
+            return None if is_known else f"no input has {detail.text}"
+        if detail.kind == "date" and any(detail.terms <= day for day in self._days.values()):
             return None
         holders = set.intersection(*(self._holders.get(term, set()) for term in detail.terms))
         if not holders:
-            return None if detail.terms <= _all_of(cited) else f"no input has {detail.text}"
-        subject = words_of(line.terms | line.subject) - detail.terms
+            spelled = re.compile(rf"(?<![\d-]){re.escape(detail.text)}(?!\d)")
+            is_known = detail.terms <= terms_in(cited) or any(spelled.search(entry.text) for entry in near[:-1])
+            return None if is_known else f"no input has {detail.text}"
+        if words_of(detail.terms) - terms_of("$€£¥%"):  # A path or an id names its own subject.
+            return None
+        subject = words_of(line.terms) - detail.terms
+        subject |= words_of(line.subject) if len(subject) < LONGEST_SUBJECT else frozenset()
         for holder in holders:
-            is_related = (
-                holder in cited or not subject or words_of(detail.terms) or subject & (holder.terms | holder.above)
-            )
-            if is_related and not any(_is_anothers(holder, other, line) for other in (*near, part)):
+            is_related = holder in cited or not subject or subject & (holder.terms | holder.above)
+            if is_related and not any(_is_anothers(holder, other, line) for other in near):
                 return None
         return f"no input has {detail.text} on that subject"
 
-    def _contradiction(self, part: Fact, near: list[Fact]) -> str | None:
-        relations = {each: compare(as_fact(each.text), as_fact(part.text)) for each in near}
-        agreeing = [each for each, relation in relations.items() if relation.is_kept]
-        if agreeing:
-            is_turned_down = all(each.block in self._disowned for each in agreeing) and not mentions_rejection(part)
-            return "the log only quotes it, or turns it down" if is_turned_down else None
-        for each, relation in relations.items():
-            is_exchanged = relation.kind == "updated" and each.terms == part.terms
-            if (relation.kind == "reversed" or is_exchanged) and not self._is_overturned(each, part, near):
-                return f"it contradicts its source: {relation.reason}"
-        return None
+    def _contradiction(self, part: Fact, witnesses: Sequence[Fact]) -> str | None:
+        """Only the witnesses that are closest to a statement count, since a log may correct itself."""
+        closeness = {each: PLAIN.share(part.terms, each.terms) for each in witnesses}
+        best = max(closeness.values(), default=0)
+        reasons = [self._dissent(each, part) for each in witnesses if closeness[each] == best >= CLOSE]
+        return reasons[0] if reasons and all(reasons) else None
 
-    def _is_overturned(self, old: Fact, part: Fact, near: list[Fact]) -> bool:
-        """Whether another log entry takes the line's side against `old`."""
-        others = (each for each in near if each is not old and each.path and each.block not in self._disowned)
-        return any(compare(as_fact(old.text), as_fact(each.text)).kind == "reversed" for each in others)
+    def _dissent(self, source: Fact, part: Fact) -> str | None:
+        relation = compare(as_fact(source.text), as_fact(part.text))
+        # Where both deny something, only their commas may differ.
+        is_reversed = relation.kind == "reversed" and (
+            source.terms == part.terms or not (is_negated(source.text) and is_negated(part.text))
+        )
+        if is_reversed or (relation.kind == "updated" and source.terms <= part.terms):
+            return f"it contradicts its source: {relation.reason}"
+        is_its_gist = force_of(part.text) or PLAIN.share(source.terms, part.terms) >= SOURCED
+        if (
+            is_its_gist
+            and self._is_disowned(source)
+            and not any(listed("rejected", text) for text in (part.block.text, *part.context))
+        ):
+            return "the log only quotes it, or turns it down"
+        if (
+            force_of(part.text) == "rule"
+            and listed("exceptions", source.text)
+            and not listed("exceptions", part.block.text)
+        ):
+            return "its source has an exception" if part.terms < source.terms else None
+        is_twin = len(source.key.split()) == len(part.key.split()) and not listed(
+            "qualifiers", source.key.partition(" ")[0]
+        )
+        return (
+            "its source says that of someone else"
+            if is_twin and not part.label and _is_anothers(source, part, part)
+            else None
+        )
 
 
 def _is_anothers(holder: Fact, other: Fact, line: Fact) -> bool:
@@ -129,5 +155,7 @@ def _is_anothers(holder: Fact, other: Fact, line: Fact) -> bool:
     mine, theirs = ([word for word in fact.key.split() if not is_number(word)] for fact in (holder, other))
     shared = sum(takewhile(bool, map(eq, reversed(mine), reversed(theirs))))
     own, rival = (terms_of(" ".join(words[: len(words) - shared])) for words in (mine, theirs))
-    named = line.terms | line.above
-    return shared >= 2 and bool(own and not own & named and (rival - holder.above) & line.terms)
+    if shared < 2 or not own or max(len(own), len(rival)) > LONGEST_SUBJECT:
+        return False
+    told = own - rival
+    return bool(told and told.isdisjoint(line.terms | line.above) and (rival - own - holder.above) & line.terms)

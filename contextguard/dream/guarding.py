@@ -1,12 +1,13 @@
-"""The guard: it takes out what no input has, and puts back the lasting facts that a draft dropped. It writes nothing."""
+"""The guard: it takes out what no input has, and puts back the lasting facts that a draft dropped."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from contextguard.compare import Fate, fates
+from contextguard.compare.update import is_ticked
 from contextguard.dream.edits import Change, changed, excerpt, spliced, title_above, without
-from contextguard.dream.grounding import SOURCED, Inputs
+from contextguard.dream.grounding import PLAIN, SOURCED, Inputs, terms_in
 from contextguard.dream.items import Draft, Item, Repairs
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.refusal import reason_to_refuse, unwrap
@@ -14,15 +15,16 @@ from contextguard.dream.section import outside, section_of, with_section
 from contextguard.dream.select import Reader, whole_text
 from contextguard.errors import ConsolidatorFailed
 from contextguard.facts.credentials import mask
+from contextguard.facts.details import EXACT_KINDS, Detail, details_of, force_of
 from contextguard.facts.fact import Fact, parse
 from contextguard.facts.markdown import Block, Outline
-from contextguard.facts.terms import words_of
+from contextguard.facts.terms import terms_of, words_of
 from contextguard.facts.text import contains, newline_of, split_lines
 from contextguard.facts.worth import is_lasting, is_structure
 from contextguard.loss.graft import graft
 
-# Taking out a garbled line may leave another fact without its place, which calls for another look.
-ROUNDS = 3
+# A fact that is merged with others keeps this much of its wording.
+CONDENSED = 0.75
 
 
 class Guarded(NamedTuple):
@@ -97,9 +99,15 @@ def _fact(block: Block) -> Fact:
     return Fact("", block, block.text)
 
 
+def _values(fact: Fact, other: Fact) -> list[Detail]:
+    """Those of a fact's values that the other lacks."""
+    return [each for each in details_of(fact.text) if each.kind in EXACT_KINDS and not each.terms <= other.terms]
+
+
 class _Review:
     def __init__(self, memory: str, draft: Draft, inputs: Inputs, protected: Collection[str]) -> None:
         self.memory, self.outline, self.inputs, self.protected = memory, parse("", memory)[0], inputs, protected
+        self._terms = terms_in(parse("", memory)[1])
         self.claims = dict(draft.claims)
         self.taken_out: list[tuple[str, str]] = []
         self.put_back: list[Fact] = []
@@ -111,10 +119,8 @@ class _Review:
 
     def repaired(self, text: str) -> str:
         text = self._without(text, self._inventions(parse("", text)[0]))
-        for rounds_left in reversed(range(ROUNDS)):
-            garbled = self._judge(fates({"": self.memory}, {"": text}), is_last=not rounds_left)
-            if not garbled:
-                break
+        # Taking out a garbled line may leave another fact without its place, which calls for another look.
+        while garbled := self._judge(text):
             text = self._without(text, garbled)
         if self.put_back:
             text = graft(self.outline, self.put_back, text.encode()).decode()
@@ -148,42 +154,74 @@ class _Review:
                 found[block] = reason
         return found
 
-    def _judge(self, found: Iterable[Fate], *, is_last: bool) -> dict[Block, str]:
-        """Settles what goes back and what gave way. Returns the lines that garble a fact of the memory."""
+    def _judge(self, text: str) -> dict[Block, str]:
+        """Settles what goes back and what gave way. Returns the lines that only garble a fact of the memory."""
         self.put_back, self._successors, garbled = [], {}, {}
-        for fate in found:
-            fact, relation, now = fate.fact, fate.relation, fate.now if fate.is_fresh else None
-            is_pinned = any(contains(fact.text, pin) for pin in self.protected)
-            keeps_pins = not is_pinned or bool(
-                fate.now and all(contains(fate.now.text, pin) for pin in self.protected if contains(fact.text, pin))
-            )
-            if keeps_pins and (relation.is_kept or (now and not is_pinned and self._is_update(fate, now))):
+        new = {block.text: _fact(block) for block in _new_in(parse("", text)[0], self.outline) if not block.children}
+        named = {
+            fact.text: new[claim.text] for claim in self.claims.values() for fact in claim.old if claim.text in new
+        }
+        for fate in fates({"": self.memory}, {"": text}):
+            fact, relation = fate.fact, fate.relation
+            now = fate.now if fate.is_fresh else named.get(fact.block.text)
+            pins = [pin for pin in self.protected if contains(fact.text, pin)]
+            keeps_pins = all(fate.now and contains(fate.now.text, pin) for pin in pins)
+            if keeps_pins and (self._is_kept(fate) or (now and not pins and self._is_update(fate, now, named))):
                 if now:
                     self._successors.setdefault(fact.block, (now.block.text, relation.reason))
-            elif now and not is_last and not self._says_more(fact, now):
+            elif now and now.block.kind != "heading" and not self._is_news(fact, now):
                 garbled[now.block] = f"no log bears out the change: {relation.reason}"
-            elif is_pinned or is_lasting(fact):
+            elif pins or is_lasting(fact):
                 self.put_back.append(fact)
+        for line in new.values():
+            is_stub = line.terms and any(line.terms <= fact.terms for fact in self.put_back)
+            if is_stub and not is_structure(line) and not self.inputs.has_entry_that_says(line):
+                garbled[line.block] = "it is a part of a line that was put back"
         return garbled
 
-    def _news(self, old: Fact, now: Fact) -> tuple[frozenset[str], frozenset[str]]:
-        """The terms that a line brings, and those of them that its log entries have."""
-        come = now.terms - old.terms
-        sources = self._cited(now.block) or self.inputs.sources_of(now, old.terms)
-        return come, come & frozenset[str]().union(*(entry.terms | entry.above for entry in sources))
-
-    def _is_update(self, fate: Fate, now: Fact) -> bool:
-        if fate.relation.kind not in ("updated", "reversed") or fate.fact.text == now.text:
+    def _is_kept(self, fate: Fate) -> bool:
+        """Stricter than an alert has to be, since the original costs nothing to keep."""
+        old, now = fate.fact, fate.now
+        if not (now and fate.is_fresh):
+            return fate.relation.is_kept
+        if fate.relation.kind == "updated":  # Or only condensed, if all else in the line is the memory's too.
+            is_merged = len(now.terms - old.terms) > 1 and now.terms <= self._terms and not _values(old, now)
+            return is_merged and PLAIN.share(old.terms, now.terms) >= CONDENSED
+        if not fate.relation.is_kept:
             return False
-        come, logged = self._news(fate.fact, now)
-        if not come:
-            return bool(self._cited(now.block)) or self.inputs.has_entry_that_says(now)
-        return come - words_of(come) <= logged and len(logged) >= SOURCED * len(come)
+        if is_ticked(old, now):
+            return bool(self._sources(now, frozenset()))
+        is_cut_short = old.key.startswith(now.key) and now.terms < old.terms
+        return not (is_cut_short and force_of(old.text))
 
-    def _says_more(self, old: Fact, now: Fact) -> bool:
-        """Whether a line that does not keep an old fact still has something of its own from a log."""
-        come, logged = self._news(old, now)
-        return bool(come) and len(logged) >= SOURCED * len(come)
+    def _sources(self, line: Fact, known: frozenset[str]) -> tuple[Fact, ...]:
+        return self._cited(line.block) or self.inputs.sources_of(line, known)
+
+    def _is_news(self, old: Fact, now: Fact) -> bool:
+        """Whether a line has something that the old fact had not, and has it from a log."""
+        if not (come := now.terms - old.terms):
+            return now.text != old.text and bool(self._cited(now.block) or self.inputs.has_entry_that_says(now))
+        logged = terms_in(self._sources(now, old.terms))
+        return len(come & logged) >= SOURCED * len(come)
+
+    def _is_update(self, fate: Fate, now: Fact, named: Mapping[str, Fact]) -> bool:
+        """Whether a log gives a fact another value. A model that names the line may reword it, unless it is a rule."""
+        old, kind = fate.fact, fate.relation.kind
+        is_named = old.block.text in named and bool(words_of(old.terms) & now.terms)
+        if kind not in ("updated", "reversed") and not (
+            is_named and kind == "unrelated" and force_of(old.text) != "rule"
+        ):
+            return False
+        gone, come = (_values(one, other) for one, other in ((old, now), (now, old)))
+        before = now.key.partition(" ".join(old.key.split()[:2]))
+        is_narrower = not is_named and before[1] and words_of(terms_of(before[0]) - old.above)
+        is_logged = all(each.terms <= old.terms | terms_in(self._sources(now, old.terms)) for each in come)
+        return (
+            len(gone) <= max(len(come), kind == "reversed")
+            and is_logged
+            and not is_narrower
+            and self._is_news(old, now)
+        )
 
     def _with_markers(self, text: str) -> str:
         """A host's markers go back above the lines that they stood above."""
@@ -208,7 +246,7 @@ class _Review:
         for block in new:
             old, claim = tuple(map(_fact, gone.pop(block.text, ()))), self.claims.get(block.text)
             known = frozenset[str]().union(*(fact.terms for fact in old))
-            sources = self._cited(block) or self.inputs.sources_of(_fact(block), known)
+            sources = self._sources(_fact(block), known)
             reason = self._successors[old[0].block][1] if old else "new in the logs" if sources else "in other words"
             kind = "merge" if old[1:] else "update" if old else "add"
             yield Item(
@@ -218,11 +256,11 @@ class _Review:
 
     def _archiving(self, block: Block) -> Item:
         claim = self.claims.get(block.text)
-        reason = (claim and claim.reason) or "the draft dropped it, and it is passing or said elsewhere"
+        reason = (claim and claim.reason) or "the draft does without it"
         return Item("archive", "", (_fact(block),), title_above(block), self._cited(block), reason, self.outline)
 
     def proposals(self) -> Iterator[Item]:
+        named = {fact.text for claim in self.claims.values() for fact in claim.old}
         for block in dict.fromkeys(fact.block for fact in self.put_back):
-            is_asked = block.text in self.claims and self.claims[block.text].kind == "archive"
-            if is_asked and not any(contains(block.text, pin) for pin in self.protected):
+            if block.text in named and not any(contains(block.text, pin) for pin in self.protected):
                 yield self._archiving(block)

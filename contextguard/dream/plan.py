@@ -201,7 +201,8 @@ def archiving(read: Callable[[str], bytes | None], items: Sequence[Item], path: 
         headings = {block.start: block.depth for block in outline.blocks if block.kind == "heading"}
         # The memory's own title says nothing here.
         numbers = [at for at in lines_with_context(each) if at or headings.get(at) != 1]
-        if numbers[0] not in headings:
-            lines += ["", f"## {time.strftime('%Y-%m-%d')}"]
+        last = next((line for line in reversed([*split_lines(text), *lines]) if line.startswith("#")), "")
+        if numbers[0] not in headings and last != (today := f"## {time.strftime('%Y-%m-%d')}"):
+            lines += ["", today]
         lines += [line for at in numbers for line in [""] * (at in headings) + [outline.lines[at]]]
     return [Edit(path, old, spliced((old or b"").decode(), {len(split_lines(text)): lines}).encode())]

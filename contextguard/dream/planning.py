@@ -1,17 +1,22 @@
 """Making a plan: consolidate, guard, gather the proposals, and run the user's own tests."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 
 from contextguard.dream import builtin
+from contextguard.dream.edits import title_above
 from contextguard.dream.items import Draft, Item
 from contextguard.dream.logs import ARCHIVE, DailyLog, trusted
 from contextguard.dream.night import Night
 from contextguard.dream.plan import Plan
 from contextguard.dream.section import TITLE, section_of, with_section
 from contextguard.dream.select import Reader, index_with
+from contextguard.dream.state import entry_hash
 from contextguard.errors import ConsolidatorFailed, CtxguardError, ProgramFailed
 from contextguard.facts.credentials import mask
+from contextguard.facts.fact import Fact
+from contextguard.facts.markdown import Outline
 from contextguard.facts.text import contains, read_text
 
 # No index is long enough for more.
@@ -97,11 +102,21 @@ def _with_proposals(plan: Plan) -> Plan:
         if (key := builtin.reference(entry)) in asked
     }
     entries |= {entry: False for log in new for entry in log.entries}
+    offers = [*plan.offers, *_obsolete(night, plan.draft, {key for path, key in asked if path == night.path})]
     if not entries:
-        return plan
+        return replace(plan, offers=tuple(offers))
     logs |= {log.path: log for log in new}
-    offers = builtin.proposals(night.path, plan.draft, logs, entries, _not_to_offer(night), night.protected)
-    return replace(plan, offers=(*plan.offers, *offers))
+    offers += builtin.proposals(night.path, plan.draft, logs, entries, _not_to_offer(night), night.protected)
+    return replace(plan, offers=tuple(offers))
+
+
+def _obsolete(night: Night, memory: str, hashes: set[str]) -> Iterator[Item]:
+    """The owner's lines that a model wanted to archive on an earlier night."""
+    outline = Outline(memory if hashes else "")
+    for block in outline.blocks:
+        if entry_hash(block.text) in hashes and not any(contains(block.text, pin) for pin in night.protected):
+            old = (Fact(night.path, block, block.text),)
+            yield Item("archive", "", old, title_above(block), (), "a model found it outdated", outline)
 
 
 def examined(plan: Plan) -> Plan:

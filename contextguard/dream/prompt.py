@@ -48,7 +48,8 @@ lasts. Each item is one of:
 instead, such as "Backups", and use it again for related items. Do not start "text" with a bullet.
 {"op": "update", "lines": ["M9"], "text": "...", "sources": ["L30"], "why": "..."}
   Only when a log shows that the line is no longer true. "text" is the whole line again, in its own wording and \
-markup, with just the outdated part changed. To say more about a line that is still true, use "add".
+markup, with just the outdated part changed and every other detail kept. \
+To say more about a line that is still true, use "add".
 {"op": "merge", "lines": ["M9", "M21"], "text": "...", "why": "..."}
   Only for lines that repeat each other. "text" keeps every detail of them all.
 {"op": "archive", "lines": ["M15"], "sources": ["L41"], "why": "..."}

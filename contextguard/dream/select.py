@@ -24,13 +24,14 @@ LABELLED = re.compile(r"[\W_]*(?:\d\d?:\d\d[\W_]*)?([^:：]{1,40}?)[*_\s]*[:：]
 # Dates, times, asides, markup and emoji: no part of what a title names.
 NOISE = re.compile(
     r"[(（\[][^)）\]]*[)）\]]?|(?<![a-z])\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|~?\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?(?: [A-Z]{2,4}\b)?"
-    r"|^\W*[一二三四五六七八九十]、|[*`<>()（）~|;\u2190-\u2bff\ufe0f\u200d\u20e3\U0001f000-\U0001faff]"
+    r"|^\W*[一二三四五六七八九十]、"
+    r"|[*`<>()（）~|;\u2190-\u2bff\ufe0f\u200d\u20e3\U0001f000-\U0001faff]"
 )
 AFTERTHOUGHT = re.compile(r"(?:[(（—–]| - )[^(（—–]{1,24}$")
 NOT_A_STATEMENT = re.compile(r"^\[[ xX]\]|[?？:：][\W_]*$|~~|<!--|-->|[❌✗✘\ufffd]")
 
 
-def _listed(name: str, text: str) -> bool:
+def listed(name: str, text: str) -> bool:
     return bool(pattern(name, "dream").search(fold(text)))
 
 
@@ -75,14 +76,9 @@ def _frames(block: Block) -> list[str]:
 
 
 def is_disowned(outline: Outline, block: Block) -> bool:
-    """Whether a log only quotes an entry, or turns it down."""
-    return outline.lines[block.start].lstrip().startswith(">") or any(
-        _listed("rejected", each) for each in _frames(block)
-    )
-
-
-def mentions_rejection(fact: Fact) -> bool:
-    return any(_listed("rejected", text) for text in (fact.block.text, *fact.context))
+    """Whether a log only quotes an entry, asks it, or turns it down."""
+    is_quoted = outline.lines[block.start].lstrip().startswith(">")
+    return is_quoted or block.text.endswith(("?", "？")) or any(listed("rejected", each) for each in _frames(block))
 
 
 class Reader:
@@ -107,7 +103,7 @@ class Reader:
         block, text = entry.block, whole_text(entry.block)
         if any(each.kind not in ("bullet", "prose") for each in family(block)) or len(text) > LONGEST_STATEMENT:
             return False
-        is_open = NOT_A_STATEMENT.search(text) or any(_listed("unsettled", each) for each in _frames(block))
+        is_open = NOT_A_STATEMENT.search(text) or any(listed("unsettled", each) for each in _frames(block))
         return self.is_safe(entry) and not is_open and not is_disowned(self.log.outline, block)
 
     def marked(self, must_keep: Callable[[Fact], bool] | None = None) -> Iterator[tuple[Fact, str]]:
@@ -148,10 +144,16 @@ def _mark_of(block: Block) -> str | None:
     if not _stands_alone(text, SHORTEST_UNDER_A_HEADING):
         return None
     if above and block.kind == "bullet" and _is_only("headings", title := title_of(above.text)):
-        return f"under {title!r}"
-    is_order = _starts_with("orders", text) or _listed("henceforth", text)
-    is_reported = (above and above.kind != "heading") or _listed("unsettled", text) or _listed("rejected", text)
+        return None if listed("today", text) else f"under {title!r}"
+    is_order = _starts_with("orders", text) or listed("henceforth", text)
+    is_reported = (above and above.kind != "heading") or listed("unsettled", text) or listed("rejected", text)
     return "worded as a standing rule" if is_order and not is_reported else None
+
+
+def unlabelled(text: str) -> str:
+    """A statement without a mark such as `Rule:` at its start."""
+    label = LABELLED.match(text)
+    return label[2] if label and _is_only("labels", title_of(label[1])) else text
 
 
 def _starts_with(name: str, text: str) -> bool:
@@ -160,7 +162,8 @@ def _starts_with(name: str, text: str) -> bool:
 
 def _stands_alone(text: str, shortest: int) -> bool:
     is_enough = len(text.strip("*_ ").encode()) >= shortest or len(re.findall(r"\w+", text)) >= 3
-    return is_enough and not _starts_with("pronouns", text)
+    # A tick reports something as done.
+    return is_enough and not _starts_with("pronouns", text) and not text.lstrip("*_ ").startswith(("✅", "✔", "☑"))
 
 
 def index_with(index: Sequence[str], readers: Iterable[Reader], present: Iterable[str]) -> tuple[str, ...]:
@@ -176,4 +179,4 @@ def index_with(index: Sequence[str], readers: Iterable[Reader], present: Iterabl
 def is_hinted(entry: Fact) -> bool:
     """Whether it has one of the marks that are too noisy to act on, such as `Important`."""
     frames = [entry.block.parent.text if entry.block.parent else "", entry.text]
-    return any(_listed(name, text) for name in ("hints", "labels") for text in frames)
+    return any(listed(name, text) for name in ("hints", "labels") for text in frames)

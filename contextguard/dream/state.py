@@ -34,7 +34,7 @@ class DreamState(NamedTuple):
     last_success: str | None = None
     # By the hash of a fact: the hashes of the facts that gave way to it.
     displaced: Mapping[str, Sequence[str]] = {}
-    # The entries that wait as proposals: log, the entry's hash, and whether the user put it there.
+    # What waits as a proposal: its file, its entry's hash, and whether it is offered whatever its rank.
     waiting: Sequence[tuple[str, str, bool]] = ()
     # The ids of the items that the user has turned down.
     rejected: Sequence[str] = ()

@@ -112,7 +112,7 @@ def _reversal(present: Present, before: Snapshot, after: Snapshot, orphans: set[
         was = _text(path, present.read(path, old[path].digest) if path in old else None)
         dreamed, now = _text(path, present.read(path, new[path].digest)), _text(path, present.read(path))
         if not path.startswith(ARCHIVE) and (stale := _outdated(path, outline := Outline(was), was, dreamed, now)):
-            homeless += _archivings(path, outline, stale)
+            homeless += _archivings(path, outline, (block for block in stale if block.text not in now))
             was = without(was, outline, stale)
         outline = Outline(now)
         homeless += _archivings(path, outline, (each for each in outline.blocks if fact_hash(each.text) in orphans))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 class DreamCalls(Base):
     def plan_dream(self, consolidator: Consolidator | None = None, **options: Any) -> Plan:
-        """What a dream would do. It writes nothing. `options` are those of `DreamOptions`: `budget`, `check` and more."""
+        """What a dream would do. It writes nothing. `options` are `budget`, `check` and the rest of `DreamOptions`."""
         from contextguard.dream.night import DreamOptions, Night
         from contextguard.dream.planning import plan_for
 

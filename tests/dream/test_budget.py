@@ -113,6 +113,7 @@ def test_the_default_budget_is_the_hosts_limit_or_that_of_its_own_dreaming(day, 
 
 
 def test_claude_codes_index_stays_within_nine_tenths_of_its_200_lines(folder):
+    folder.write("ctxguard.toml", 'host = "claude-code"\n')
     folder.write("memory/MEMORY.md", "## Topics\n" + "".join(f"- [Topic {n}](topic-{n}.md)\n" for n in range(171)))
     folder.write(LOG_PATH, "".join(f"- Rule: {rule}\n" for rule in RULES))
     folder.workspace.dream()

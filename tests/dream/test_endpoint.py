@@ -231,6 +231,7 @@ def test_each_kind_of_item_lands_where_the_model_says_with_its_sources(day, mode
         ("archive", []),
     ]
     assert [(item.kind, item.old[0].line) for item in result.proposals] == [("archive", 9)]
+    assert [item.id for item in day.workspace.plan_dream().proposals] == [result.proposals[0].id]
     assert result.repairs.taken_out == (("The sandbox has 37 users", "no input has 37"),)
 
 

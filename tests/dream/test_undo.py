@@ -150,4 +150,4 @@ def test_the_dreams_of_the_first_release_stay_dreamed_and_can_be_undone(old):
 
 def test_one_command_archives_what_the_first_release_promoted(old):
     old.run("dream", "--archive-promoted")
-    assert old.read("MEMORY.md") == MEMORY.replace("14", "35") and NEW_FACT in archive_of(old)
+    assert old.read("MEMORY.md") == MEMORY.replace("kept for 14", "now kept for 35") and NEW_FACT in archive_of(old)
