@@ -10,7 +10,7 @@ from tests.folder import CTXGUARD
 STYLE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
-def on_terminal(folder, *arguments, answers=(), env=None, columns=100):
+def on_terminal(folder, *arguments, answers=(), env=None, columns=100, enter=True):
     """The exit code and all that was printed. `answers` are pairs of a prompt and what to type at it."""
     child = pexpect.spawn(
         CTXGUARD[0],
@@ -25,7 +25,7 @@ def on_terminal(folder, *arguments, answers=(), env=None, columns=100):
     for prompt, answer in answers:
         child.expect_exact(prompt)
         output += child.before + child.after
-        child.sendline(answer)
+        child.sendline(answer) if enter else child.send(answer)
     output += child.read()
     child.close()
     return child.exitstatus, output.replace("\r\n", "\n")

@@ -1,5 +1,6 @@
 """restore, lint."""
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 import click
@@ -13,74 +14,140 @@ from contextguard.cli.common import (
     dry_run_option,
     flag,
     json_option,
+    ref_option,
     yes_option,
 )
 from contextguard.cli.ui import say
-from contextguard.documents.repair import of_restore
-from contextguard.errors import BadInput
+from contextguard.cli.writes import report_write, write_options
+from contextguard.documents.repair import of_lint, of_restore
 
 if TYPE_CHECKING:
-    from contextguard.loss.report import LossReport
+    from contextguard.loss.choice import Restore
+    from contextguard.loss.lint import Lint
+    from contextguard.loss.restore import RestorePlan
+
+MOST_NAMED = 5
 
 
-from contextguard.cli.loss import all_option, since_option
-
-
-@command("restore", "restore\nrestore 3f9c0a71be 80d2c4e915")
+@command("restore", "restore\nrestore 3f9c0a71be\nrestore --all --file MEMORY.md --archive")
 @click.argument("ids", nargs=-1, metavar="[ID]...")
-@since_option
-@all_option
-@flag("--demoted", "Also put back facts that only an older log or note still has.")
+@ref_option("--since", "Every alert since this snapshot.")
+@click.option("--all", "everything", is_flag=True, help="Every alert in the history.")
+@click.option("--file", type=click.Path(), metavar="F", help="Only what this file or folder lost.")
+@flag("--archive", "Put the facts in memory/archive/, not where they were.")
+@flag("--demoted", "Also put back facts that a log or note still has.")
 @dry_run_option
 @yes_option
+@write_options
 @json_option
 def restore_command(
     session: Session,
     ids: list[str],
     since: str | None,
     everything: bool,
+    file: str | None,
+    archive: bool,
     demoted: bool,
     dry_run: bool,
     yes: bool,
     as_json: bool,
 ) -> int:
-    """Put only the lost facts back. Everything newer stays."""
+    """Put only the lost facts back. Everything newer stays.
+
+    With no ID it takes the newest alert, and names the others.
+    """
+    if bool(ids) + bool(since) + everything > 1:
+        raise click.UsageError("Give ids, --since or --all, but only one of them.")
     workspace, session.shows_losses = session.open(), True
     with ui.working("Looking for losses"):
-        result = workspace.restore(ids or None, since=since, all=everything, demoted=demoted, dry_run=True)
-    plan = result.plan
-    if plan.change_count > 1 and not (ids or since or everything or yes or dry_run or ui.can_ask()):
-        raise BadInput(
-            f"{plan.change_count} different changes lost facts, and some may have been meant. Nothing was changed.",
-            hint="Choose by id or with --since, or confirm with --all or --yes. `ctxguard detect-loss` shows them.",
+        result = workspace.restore(
+            ids or None, since=since, all=everything, file=file, archive=archive, demoted=demoted, dry_run=True
         )
+    plan = result.plan
     if not as_json:
+        if len(result.incidents) == 1 and plan.edits:
+            say((result.incidents[0].title, "bold"), "\n")
         render.edits(plan.edits, in_full=dry_run)
     if plan.edits and not dry_run:
         if not yes:
-            confirm(f"Restore {ui.count(len(plan.findings), 'fact')}?")
+            confirm(f"Restore {summary(plan)}?")
         result = workspace.apply_restore(result)
-    summary = f"{ui.count(len(plan.findings), 'fact')} in {ui.count(len(plan.edits), 'file')}"
     if as_json:
         ui.print_json(of_restore(result))
+    else:
+        if result.applied:
+            say()
+            report_write(session, result.applied, f"Restored {summary(plan)}")
+        else:
+            say(f"\nDry run: would restore {summary(plan)}" if plan.edits else "Nothing to restore.")
+        explain(plan)
+        _point_to_others(session, result, is_plain=not (ids or everything))
+    return ALERT if ids and plan.skipped and not plan.edits else 0
+
+
+def summary(plan: "RestorePlan") -> str:
+    facts = sum(finding.kind == "fact" for finding in plan.findings)
+    files = ui.count(len(plan.edits), "file")
+    return f"{ui.count(facts, 'fact')} in {files}" if facts else files
+
+
+def explain(plan: "RestorePlan") -> None:
+    """What does not go back to where it was."""
+    for path, count in Counter(plan.archived.values()).items():
+        say(f"In {path}, which the agent can search but does not load: {ui.count(count, 'fact')}")
+    for reason in dict.fromkeys(plan.skipped.values()):
+        ids = [found for found, why in plan.skipped.items() if why == reason]
+        say(("Not restored: ", "yellow"), f"{reason} ({ui.some(ids, 3)})")
+
+
+def _point_to_others(session: Session, result: "Restore", *, is_plain: bool) -> None:
+    if others := result.others:
+        say(f"\n{ui.count(len(others), 'alert')} still open:")
+        for other in others[:MOST_NAMED]:
+            say("  ", (other.id, "cyan"), "  ", ui.clip(other.title, 16))
+        ui.hint(f"`{session.command('restore', 'ID')}` takes one, and `{session.command('review')}` goes through them")
+    elif is_plain and not result.plan.edits:
+        ui.hint(f"Notes and older losses come back by id. `{session.command('detect-loss', '--all')}` shows them")
+
+
+@command("lint", "lint\nlint --fix")
+@flag("--fix", "Mend what the history or a rule settles.")
+@dry_run_option
+@yes_option
+@write_options
+@json_option
+def lint_command(session: Session, fix: bool, dry_run: bool, yes: bool, as_json: bool) -> int:
+    """List the damage in the present files.
+
+    Exits 1 while any is left.
+    """
+    workspace = session.open()
+    with ui.working("Reading the files"):
+        result = workspace.lint()
+    if not as_json:
+        _list_problems(result)
+        if fix and result.edits:
+            say()
+            render.edits(result.edits, in_full=dry_run)
+    if fix and result.edits and not dry_run:
+        if not yes:
+            confirm(f"Mend {ui.count(len(result.edits), 'file')}?")
+        result = workspace.apply_lint(result)
+    fixable = sum(problem.fixable for problem in result.problems)
+    left = len(result.problems) - (fixable if result.applied and not result.applied.pending else 0)
+    if as_json:
+        ui.print_json(of_lint(result))
     elif result.applied:
-        say("\n", (f"Restored {summary}", "bold green"))
-        ui.hint(f"To undo, run `{session.retarget(result.applied.undo_command)}`")
-    elif plan.edits:
-        say(f"\nDry run: would restore {summary}")
-    elif not plan.skipped:
-        say("Nothing to restore.")
-        if not ids:
-            _point_to_other_losses(session, workspace.detect_loss(since=since, all=everything))
-    for way in dict.fromkeys(plan.skipped.values()):
-        ui.warn(f"A file that is not UTF-8 text can only come back whole: {session.retarget(way)}", "Not restored: ")
-    return ALERT if plan.skipped else 0
+        say()
+        report_write(session, result.applied, f"Mended {fixable:,} of {ui.count(len(result.problems), 'problem')}")
+    elif not result.problems:
+        say(("No damage found.", "green"))
+    elif fixable:
+        ui.hint(f"`{session.command('lint', '--fix')}` mends {fixable:,} of {ui.count(left, 'problem')}")
+    return ALERT if left else 0
 
 
-def _point_to_other_losses(session: Session, report: "LossReport") -> None:
-    if changed := [each.id for each in report.findings if each.alerts and each.verdict == "updated"]:
-        way = session.command("restore", *changed)
-        ui.hint(f"A pinned fact was changed, not lost. `{way}` puts the old wording back beside the new")
-    if report.earlier_losses:
-        earlier = ui.count(report.earlier_losses, "loss", "losses")
-        ui.hint(f"`{session.command('restore', '--all')}` also covers {earlier} from before {report.since}")
+def _list_problems(result: "Lint") -> None:
+    for problem in result.problems:
+        by_hand = "" if problem.fixable else "  (mend by hand)"
+        say((f"{problem.path}:{problem.line}", "bold"), f": {problem.message}", (by_hand, "dim"))

@@ -1,114 +1,186 @@
 """Planning the edits that put lost facts back and leave everything newer in place."""
 
-import shlex
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
-from contextguard.errors import BadInput
-from contextguard.facts.fact import Fact, parse
-from contextguard.facts.text import decode, newline_of
+from contextguard.facts.fact import parse_facts
+from contextguard.facts.text import read_text
 from contextguard.history.repository import Repository
 from contextguard.history.rewrite import Edit, check_link
 from contextguard.history.saved_settings import in_force
-from contextguard.history.table import Table
+from contextguard.loss.damage.shape import dead_links
+from contextguard.loss.drafts import Codec, Drafts
 from contextguard.loss.findings import Finding
-from contextguard.loss.graft import graft
+from contextguard.loss.graft import put_back
 from contextguard.loss.ledger import Ledger
+from contextguard.loss.lint import Mender
 from contextguard.loss.narrowing import undo_narrowing
-from contextguard.loss.report import Window, build_report, choose
+from contextguard.loss.sources import Source, read_sources
+
+STILL_THERE = {
+    "hidden": "It is still on disk, past what the host loads",
+    "moved": "It is still on disk, in another place",
+}
 
 
 class RestorePlan(NamedTuple):
+    """`findings` are those that the edits put right. By finding id, `archived` names the file that takes it."""
+
     findings: tuple[Finding, ...]
     edits: tuple[Edit, ...]
-    # Findings that cannot be put back in part, with the command that brings their whole file back.
-    skipped: dict[str, str]
-
-    @property
-    def change_count(self) -> int:
-        return len({finding.change for finding in self.findings})
+    # Why a finding stays as it is.
+    skipped: Mapping[str, str]
+    archived: Mapping[str, str]
 
 
-def choose_and_plan(repository: Repository, ids: Sequence[str] | None, window: Window, *, demoted: bool) -> RestorePlan:
-    repository.require_memory()
-    ledger = Ledger(repository, repository.present())
-    if ids is not None:
-        return _plan(repository, ledger, choose(ledger, ids))
-    shown = build_report(repository, ledger, window, None).findings
-    wanted = [
-        each for each in shown if each.verdict == "lost" or (each.verdict == "demoted" and (demoted or each.alerts))
-    ]
-    return _plan(repository, ledger, wanted)
+def plan_restore(
+    repository: Repository, ledger: Ledger, findings: Sequence[Finding], *, archive: bool, named: Collection[str] = ()
+) -> RestorePlan:
+    """A fact that is in the archive already stays there, unless it is `named` by its own id."""
+    planner = _Planner(repository, ledger)
+    planner.skipped.update({each.id: STILL_THERE[each.verdict] for each in findings if each.verdict in STILL_THERE})
+    wanted = [each for each in findings if each.id not in planner.skipped]
+    for finding in (each for each in wanted if each.kind == "setting"):
+        planner.widen(finding)
+    for path in dict.fromkeys(each.path for each in wanted if each.kind == "damage"):
+        planner.mend(path)
+    by_target: defaultdict[str, list[Source]] = defaultdict(list)
+    for source in read_sources(ledger, [each for each in wanted if each.kind in ("fact", "file")], planner.skipped):
+        by_target[source.target].append(source)
+    # Files that are gone come first, for the links to them. The others may share a limit: the gravest loss is next.
+    for target in sorted(by_target, key=lambda path: (path in ledger.present.table, -_gravest(by_target[path]))):
+        planner.restore(target, by_target[target], archive=archive, named=named)
+    for finding in (each for each in wanted if each.kind == "damage"):
+        planner.check_mended(finding)
+    edits = planner.drafts.edits()
+    done = tuple(each for each in findings if each.id in planner.done) if edits else ()
+    return RestorePlan(done, edits, planner.skipped, planner.archived)
 
 
-def _plan(repository: Repository, ledger: Ledger, findings: Sequence[Finding]) -> RestorePlan:
-    if still_there := [finding for finding in findings if finding.verdict in ("hidden", "moved")]:
-        finding = still_there[0]
-        raise BadInput(
-            f"Finding {finding.id} is {finding.verdict}, not lost: the fact is still on disk. Nothing was changed.",
-            hint="`ctxguard dream --budget CHARS` makes room." if finding.verdict == "hidden" else None,
-        )
-    present, timeline = ledger.present, ledger.present.timeline
-    groups: defaultdict[str | None, defaultdict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
-    for finding in findings:
-        groups[finding.snapshot][finding.path].append(finding)
-    unsettled: defaultdict[tuple[str | None, str], set[str]] = defaultdict(set)
-    moved_to: defaultdict[tuple[str | None, str], Counter[str]] = defaultdict(Counter)
-    for _, finding in ledger.findings(everything=True):
-        destination = finding.now.path if finding.verdict == "moved" and finding.now else ""
-        moved_to[finding.snapshot, finding.path][destination] += 1
-        if finding.verdict == "lost" or finding.is_rewritten:
-            unsettled[finding.snapshot, finding.path].add(finding.id)
-    edits: dict[str, Edit] = {}
-    skipped: dict[str, str] = {}
-    put_back: set[tuple[str, str, str]] = set()
-    # Newest first: what one change removed may be the neighbours of what an earlier one did.
-    for snapshot in (snapshot for snapshot in timeline.newest_first() if snapshot.id in groups):
-        table = timeline.table(snapshot)
-        for path, group in groups.pop(snapshot.id).items():
-            old = timeline.read(path, table[path].digest) if path in table else None
-            target = _present_name(path, moved_to[snapshot.id, path], table, present.table)
-            edit = edits.get(target) or Edit(target, present.get(target), present.get(target))
-            if target in table:
-                check_link(repository, path, table[path])
-            if edit.new is None and path in table:
-                edit = edit._replace(mode=table[path].mode)
-            new = edit.new
-            if group[0].kind == "setting":
-                for finding in group:
-                    new = undo_narrowing(finding, in_force(timeline, old), new)
-            elif new is None and unsettled[snapshot.id, path] <= {finding.id for finding in group}:
-                new = old  # The whole file went, and nothing of it was carried elsewhere.
-            elif group[0].kind == "file" or decode(new or b"") is None:
-                skipped.update({each.id: _rollback_command(snapshot.id, path) for each in group})
-            else:
-                fresh = [each for each in group if (path, each.under, each.text) not in put_back]
-                outline, facts = parse(path, decode(old or b"") or "")
-                new = graft(outline, _facts_of(fresh, facts), new)
-                if not edit.new and newline_of((old or b"").decode()) == "\r\n":
-                    new = new.replace(b"\n", b"\r\n")
-            put_back.update((path, each.under, each.text) for each in group)
-            edits[target] = edit._replace(new=new)
-        if not groups:
-            break
-    restored = tuple(finding for finding in findings if finding.id not in skipped)
-    return RestorePlan(restored, tuple(edit for edit in edits.values() if edit.new != edit.old), skipped)
+def _gravest(sources: Iterable[Source]) -> float:
+    return max((finding.importance for source in sources for finding in source.facts), default=0)
 
 
-def _present_name(path: str, moved_to: Counter[str], old: Table, present: Table) -> str:
-    """A file that is gone was renamed if a new file has its name in other letter case, or most of its facts."""
-    if path in present:
-        return path
-    heirs, half = sorted(present.keys() - old.keys()), moved_to.total() / 2
-    return next((other for other in heirs if other.lower() == path.lower() or moved_to[other] > half), path)
+def archive_path(path: str) -> str:
+    return "memory/archive/restored-" + re.sub(r"^memory/|\.\w+$", "", path).replace("/", "-").lstrip(".") + ".md"
 
 
-def _facts_of(findings: Sequence[Finding], facts: Sequence[Fact]) -> list[Fact]:
-    lines = {finding.line for finding in findings}
-    wanted = {(finding.line, finding.text) for finding in findings}
-    return [fact for fact in facts if fact.line in lines and (fact.line, fact.masked) in wanted]
+class _Planner:
+    def __init__(self, repository: Repository, ledger: Ledger) -> None:
+        self._repository, self._present = repository, ledger.present
+        self.drafts = Drafts(repository.host, ledger.present)
+        self._mender = Mender(repository, ledger.present, self.drafts)
+        self.done: set[str] = set()
+        self.skipped: dict[str, str] = {}
+        self.archived: dict[str, str] = {}
+
+    def widen(self, finding: Finding) -> None:
+        timeline = self._present.timeline
+        snapshot = timeline.find(finding.snapshot or "")
+        entry = timeline.table(snapshot).get(finding.path) if snapshot else None
+        old = in_force(timeline, timeline.read(finding.path, entry.digest) if entry else None)
+        self.drafts.set(finding.path, undo_narrowing(finding, old, self.drafts.get(finding.path)))
+        self.done.add(finding.id)
+
+    def mend(self, path: str) -> None:
+        if path in self._present.table:
+            self._mender.mend(path)
+
+    def check_mended(self, finding: Finding) -> None:
+        """Last of all, since a file that is back mends the link to it."""
+        if any(damage.message == finding.reason for damage in self._mender.damage(finding.path)):
+            self.skipped[finding.id] = "Neither the history nor a rule settles this damage"
+        else:
+            self.done.add(finding.id)
+
+    def restore(self, target: str, sources: list[Source], *, archive: bool, named: Collection[str]) -> None:
+        shelf = archive_path(target)
+        shelved = read_text(self.drafts.get(shelf) or b"")
+        keys = {fact.key for fact in parse_facts(shelf, shelved)}
+        left = [
+            finding
+            for source in sources
+            for finding, facts in source.facts.items()
+            if finding.id in named or not (facts and keys.issuperset(fact.key for fact in facts))
+        ]
+        if not archive:
+            left = self._into_place(target, sources, left)
+        if left and (text := self._grafted(shelved, sources, left)) != shelved:
+            self.drafts.set(shelf, text.encode(errors="surrogateescape"), sources[0].entry.mode)
+            self.done.update(finding.id for finding in left)
+            self.archived.update((finding.id, shelf) for finding in left)
+
+    def _into_place(self, target: str, sources: list[Source], findings: list[Finding]) -> list[Finding]:
+        """Returns those for which there is no room."""
+        newest, drafts = sources[0], self.drafts
+        if target == newest.path:
+            check_link(self._repository, target, newest.entry)
+        data = drafts.get(target) or b""
+        if newest.is_whole and not data.strip():
+            whole = newest.data if newest.text == read_text(newest.data) else Codec.of(newest.data).write(newest.text)
+            # No line of an empty file is loaded, so none can be pushed out.
+            if whole is not None and drafts.fits(target, newest.text, may_overflow=True):
+                drafts.set(target, data := whole, newest.entry.mode)
+                self.done.update(finding.id for finding in newest.findings)
+                findings = [finding for finding in findings if finding not in newest.facts]
+        codec = Codec.of(data, newest.data)
+        if (present := codec.read(data)) is None:
+            return findings
+        findings = self._without_dead_links(target, sources, findings)
+        sizes = {
+            finding: sum(len(fact.text) + 3 for fact in facts)
+            for source in sources
+            for finding, facts in source.facts.items()
+        }
+
+        @cache
+        def text_with(chosen: tuple[Finding, ...]) -> str:
+            return self._grafted(present, sources, chosen, has_entries=self._has_entries(target))
+
+        def fits(chosen: Sequence[Finding]) -> bool:
+            text = text_with(tuple(chosen))
+            return codec.write(text) is not None and drafts.fits(target, text)
+
+        writable = [finding for finding in findings if codec.write(finding.text) is not None]
+        chosen = writable if fits(writable) else _most_important(writable, sizes, drafts.room(target), fits)
+        if (text := text_with(tuple(chosen))) != present:
+            drafts.set(target, codec.write(text) or b"", newest.entry.mode)
+        self.done.update(finding.id for finding in chosen)
+        return [finding for finding in findings if finding.id not in self.done]
+
+    def _has_entries(self, path: str) -> bool:
+        host = self._repository.host
+        return bool(host.entry_separator and host.limits_of({path: ""}))
+
+    def _without_dead_links(self, target: str, sources: list[Source], findings: list[Finding]) -> list[Finding]:
+        for finding, facts in (pair for source in sources for pair in source.facts.items()):
+            if finding.kind == "fact" and dead_links(target, facts[0].text, self._mender.exists):
+                self.skipped[finding.id] = "It links to a file that is gone"
+        return [finding for finding in findings if finding.id not in self.skipped]
+
+    @staticmethod
+    def _grafted(text: str, sources: list[Source], findings: Iterable[Finding], *, has_entries: bool = False) -> str:
+        wanted = set(findings)
+        for source in sources:
+            chosen = {finding: facts for finding, facts in source.facts.items() if finding in wanted}
+            reversals = [facts[0] for finding, facts in chosen.items() if finding.reason.startswith("reversed")]
+            text = put_back(source.text, chain(*chosen.values()), text, has_entries=has_entries, reversals=reversals)
+        return text
 
 
-def _rollback_command(snapshot: str, path: str) -> str:
-    return shlex.join(["ctxguard", "rollback", "--snapshot", snapshot, "--files", path])
+def _most_important(
+    findings: list[Finding], sizes: Mapping[Finding, int], room: int | None, fits: Callable[[list[Finding]], bool]
+) -> list[Finding]:
+    """As many as fit. One that is too long for the room that is left does not keep the shorter ones out."""
+    ranked = []
+    for finding in sorted(findings, key=lambda finding: (not finding.pinned, -finding.importance)):
+        if room is None or sizes[finding] <= room:
+            ranked.append(finding)
+            room = room and room - sizes[finding]
+    # Headings and lead-ins take room too.
+    return ranked[: bisect_left(range(1, len(ranked) + 1), True, key=lambda count: not fits(ranked[:count]))]

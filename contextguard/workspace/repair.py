@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from contextguard.errors import BadInput
 from contextguard.workspace.base import Base
 
 if TYPE_CHECKING:
-    from contextguard.history.rewrite import Applied
-    from contextguard.loss.restore import RestorePlan
-
-Path = str | os.PathLike[str]
-
-
-class Restore(NamedTuple):
-    plan: RestorePlan
-    applied: Applied | None = None
+    from contextguard.history.rewrite import Applied, Edit
+    from contextguard.loss.choice import Restore
+    from contextguard.loss.lint import Lint
 
 
 class RepairCalls(Base):
@@ -27,21 +21,39 @@ class RepairCalls(Base):
         *,
         since: str | None = None,
         all: bool = False,
+        file: str | None = None,
+        archive: bool = False,
         demoted: bool = False,
         dry_run: bool = False,
     ) -> Restore:
-        """Put lost facts back: these ones, or all that `detect_loss` shows. Everything newer stays."""
-        from contextguard.loss.report import Window
-        from contextguard.loss.restore import choose_and_plan
+        """Put back what these findings or incidents lost, or else the newest alert. Everything newer stays."""
+        from contextguard.loss.choice import Wish, choose_and_plan
 
-        planned = Restore(choose_and_plan(self.repository, ids, Window(since, None, all), demoted=demoted))
+        planned = choose_and_plan(self.repository, Wish(ids, since, all, file, archive, demoted))
         return planned if dry_run else self.apply_restore(planned)
 
     def apply_restore(self, planned: Restore) -> Restore:
         """Carry out a dry run. Raises FileChanged if a file was rewritten since."""
+        return planned._replace(applied=self._repair(planned.plan.edits, "restore"))
+
+    def undo_restore(self, done: Restore) -> Applied | None:
+        """Text appended since is kept. Raises FileChanged if a file was rewritten."""
+        if done.applied and done.applied.pending:
+            raise BadInput("That restore waits for the agent.", hint="`ctxguard pending --discard` gives it up.")
+        edits = [edit._replace(old=edit.new, new=edit.old) for edit in done.plan.edits]
+        return self._repair(edits, "rollback")
+
+    def lint(self, *, fix: bool = False) -> Lint:
+        """The damage, orphans and duplicates in the present files, and the edits that mend what is certain."""
+        from contextguard.loss.lint import lint
+
+        found = lint(self.repository)
+        return self.apply_lint(found) if fix else found
+
+    def apply_lint(self, planned: Lint) -> Lint:
+        return planned._replace(applied=self._repair(planned.edits, "lint"))
+
+    def _repair(self, edits: Sequence[Edit], reason: str) -> Applied | None:
         from contextguard.history.rewrite import rewrite
 
-        edits = planned.plan.edits
-        return planned._replace(
-            applied=rewrite(self.repository, edits, reason="restore", tag="pre-restore") if edits else None
-        )
+        return rewrite(self.repository, edits, reason=reason, tag=f"pre-{reason}") if edits else None

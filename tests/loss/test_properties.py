@@ -51,7 +51,7 @@ def test_restore_closes_every_loss_keeps_every_newer_line_and_is_then_done(files
                 for path, content in added.items():
                     at = random.randint(0, len(files.setdefault(path, [])))
                     files[path][at:at] = content
-        folder.workspace.restore()
+        folder.workspace.restore([each.id for each in folder.workspace.detect_loss().lost])
         assert folder.workspace.detect_loss().lost == ()
         assert not any(Counter(content) - Counter(folder.read(path).split("\n")) for path, content in files.items())
         restored = folder.files()

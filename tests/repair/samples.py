@@ -1,5 +1,7 @@
 """One memory file, and the ways in which tools damage it."""
 
+from itertools import count
+
 MEMORY = """\
 # Memory
 
@@ -65,3 +67,37 @@ DAMAGED = {
 
 def as_bytes(content):
     return content if isinstance(content, bytes) else content.encode()
+
+
+def memory_file(chance, serial=None):
+    """A file with every kind of block, in which no two facts are alike."""
+    serial = serial or count(1)
+
+    def name():
+        return "".join(chance.choice("bdfgklmnprstvz") + chance.choice("aiou") for _ in range(4))
+
+    def fact():
+        verb = chance.choice(["listens on port", "is billed at", "keeps locker", "owns badge"])
+        return f"{name().title()} {name()} {verb} {4000 + 7 * next(serial)}"
+
+    def some(make):
+        return "".join(make() for _ in range(chance.randint(1, 3)))
+
+    shapes = [
+        lambda: some(lambda: f"- {fact()}\n"),
+        lambda: f"- {fact()}\n" + some(lambda: f"  - {fact()}\n"),
+        lambda: f"- {fact()} and {fact()};\n  never {name()} {name()}.\n",
+        lambda: f"{name().title()} {name()}:\n" + some(lambda: f"- {fact()}\n"),
+        lambda: f"{fact()}. {fact()}.\n",
+        lambda: f"| {name()} | {name()} |\n|---|---|\n" + some(lambda: f"| {name()} | {fact()} |\n"),
+        lambda: "```sh\n" + some(lambda: f"ssh -p {4000 + 7 * next(serial)} {name()}\n") + "```\n",
+    ]
+    front = f"---\nname: {name()}\ndescription: {fact()}\n---\n\n" * (chance.random() < 0.3)
+    gap = chance.choice(["", "\n"])
+
+    def section():
+        return f"\n{chance.choice(['##', '###'])} {name().title()}\n{gap}" + some(
+            lambda: chance.choice(shapes)() + "\n"
+        ).removesuffix("\n")
+
+    return f"{front}# Memory\n{some(section)}{section()}"

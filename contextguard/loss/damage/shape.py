@@ -13,7 +13,8 @@ MARKER = r"(?m)^(?:<{7}|>{7}|\|{7})(?: \S[^\n]*|\r)?(?:\n|\Z)"
 FIELD = r"[\w-]+:(?:[ \t].*)?\r?\n(?:[ \t]+\S.*\n|- .*\n)*"
 FRONT_MATTER = rf"---[ \t]*\r?\n(?:{FIELD}|#.*\n|\r?\n)+?---[ \t]*\r?(?:\n|\Z)"
 LINK = r"\]\(<?(?![a-z]+:|[/~#])([^()<>#\n\\]+\.md)(?:#[^()\s]*)?>?\)"
-INDEX_NAMES = ("memory.md", "index.md")
+# The links in a copy of an index lead nowhere, and nobody follows them.
+INDEX = r"(?i)(?!.*(?:backup|archive))(?:.*/)?(?:memory|index)\.md"
 
 
 def _markers(text: str) -> list[Flaw]:
@@ -138,7 +139,7 @@ def separators(path: str, text: str, previous: str) -> Iterator[Flaw]:
 
 def links_in(path: str, text: str) -> Iterator[Flaw]:
     """The links of an index, each with the workspace path that it names."""
-    if posixpath.basename(path).lower() in INDEX_NAMES and "](" in text:
+    if "](" in text and re.fullmatch(INDEX, path):
         from urllib.parse import unquote
 
         bare = re.sub(CODE_SPAN, lambda match: " " * len(match[0]), text)
