@@ -24,7 +24,8 @@ def main(root):
     once(ctxguard("snapshot"), root)
 
     def event(name, path, **arguments):
-        call = {"tool_name": "Write", "tool_input": {"file_path": str(root / path), **arguments}}
+        # With one id for all, no call counts as the repeat of another.
+        call = {"tool_use_id": "1", "tool_input": {"file_path": str(root / path), **arguments}}
         return json.dumps({"hook_event_name": name, "cwd": str(root), "session_id": "s", **call}).encode()
 
     def timed(label, payload, before=None, refuses=False):

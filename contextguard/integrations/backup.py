@@ -81,7 +81,9 @@ def run_backup(
         with attempt("dream"):
             from contextguard.dream.consolidators import default_consolidator
 
-            if refused := workspace.dream(default_consolidator()).refused:
+            # A dream that waits for the agent to write it would be replaced, and the model paid for again.
+            is_waiting = any(change.state for change in workspace.pending())
+            if not is_waiting and (refused := workspace.dream(default_consolidator()).refused):
                 problems["dream"] = f"The dream was refused, because {refused}."
     with attempt("apply retention"):
         keep = keep or store.local.read(SCHEDULE_NOTE).get("keep", DEFAULT_KEEP)

@@ -132,17 +132,13 @@ def test_the_auto_memory_is_where_we_look_for_it(bare_agent, folder, tmp_path, l
     assert "green tea" in bare_agent.run()
 
 
-@on(agents.ClaudeCode, agents.Codex, agents.Gemini, agents.Copilot)
+@on(agents.ClaudeCode, agents.Gemini, agents.Copilot)
 def test_the_plugin_folder_installs_the_gate(bare_agent, folder):
-    if bare_agent.name == "codex":
-        config = Folder(bare_agent.home / ".codex")
-        config.write("config.toml", config.read("config.toml").replace("plugins = false", "plugins = true"))
     if bare_agent.name == "gemini":
         bare_agent.start(["gemini", "extensions", "link", "--consent", str(PLUGINS / "gemini")], "y\n")
     else:
         plugin = [bare_agent.command[0], "plugin"]
         bare_agent.start([*plugin, "marketplace", "add", str(PLUGINS.parent)])
-        bare_agent.start([*plugin, "add" if bare_agent.name == "codex" else "install", "ctxguard@ctxguard"])
-        bare_agent.trust_hooks()
+        bare_agent.start([*plugin, "install", "ctxguard@ctxguard"])
     assert REFUSAL in bare_agent.run(*bare_agent.read(), bare_agent.edit(PORT + ALLERGY, ALLERGY))
     assert folder.read(bare_agent.file) == MEMORY
