@@ -185,3 +185,13 @@ def test_a_turn_starts_only_when_asked_for_and_counts_only_if_the_bytes_are_ther
     write = f"open({str(agent / 'MEMORY.md')!r}, 'wb').write({full.encode()!r})"
     program(home / "bin/openclaw", shlex.join([sys.executable, "-c", write]))
     assert "has landed" in agent.run("pending", "--now").stderr
+
+
+def test_a_scheduled_dream_starts_no_turn_and_leaves_a_waiting_one_alone(agent, home):
+    program(home / "bin/openclaw", 'touch "$HOME/called"')
+    agent.write("memory/2026-01-05.md", LOG)
+    agent.run("auto-backup", "--run", "--dream")
+    (first,) = agent.workspace.pending()
+    agent.write("memory/2026-01-06.md", "- Decision: from now on, always ship on Tuesdays.\n")
+    agent.run("auto-backup", "--run", "--dream")
+    assert agent.workspace.pending() == (first,) and not (home / "called").exists()
