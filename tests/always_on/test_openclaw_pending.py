@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from unittest.mock import Mock
 
 import pytest
 
@@ -195,3 +196,24 @@ def test_a_scheduled_dream_starts_no_turn_and_leaves_a_waiting_one_alone(agent, 
     agent.write("memory/2026-01-06.md", "- Decision: from now on, always ship on Tuesdays.\n")
     agent.run("auto-backup", "--run", "--dream")
     assert agent.workspace.pending() == (first,) and not (home / "called").exists()
+
+
+def test_a_fix_waits_too_and_halves_a_doubled_file_only_once(agent):
+    agent.save("MEMORY.md", MEMORY)
+    agent.workspace.snapshot()
+    agent.save("MEMORY.md", MEMORY * 2)
+    assert "Pending" in agent.run("lint", "--fix", code=None).stdout and agent.read("MEMORY.md") == MEMORY * 2
+    agent.save("MEMORY.md", MEMORY + TEA)
+    assert agent.workspace.pending() == () and reasons(agent)[0] == "lint"
+
+
+def test_a_run_that_dies_while_recording_a_landed_write_is_finished_by_the_next(agent, monkeypatch):
+    agent.write("memory/2026-01-05.md", LOG)
+    agent.run("dream")
+    agent.save("MEMORY.md", agent.workspace.pending()[0].edits[0].new.decode())
+    for step in ("carry_out", "write_changes"):
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(f"contextguard.history.pending.{step}", Mock(side_effect=KeyboardInterrupt))
+            agent.workspace.list()
+    assert agent.workspace.pending() == () and reasons(agent).count("dream") == 1
+    assert agent.workspace.resolve("latest").state and agent.workspace.check().problems == ()
