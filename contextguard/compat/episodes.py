@@ -45,7 +45,7 @@ def is_telling(entry: Fact) -> bool:
 
 def statements_in(memory: str) -> list[str]:
     section = section_of(memory)
-    text = with_section(memory, section._replace(body=tuple(map(bare, section.body)), index=(), has_pointer=False))
+    text = with_section(memory, section._replace(body=tuple(map(bare, section.body)), logs=(), has_pointer=False))
     return [block.text for block in Outline(text).blocks if block.text and block.kind not in ("heading", "divider")]
 
 

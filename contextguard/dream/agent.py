@@ -48,7 +48,9 @@ class Agent:
                 with open(path, "w", encoding="utf-8") as file:
                     file.write(content)
             try:
-                output = run_program(command, text, folder=folder, environment=call.env, name=call.argv[0])
+                output = run_program(
+                    command, text, folder=folder, environment={**call.env, "PWD": folder}, name=call.argv[0]
+                )
                 return call.answer(output).replace(HARMLESS_AT, AT)
             except (ProgramFailed, OSError, ValueError) as error:
                 hint = f"Check that `{call.argv[0]}` runs and is logged in."

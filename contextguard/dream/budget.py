@@ -63,8 +63,10 @@ def budget_for(memory: str, limit: Limit | None, caps: Sequence[tuple[int, str]]
     ]
     if limit and limit.chars * FULL < cap:
         limits = [(limit.chars, limit.source)]
+    chars, source = min(limits, default=(None, ""))
     return Budget(
-        *min(limits, default=(None, "")),
+        chars,
+        source,
         ceiling=Size(min(allowed[0], cap), allowed[1]),
         section=Size(min(SECTION_CHARS, load.chars * SECTION_SHARE), load.lines * SECTION_SHARE),
         demanded=Size(asked, goal.lines) if asked else Size(),
@@ -130,13 +132,13 @@ class Fitter:
             return self._size(newline.join([SEPARATOR * 2, *lines])) if lines else Size(0, 0)
 
         def with_fewer_logs(is_too_large: Callable[[Section], bool]) -> Section:
-            shorter = (section._replace(index=section.index[at:]) for at in range(len(section.index)))
-            return next((each for each in shorter if not is_too_large(each)), section._replace(index=()))
+            shorter = (section._replace(logs=section.logs[at:]) for at in range(len(section.logs)))
+            return next((each for each in shorter if not is_too_large(each)), section._replace(logs=()))
 
         if not section.span or not size(section.lines()).exceeds(room):
             return text
         share = Size(*(each * INDEX_SHARE for each in room))
-        section = with_fewer_logs(lambda each: size(each.lines()).exceeds(room) and size(each.index).exceeds(share))
+        section = with_fewer_logs(lambda each: size(each.lines()).exceeds(room) and size(each.logs).exceeds(share))
         outline = Outline("\n".join(section.body))
         crowded = (
             f"no room within {budget.describe()}"
@@ -150,7 +152,7 @@ class Fitter:
             body = tuple(line for at, line in enumerate(section.body) if at not in gone)
             section = section._replace(body=body, has_pointer=section.has_pointer or bool(gone))
         section = with_fewer_logs(lambda each: size(each.lines()).exceeds(room))
-        if not section.body and not section.index:
+        if not section.body and not section.logs:
             section = section._replace(has_pointer=False)
         return with_section(text, section, separated)
 

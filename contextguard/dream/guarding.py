@@ -8,7 +8,7 @@ from contextguard.compare import Fate, fates
 from contextguard.compare.update import is_ticked
 from contextguard.dream.edits import Change, changed, excerpt, spliced, title_above, without
 from contextguard.dream.grounding import PLAIN, SOURCED, Inputs, terms_in
-from contextguard.dream.items import Draft, Item, Repairs
+from contextguard.dream.items import Draft, Item, Kind, Repairs
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.refusal import reason_to_refuse, unwrap
 from contextguard.dream.section import outside, section_of, with_section
@@ -248,7 +248,7 @@ class _Review:
             known = frozenset[str]().union(*(fact.terms for fact in old))
             sources = self._sources(_fact(block), known)
             reason = self._successors[old[0].block][1] if old else "new in the logs" if sources else "in other words"
-            kind = "merge" if old[1:] else "update" if old else "add"
+            kind: Kind = "merge" if old[1:] else "update" if old else "add"
             yield Item(
                 kind, block.text, old, title_above(block), sources, (claim and claim.reason) or reason, self.outline
             )

@@ -138,7 +138,7 @@ class Plan:
             item._replace(text=new.text, sources=new.sources) if (new := added.get(item.old[0].text)) else item
             for item in fitter.archived
         ]
-        index, was = section_of(text).index, section_of(now).index
+        index, was = section_of(text).logs, section_of(now).logs
         items = [item for item in items if item.text not in unplaced and (item.kind != "index" or index != was)]
         return text, [*items, *archived]
 
@@ -170,7 +170,7 @@ def reverted(memory: str, draft: str, items: Sequence[Item]) -> str:
     """The draft as it would be without some of its items."""
     base = Outline(memory)
     if any(item.kind == "index" for item in items):
-        draft = with_section(draft, section_of(draft)._replace(index=section_of(memory).index))
+        draft = with_section(draft, section_of(draft)._replace(logs=section_of(memory).logs))
     outline = Outline(draft)
     new = [
         block

@@ -82,10 +82,10 @@ def _guarded(plan: Plan, draft: Draft) -> Plan:
 
 def _with_index(plan: Plan) -> Plan:
     night, section = plan.night, section_of(plan.draft)
-    index = index_with(section.index, map(Reader, night.logs[-MOST_LOGS_INDEXED:]), night.table)[-MOST_LOGS_INDEXED:]
-    news = "; ".join(line.removeprefix("- ") for line in index if line not in section.index)
+    index = index_with(section.logs, map(Reader, night.logs[-MOST_LOGS_INDEXED:]), night.table)[-MOST_LOGS_INDEXED:]
+    news = "; ".join(line.removeprefix("- ") for line in index if line not in section.logs)
     item = Item("index", news, under=TITLE.lstrip("# "), reason="where to look things up")
-    text = with_section(plan.draft, section._replace(index=index), night.is_separated)
+    text = with_section(plan.draft, section._replace(logs=index), night.is_separated)
     return replace(plan, draft=text, changes=(*plan.changes, item)) if news else plan
 
 
@@ -125,12 +125,25 @@ def examined(plan: Plan) -> Plan:
     if plan.failure or plan.examined == memory or not (plan.edits or night.logs):
         return plan
     try:
+        _require_trust(plan)
         _require_canaries(night, memory)
         if night.options.check:
             _run_check(night.options.check, memory, night.repository.root)
     except (ConsolidatorFailed, ProgramFailed) as failure:
         return _refused(replace(plan, draft=memory), failure)
     return replace(plan, examined=memory)
+
+
+def _require_trust(plan: Plan) -> None:
+    """An archive is trusted, so a marked memory's text gets there only if the user asks for that."""
+    night = plan.night
+    is_asked = night.options.budget or night.options.archive_promoted or plan.accepted
+    is_copying = not is_asked and any(item.old and item.old[0].text != item.text for item in plan.items)
+    if reason := is_copying and night.repository.host.distrusted(night.repository.root).get(night.path):
+        raise ConsolidatorFailed(
+            f"it would archive text from {night.path}, which the host does not trust: {reason}",
+            hint="See `ctxguard status`.",
+        )
 
 
 def _require_canaries(night: Night, memory: str) -> None:

@@ -17,15 +17,15 @@ INDEX_LINE = re.compile(r"- \d{4}-\d\d-\d\d(?:: .*)? \([^()]*\.(?i:md)\)")
 
 
 class Section(NamedTuple):
-    """`body` holds the statements' lines, and any that someone else wrote among them."""
+    """`body` holds the statements' lines, and any that someone else wrote among them, and `logs` the index."""
 
     span: range
     body: tuple[str, ...] = ()
-    index: tuple[str, ...] = ()
+    logs: tuple[str, ...] = ()
     has_pointer: bool = False
 
     def lines(self) -> list[str]:
-        parts = [self.body, [POINTER] * self.has_pointer, [INDEX_TITLE, *self.index] if self.index else []]
+        parts = [self.body, [POINTER] * self.has_pointer, [INDEX_TITLE, *self.logs] if self.logs else []]
         inside = [line for part in parts if part for line in ("", *part)][1:]
         return [START, TITLE, *inside, END] if inside else []
 

@@ -23,7 +23,8 @@ MOST_TOPICS, LONGEST_TOPICS = 5, 110
 LABELLED = re.compile(r"[\W_]*(?:\d\d?:\d\d[\W_]*)?([^:：]{1,40}?)[*_\s]*[:：][*_\s]*(.*)")
 # Dates, times, asides, markup and emoji: no part of what a title names.
 NOISE = re.compile(
-    r"[(（\[][^)）\]]*[)）\]]?|(?<![a-z])\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|~?\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?(?: [A-Z]{2,4}\b)?"
+    r"[(（\[][^)）\]]*[)）\]]?|(?<![a-z])\d{4}[-/.年]\d\d?[-/.月]\d\d?日?"
+    r"|~?\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?(?: [A-Z]{2,4}\b)?"
     r"|^\W*[一二三四五六七八九十]、"
     r"|[*`<>()（）~|;\u2190-\u2bff\ufe0f\u200d\u20e3\U0001f000-\U0001faff]"
 )
