@@ -1,6 +1,9 @@
+import random
+
 import pytest
 
-from tests.history.tools import MEMORY, files_under, history_of, ids_of, mirror_of, save_versions, unpacked
+from contextguard.errors import BadInput
+from tests.history.tools import MEMORY, files_under, history_of, ids_of, mirror_of, packs_of, save_versions, unpacked
 
 
 @pytest.fixture
@@ -125,3 +128,50 @@ def test_content_that_was_pruned_can_be_saved_again(folder):
     folder.write("MEMORY.md", "first")
     folder.workspace.snapshot()
     assert folder.workspace.read("latest", "MEMORY.md") == b"first"
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [{"keep": 1.5}, {"keep": "2"}, {"keep": True}, {"keep": -1}, {"older_than": "3"}, {"older_than": float("nan")}],
+)
+def test_a_limit_of_the_wrong_kind_is_named(folder, limits):
+    with pytest.raises(BadInput, match=next(iter(limits))):
+        folder.workspace.prune(**limits)
+
+
+def test_prune_rewrites_only_the_packs_that_hold_something_of_the_pruned(folder):
+    save_versions(folder, 17, tag="kept")
+    folder.write("memory/draft-plan.md", "- Sell the boat\n")
+    folder.workspace.snapshot()
+    (folder / "memory/draft-plan.md").unlink()
+    save_versions(folder, 3, tag="kept")
+    before, history = packs_of(folder.store), history_of(folder.workspace)
+    [removed] = folder.workspace.prune(keep=1, force=True).removed
+    assert [pack.exists() for pack in before] == [True, True, False, False, True, True]
+    left = unpacked(folder.store, mirror_of(folder))
+    assert b"Sell the boat" not in left and b"draft-plan" not in left
+    assert history_of(folder.workspace) == {key: value for key, value in history.items() if key != removed}
+
+
+def test_retention_unlists_at_once_and_frees_the_bytes_when_that_is_worthwhile(folder):
+    def run(text):
+        folder.write("MEMORY.md", text)
+        folder.workspace.snapshot(reason="scheduled")
+        folder.workspace.prune(keep=1, scheduled_only=True, force=True)
+        assert len(folder.workspace.list()) == 1 and folder.workspace.check().ok
+
+    run("- Small and old\n")
+    run(large := random.Random(1).randbytes(100_000).hex())
+    assert b"Small and old" in unpacked(folder.store)
+    run("- Small and new\n")
+    assert large.encode() not in unpacked(folder.store, mirror_of(folder))
+
+
+@pytest.mark.parametrize("command", [lambda it: it.prune(keep=9), lambda it: it.redact("Small and old")])
+def test_what_retention_has_left_goes_at_the_next_prune_or_redaction(folder, command):
+    for text in ("- Small and old\n", "- New\n"):
+        folder.write("MEMORY.md", text)
+        folder.workspace.snapshot(reason="scheduled")
+    folder.workspace.prune(keep=1, scheduled_only=True, force=True)
+    command(folder.workspace)
+    assert b"Small and old" not in unpacked(folder.store, mirror_of(folder))

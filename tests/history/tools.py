@@ -10,6 +10,7 @@ from unittest import mock
 
 import zstandard
 
+from contextguard.history.decisions import Decision, read_decisions, record_decisions
 from tests.folder import Folder
 
 START = 1_775_368_800
@@ -27,6 +28,14 @@ def scratch_folder(parent):
         mock.patch("os.fsync"),
     ):
         yield Folder(f"{base}/workspace")
+
+
+def decide(folder, *decisions):
+    record_decisions(folder.workspace.repository, [Decision(*each) for each in decisions])
+
+
+def decisions_of(folder):
+    return read_decisions(folder.workspace.repository.timeline())
 
 
 def mirror_of(folder):
