@@ -142,7 +142,6 @@ def _report_recovered(session: Session, result: "Absorbed", as_json: bool) -> No
 
 
 def _recover_from(session: Session, target: str, key_file: str, source: str | None, *, as_json: bool) -> None:
-    from contextguard.cli.remote import transferring
     from contextguard.store.remote.settings import remote_state
 
     try:
@@ -150,8 +149,8 @@ def _recover_from(session: Session, target: str, key_file: str, source: str | No
     except WorkspaceNotFound:
         session.folder = "."  # On a new machine, the folder is still empty.
         workspace = session.open()
-    with transferring("Fetching") as progress:
-        result = workspace.recover_from(target, key_file, source=source, progress=progress)
+    with ui.working("Fetching"):
+        result = workspace.recover_from(target, key_file, source=source)
     _report_recovered(session, result, as_json)
     if not as_json and not remote_state(workspace.repository.store):
         ui.hint(f"To go on pushing, run `{session.command('remote', 'add', target, '--key-file', key_file)}`")

@@ -1,8 +1,5 @@
 """remote add, push, check and remove."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-
 import click
 
 from contextguard.cli import ui
@@ -17,12 +14,6 @@ ADD_EXAMPLE = "remote add rclone:s3:my-bucket/memory --key-file ~/ctxguard.key"
 @click.group("remote", epilog=f"\b\nExample:\n  ctxguard {ADD_EXAMPLE}\n  ctxguard remote push")
 def remote_command() -> None:
     """Keep an encrypted copy of the history off this machine."""
-
-
-@contextmanager
-def transferring(label: str) -> Iterator[Callable[[float], None]]:
-    with ui.working(label, 100) as reach:
-        yield lambda share: reach(round(share * 100))
 
 
 @remote_command.add_command
@@ -57,8 +48,8 @@ def add_command(session: Session, target: str, key_file: str, as_json: bool) -> 
 @json_option
 def push_command(session: Session, as_json: bool) -> None:
     """Send the snapshots that the remote lacks."""
-    with transferring("Pushing") as progress:
-        pushed = session.open(unattended=True).push(progress=progress)
+    with ui.working("Pushing"):
+        pushed = session.open(unattended=True).push()
     if as_json:
         ui.print_json(plain(pushed))
     elif pushed.objects:
@@ -76,8 +67,8 @@ def check_command(session: Session, key_file: str | None, as_json: bool) -> int:
 
     Exits 1 if anything there is changed or missing. The next push then sends it again.
     """
-    with transferring("Fetching") as progress:
-        report = session.open().check_remote(key_file, progress=progress)
+    with ui.working("Fetching"):
+        report = session.open().check_remote(key_file)
     push = session.command("remote", "push")
     if as_json:
         ui.print_json(plain(report))

@@ -12,7 +12,6 @@ from contextguard.history.scrubber import Scrubber
 from contextguard.store import copies
 from contextguard.store.mirror import adds_nothing, mirrors_at
 from contextguard.store.place import own_store
-from contextguard.store.remote import no_progress
 from contextguard.store.remote.catalog import as_store, read_catalog
 from contextguard.store.remote.keys import Key
 from contextguard.store.remote.push import folder_path, objects_of, push
@@ -100,7 +99,7 @@ def _may_hold(place: Place, scrubber: Scrubber) -> bool:
         return True
     for history in read_catalog(transport, key).histories:
         if paths == {history.state, *history.packs}:
-            with as_store(key, history, transport.get(history.packs, no_progress)) as (folder, problems):
+            with as_store(key, history, transport.get(history.packs)) as (folder, problems):
                 return bool(problems) or scrubber.is_in(View([folder]))
     return True
 

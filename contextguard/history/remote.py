@@ -12,7 +12,6 @@ from contextguard.history.records import utc_now
 from contextguard.history.repository import Repository
 from contextguard.history.sources import open_store
 from contextguard.store.codec import digest_of
-from contextguard.store.remote import Progress
 from contextguard.store.remote.catalog import Catalog, History, as_store, read_catalog
 from contextguard.store.remote.keys import Key, read_key, write_new_key
 from contextguard.store.remote.push import folder_path, new_folder, objects_of, push, require_remote, this_machine
@@ -150,7 +149,7 @@ def key_for(place: Place) -> Key | None:
     return key if key and key.identity and key.recipient == place.recipient else None
 
 
-def check_remote(repository: Repository, key_file: str | None, progress: Progress) -> RemoteReport:
+def check_remote(repository: Repository, key_file: str | None) -> RemoteReport:
     """Fetch every object and compare it with what was sent. With the key, also restore every snapshot in scratch."""
     store = repository.store
     require_remote(store, read_setting(store))
@@ -164,7 +163,7 @@ def check_remote(repository: Repository, key_file: str | None, progress: Progres
             f"{folder_path(place)}/{each.name}": each for each in (*setting.sent.values(), setting.state) if each
         }
         there = objects_of(place, transport.sizes(Key(place.recipient).shelf))
-        objects = transport.get(there, progress) if there else {}
+        objects = transport.get(there) if there else {}
         bad = {each.name: path for path, each in expected.items() if digest_of(objects.get(path, b"")) != each.digest}
         problems = [f"{path} {'was changed' if path in objects else 'is missing'}" for path in bad.values()]
         if key:
@@ -182,9 +181,7 @@ def check_remote(repository: Repository, key_file: str | None, progress: Progres
     return RemoteReport(not problems, place.target, len(expected), snapshots, tuple(problems), is_behind)
 
 
-def recover_from(
-    repository: Repository, target: str, key_file: str, source: str | None, progress: Progress
-) -> Absorbed:
+def recover_from(repository: Repository, target: str, key_file: str, source: str | None) -> Absorbed:
     """Needs nothing but the target and the key, and changes nothing on the remote."""
     key, store = read_key(key_file, needs_secret=True), repository.store
     place = _place(checked_target(target), key, key_file, "")
@@ -197,7 +194,7 @@ def recover_from(
         write_setting(store, _knowing(setting, place, chosen, store))
 
     def take(history: History) -> Iterator[Absorbed]:
-        objects = transport.get([path for path in history.packs if path in catalog.sizes], progress)
+        objects = transport.get([path for path in history.packs if path in catalog.sizes])
         with as_store(key, history, objects) as (folder, problems):
             problems += [catalog.troubles.pop(history.folder)] if history.folder in catalog.troubles else []
             for side in open_store(folder):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from contextguard.store.remote import Progress, no_progress
 from contextguard.workspace.base import Base
 
 if TYPE_CHECKING:
@@ -81,13 +80,11 @@ class CareCalls(Base):
 
         return recover(self.repository)
 
-    def recover_from(
-        self, target: Path, key_file: Path, *, source: str | None = None, progress: Progress = no_progress
-    ) -> Absorbed:
+    def recover_from(self, target: Path, key_file: Path, *, source: str | None = None) -> Absorbed:
         """The same from a remote. If that holds several workspaces, `source` is the path of the one to take."""
         from contextguard.history.remote import recover_from
 
-        return recover_from(self.repository, os.fspath(target), os.fspath(key_file), source, progress)
+        return recover_from(self.repository, os.fspath(target), os.fspath(key_file), source)
 
     def add_remote(self, target: Path, key_file: Path) -> RemoteAdded:
         """`target` is a folder or `rclone:NAME:PATH`. A key is made if `key_file` is not there: keep it elsewhere."""
@@ -95,17 +92,17 @@ class CareCalls(Base):
 
         return add_remote(self.repository, os.fspath(target), os.fspath(key_file))
 
-    def push(self, *, progress: Progress = no_progress) -> Pushed:
-        """Bring the remote up to date. `progress` is called with the share that is done, from 0 to 1."""
+    def push(self) -> Pushed:
+        """Bring the remote up to date. Needs only the public half of the key."""
         from contextguard.history.records import utc_now
         from contextguard.store.remote.push import push
 
-        return push(self.repository.store, utc_now(), progress)
+        return push(self.repository.store, utc_now())
 
-    def check_remote(self, key_file: Path | None = None, *, progress: Progress = no_progress) -> RemoteReport:
+    def check_remote(self, key_file: Path | None = None) -> RemoteReport:
         from contextguard.history.remote import check_remote
 
-        return check_remote(self.repository, os.fspath(key_file) if key_file else None, progress)
+        return check_remote(self.repository, os.fspath(key_file) if key_file else None)
 
     def remove_remote(self, *, erase: bool = False) -> tuple[str, ...]:
         from contextguard.history.remote import remove_remote

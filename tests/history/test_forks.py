@@ -77,8 +77,7 @@ def test_two_machines_that_wrote_through_a_sync_tool_keep_their_sides_until_join
     assert "recover" not in folder.run("recover").stderr
     assert set(texts(folder)) >= {*here, *there} and len(texts(folder)) == len({*here, *there}) + 1
     synchronise(folder, other)
-    other.workspace.snapshot(reason="hook")
-    assert texts(other)[:-1] == texts(folder) and other.workspace.check().ok
+    assert texts(other) == texts(folder) and other.workspace.check().ok
     assert not mirror_state(other.workspace.repository.store).is_forked
 
 
@@ -130,7 +129,7 @@ def test_workspaces_that_share_a_memory_folder_keep_their_histories_apart(sharin
     first, second = sharing
     first.workspace.snapshot()
     before = files_under(first.store)
-    assert second.workspace.list() == []
+    assert second.workspace.list() == ()
     assert "another workspace's" in second.run("snapshot").stderr
     second.workspace.prune(keep=1)
     assert not second.workspace.detect_loss().alert and b"91000" not in unpacked(second / ".context-snapshots")

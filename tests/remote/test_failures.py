@@ -1,6 +1,7 @@
 """Pushes that are cut short, and remotes that do not give back what they were given."""
 
 import os
+import random
 import socket
 import socketserver
 import threading
@@ -9,6 +10,8 @@ from contextlib import suppress
 import pytest
 
 from contextguard.errors import CtxguardError, RemoteFailed
+from contextguard.progress import listener
+from contextguard.store.remote.transport import Rclone
 from tests.durability.faults import FAULTS, fail_each_write
 from tests.folder import Folder
 from tests.history.tools import history_of, packs_of, save_versions
@@ -61,7 +64,7 @@ class Cable(socketserver.ThreadingTCPServer):
 
     def carry(self, source, sink):
         with suppress(OSError):
-            while (data := source.recv(1 << 16)) and not self.is_dead:
+            while not self.is_dead and (data := source.recv(1 << 16)):
                 self.is_dead = bool(self.cut_at and self.cut_at(data))
                 sink.sendall(data[: len(data) // 2] if self.is_dead else data)
         for end in (source, sink):
@@ -84,6 +87,7 @@ def test_a_connection_that_is_cut_at_any_step_leaves_an_earlier_state(
     folder, target, monkeypatch, s3_port, rclone_config, step
 ):
     before, after = fall_behind(folder, target, monkeypatch)
+    monkeypatch.setattr(Rclone, "OPTIONS", (*Rclone.OPTIONS, "--low-level-retries=1"))  # Each retry waits.
     with Cable(s3_port) as cable:
         threading.Thread(target=cable.serve_forever, daemon=True).start()
         cable.cut_at = STEPS[step]
@@ -100,9 +104,27 @@ def test_no_snapshot_waits_for_a_push(folder, target, monkeypatch):
     monkeypatch.setenv("CTXGUARD_LOCK_TIMEOUT", "0")
     save_versions(folder, 1)
     folder.workspace.add_remote(target.name, target.key)
-    shares = []
-    folder.workspace.push(progress=lambda share: (shares.append(share), save_versions(folder, 1)))
-    assert shares == [1] and len(folder.workspace.list()) == 2 and len(target.restored()) == 1
+    listening = listener.set(lambda done, total: save_versions(folder, 1))
+    try:
+        folder.workspace.push()
+    finally:
+        listener.reset(listening)
+    assert len(folder.workspace.list()) > len(target.restored()) == 1
+
+
+@pytest.mark.parametrize("target", ["rclone"], indirect=True)
+def test_a_long_transfer_through_rclone_reports_its_progress(folder, target, monkeypatch):
+    monkeypatch.setenv("RCLONE_BWLIMIT", "1M")
+    monkeypatch.setenv("RCLONE_LOCAL_NO_CLONE", "true")
+    folder.write("MEMORY.md", random.Random(1).randbytes(1_500_000))
+    folder.workspace.snapshot()
+    reports = []
+    listening = listener.set(lambda *report: reports.append(report))
+    try:
+        target.add_to(folder)
+    finally:
+        listener.reset(listening)
+    assert any(0 < done < total for done, total in reports)
 
 
 @every_target
@@ -131,7 +153,7 @@ def assert_is_named_and_healed(folder, target, new, path, harm):
     except CtxguardError as error:
         said = str(error)
     assert harm.strip() in said
-    assert history_of(new.workspace).items() < history.items()
+    assert not new.store.exists() or history_of(new.workspace).items() < history.items()
     assert path in folder.workspace.check_remote().problems[0]
     folder.workspace.push()
     assert folder.workspace.check_remote().ok

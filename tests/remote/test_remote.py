@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import zstandard
 
 from contextguard.errors import BadInput, BadSetting, CtxguardError, RemoteFailed
 from contextguard.store.remote.settings import remote_state
@@ -43,7 +44,7 @@ def test_with_only_the_target_and_the_key_every_snapshot_comes_back(folder, targ
         assert re.fullmatch(r"ctxguard-[0-9a-f/-]+\.(pack|state)\.age", path) and data.startswith(
             b"age-encryption.org/v1"
         )
-        assert not re.search(b"Redis|MEMORY|workspace|\x28\xb5\x2f\xfd", data)
+        assert not any(plain in data for plain in (b"Redis", b"MEMORY", b"workspace", zstandard.FRAME_HEADER))
     for lost in (folder.root, home):
         shutil.rmtree(lost)
     home.mkdir()
@@ -127,15 +128,15 @@ def test_one_remote_holds_several_workspaces_and_machines(folder, target, tmp_pa
         target.restored()
     assert str(other.root) in refusal.value.hint and target.restored(source=str(folder.root)) == histories[0]
     # Another machine, with a workspace at the same path.
-    first_machine = os.uname().nodename
-    monkeypatch.setattr(os, "uname", lambda real=os.uname(): os.uname_result((real[0], "second", *real[2:])))
+    first = os.uname()
+    monkeypatch.setattr(os, "uname", lambda: os.uname_result((first[0], "second", *first[2:])))
     monkeypatch.setenv("HOME", str(tmp_path / "second"))
     shutil.rmtree(folder.root)
     folder.write("MEMORY.md", "- A third agent\n")
     save_versions(folder, 1)
     target.add_to(folder)
     assert folder.workspace.recover_from(target.name, target.key).added == ()
-    assert target.restored(source=f"{first_machine}:{folder.root}") == histories[0]
+    assert target.restored(source=f"{first.nodename}:{folder.root}") == histories[0]
 
 
 def test_a_moved_workspace_keeps_its_remote_and_a_copy_has_none(folder, target, tmp_path):

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from contextguard import disk
 from contextguard.errors import NewerFormat, StoreDamaged, disk_errors
 from contextguard.store.pack import MALFORMED, Pack, PackName
-from contextguard.store.remote import no_progress
 from contextguard.store.remote.keys import Key
 from contextguard.store.remote.objects import OBJECT, unpatched, unseal
 from contextguard.store.remote.push import REMOTE_FORMAT
@@ -44,7 +43,7 @@ def read_catalog(transport: Transport, key: Key) -> Catalog:
     named = {path: name[2] for path in sizes if (name := OBJECT.fullmatch(os.path.basename(path)))}
     states = [path for path, kind in named.items() if kind == "state"]
     found, troubles = [], {}
-    for path, sealed in transport.get(states, no_progress).items() if states else ():
+    for path, sealed in transport.get(states).items() if states else ():
         try:
             found.append(_history(key, path, sealed))
         except MALFORMED as error:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from contextguard.errors import BadSetting, CtxguardError, RemoteFailed, StoreDamaged
 from contextguard.store.codec import digest_of
 from contextguard.store.lineage import checksums_of
-from contextguard.store.remote import Progress, no_progress
 from contextguard.store.remote.keys import Key
 from contextguard.store.remote.objects import OBJECT, for_sending, new_name, seal
 from contextguard.store.remote.settings import (
@@ -62,12 +61,12 @@ def require_remote(store: Store, setting: Setting) -> Place:
     raise BadSetting("This workspace has no remote.", hint="Add one with `ctxguard remote add TARGET --key-file FILE`.")
 
 
-def push(store: Store, now: str, progress: Progress = no_progress) -> Pushed:
+def push(store: Store, now: str) -> Pushed:
     """Needs only the public key, and never holds the store's lock while it uses the network."""
     require_remote(store, read_setting(store))
     with setting_locked(store) as setting:
         try:
-            return _push(store, setting, now, progress)
+            return _push(store, setting, now)
         except CtxguardError as error:
             with suppress(CtxguardError):
                 setting = read_setting(store)
@@ -75,7 +74,7 @@ def push(store: Store, now: str, progress: Progress = no_progress) -> Pushed:
             raise
 
 
-def _push(store: Store, setting: Setting, now: str, progress: Progress) -> Pushed:
+def _push(store: Store, setting: Setting, now: str) -> Pushed:
     place, view = require_remote(store, setting), store.view()
     if not view.packs:
         return Pushed(place.target, 0, 0, 0)
@@ -106,13 +105,13 @@ def _push(store: Store, setting: Setting, now: str, progress: Progress) -> Pushe
     sent, objects = _packs_to_send(key, folder, view, {at: it for at, it in setting.sent.items() if it.name in arrived})
     if objects or sent != setting.sent or not (setting.state and setting.state.name in arrived):
         if objects:
-            transport.put(objects, progress)
+            transport.put(objects)
         # Noted at once, so that a push which is cut off after this does not send them again.
         setting = write_setting(store, setting._replace(sent=sent, state=None))
         name = new_name(key, view.packs[-1], "state")
         path = f"{folder}/{name}"
         objects[path] = seal(key, path, _state(store, view, sent, now))
-        transport.put({path: objects[path]}, no_progress)
+        transport.put({path: objects[path]})
         setting = setting._replace(state=Sent(name, len(objects[path]), digest_of(objects[path])))
     nearby = [each for each in setting.earlier if each[:2] == place[:2] and not each.is_foreign]
     done_with = list(filter(is_superseded, nearby))

@@ -7,9 +7,9 @@ from typing import Any, Protocol
 
 from contextguard import disk
 from contextguard.errors import BadInput, RemoteFailed, disk_errors
+from contextguard.progress import report_progress
 from contextguard.store.codec import from_json
 from contextguard.store.pack import MALFORMED
-from contextguard.store.remote import Progress, no_progress
 from contextguard.store.remote.settings import Place
 
 RCLONE = "rclone:"
@@ -23,9 +23,9 @@ class Transport(Protocol):
     def sizes(self, folder: str) -> dict[str, int]:
         """Of everything under a folder; nothing if that is not there."""
 
-    def put(self, objects: Mapping[str, bytes], progress: Progress) -> None: ...
+    def put(self, objects: Mapping[str, bytes]) -> None: ...
 
-    def get(self, paths: Collection[str], progress: Progress) -> dict[str, bytes]:
+    def get(self, paths: Collection[str]) -> dict[str, bytes]:
         """Those that are there."""
 
     def delete(self, paths: Collection[str]) -> None: ...
@@ -78,21 +78,21 @@ class Folder:
                     sizes[path] = os.path.getsize(f"{self._path}/{path}")
             return sizes
 
-    def put(self, objects: Mapping[str, bytes], progress: Progress) -> None:
+    def put(self, objects: Mapping[str, bytes]) -> None:
         total, done = sum(map(len, objects.values())), 0
         with self._reach():
             for path, data in objects.items():
                 disk.make_folder(os.path.dirname(full := f"{self._path}/{path}"), 0o700)
                 disk.write_durably(full, data)
-                progress((done := done + len(data)) / total)
+                report_progress(done := done + len(data), total)
 
-    def get(self, paths: Collection[str], progress: Progress) -> dict[str, bytes]:
+    def get(self, paths: Collection[str]) -> dict[str, bytes]:
         objects = {}
         with self._reach():
             for number, path in enumerate(paths, 1):
                 with suppress(FileNotFoundError):
                     objects[path] = disk.read_bytes(f"{self._path}/{path}")
-                progress(number / len(paths))
+                report_progress(number, len(paths))
         return objects
 
     def delete(self, paths: Collection[str]) -> None:
@@ -124,15 +124,17 @@ class Rclone:
         listing = self._run("lsjson", "--recursive", "--files-only", "--no-modtime", "--no-mimetype", path)
         return {f"{folder}/{item['Path']}": item["Size"] for item in from_json(listing or b"[]")}
 
-    def put(self, objects: Mapping[str, bytes], progress: Progress) -> None:
+    def put(self, objects: Mapping[str, bytes]) -> None:
         with self._staging(objects) as (folder, chosen):
-            Folder(folder).put(objects, no_progress)
-            self._run("copy", "--no-check-dest", *chosen, folder, self._root, progress=progress)
+            for path, data in objects.items():
+                disk.make_folder(os.path.dirname(staged := f"{folder}/{path}"))
+                os.rename(disk.stage(staged, data, sync=False), staged)
+            self._run("copy", "--no-check-dest", *chosen, folder, self._root)
 
-    def get(self, paths: Collection[str], progress: Progress) -> dict[str, bytes]:
+    def get(self, paths: Collection[str]) -> dict[str, bytes]:
         with self._staging(paths) as (folder, chosen):
-            self._run("copy", *chosen, self._root, folder, progress=progress)
-            return Folder(folder).get(paths, no_progress)
+            self._run("copy", *chosen, self._root, folder)
+            return Folder(folder).get(paths)
 
     def delete(self, paths: Collection[str]) -> None:
         with self._staging(paths) as (_, chosen):
@@ -148,7 +150,7 @@ class Rclone:
                 file.writelines(f"{path}\n" for path in paths)
             yield folder, ["--no-traverse", f"--files-from-raw={folder}/list"]
 
-    def _run(self, action: str, *words: str, progress: Progress = no_progress) -> bytes:
+    def _run(self, action: str, *words: str) -> bytes:
         import shutil
         import subprocess
         import tempfile
@@ -161,7 +163,7 @@ class Rclone:
             pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": subprocess.PIPE}
             with subprocess.Popen(command, env=config | dict(os.environ), **pipes) as process:
                 for line in process.stderr or ():
-                    problem = _read_log(line, progress) or problem
+                    problem = _read_log(line) or problem
             output.seek(0)
             if process.returncode == 0:
                 return output.read()
@@ -173,13 +175,14 @@ class Rclone:
         )
 
 
-def _read_log(line: bytes, progress: Progress) -> str | None:
+def _read_log(line: bytes) -> str | None:
     """Passes progress on, and returns any other message."""
     try:
         entry = from_json(line)
         if "stats" not in entry:
             return " ".join(str(entry["msg"]).split())[:400]
-        progress(entry["stats"]["bytes"] / (entry["stats"]["totalBytes"] or 1))
+        if total := entry["stats"]["totalBytes"]:
+            report_progress(entry["stats"]["bytes"], total)
     except MALFORMED:
         return line.decode(errors="replace").strip()[:400]
     return None
