@@ -1,5 +1,9 @@
 """`review`: the open alerts, one at a time and one key each."""
 
+import os
+import sys
+import termios
+import tty
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -43,7 +47,7 @@ def review_command(session: Session, everything: bool) -> int:
     if not ui.can_ask():
         raise BadInput(
             "`review` needs a terminal. Nothing was changed.",
-            hint=f"In a script, use `{session.command('restore', 'ID')}` or `{session.command('detect-loss', '--accept')}`",
+            hint="In a script, use `ctxguard restore` or `ctxguard detect-loss --accept`.",
         )
     review.run(alerts)
     left = len(review.open_alerts())
@@ -52,9 +56,19 @@ def review_command(session: Session, everything: bool) -> int:
 
 
 def _key(question: str, keys: str) -> str:
-    click.echo(question, nl=False)
-    while (key := click.getchar().lower()) not in list(keys):
-        pass
+    """What was typed before the question showed is dropped, and nothing after: `click.getchar` drops that too."""
+    terminal, key = sys.stdin.fileno(), ""
+    mode = termios.tcgetattr(terminal)
+    try:
+        tty.setcbreak(terminal)
+        click.echo(question, nl=False)
+        while key not in list(keys):
+            # An arrow key is several bytes that end in a letter, and must not pass for that letter.
+            key = os.read(terminal, 32).decode(errors="replace").lower()
+            if key in ("", "\x04"):
+                raise click.Abort
+    finally:
+        termios.tcsetattr(terminal, termios.TCSADRAIN, mode)
     say(key)
     return key
 

@@ -36,7 +36,7 @@ def put_back(
         return present
     opposed = {fact.text for fact in reversals}
     placement = Placement(old, wanted, present, opposed)
-    if _is_shortened(old, present) and _lacks_only(wanted, old, present):
+    if is_shortened(old, present) and _lacks_only(wanted, old, present):
         return old
     if has_entries or SEPARATOR.search(old) or SEPARATOR.search(present):
         return _merge_entries(old, wanted, present, opposed)
@@ -44,7 +44,7 @@ def put_back(
     return merged if merged and _lacks_only(wanted, old, present) else placement.text()
 
 
-def _is_shortened(old: str, present: str) -> bool:
+def is_shortened(old: str, present: str) -> bool:
     """Whether lines were deleted, and nothing else happened."""
     remaining = iter(old.split("\n"))
     return not present or all(line in remaining for line in present.removesuffix("\n").split("\n"))

@@ -1,6 +1,5 @@
 """Mending damage, where a rule or an earlier version settles how."""
 
-import os
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -109,7 +108,7 @@ def _both(ours: str, theirs: str) -> str | None:
     if any(compare(one, other).kind != "unrelated" for one, other in pairs):
         return None
     # A heading that both sides have must stay above the lines of each.
-    shared = len(os.path.commonprefix([left, right]))
+    shared = next((at for at, pair in enumerate(zip(left, right, strict=False)) if pair[0] != pair[1]), len(left))
     return theirs if not only_ours else ours + "".join(right[shared:]) * bool(only_theirs)
 
 

@@ -16,7 +16,7 @@ from contextguard.history.saved_settings import in_force
 from contextguard.loss.damage.shape import dead_links
 from contextguard.loss.drafts import Codec, Drafts
 from contextguard.loss.findings import Finding
-from contextguard.loss.graft import put_back
+from contextguard.loss.graft import is_shortened, put_back
 from contextguard.loss.ledger import Ledger
 from contextguard.loss.lint import Mender
 from contextguard.loss.narrowing import undo_narrowing
@@ -47,14 +47,19 @@ def plan_restore(
     wanted = [each for each in findings if each.id not in planner.skipped]
     for finding in (each for each in wanted if each.kind == "setting"):
         planner.widen(finding)
-    for path in dict.fromkeys(each.path for each in wanted if each.kind == "damage"):
-        planner.mend(path)
     by_target: defaultdict[str, list[Source]] = defaultdict(list)
     for source in read_sources(ledger, [each for each in wanted if each.kind in ("fact", "file")], planner.skipped):
         by_target[source.target].append(source)
+    damaged = dict.fromkeys(each.path for each in wanted if each.kind == "damage" and each.path in ledger.present.table)
+    for path in damaged:
+        # Facts find their places in mended text only. But deleted lines, when they are back, may be all the mend.
+        if not any(is_shortened(each.text, read_text(ledger.present.read(path))) for each in by_target.get(path, ())):
+            planner.mender.mend(path)
     # Files that are gone come first, for the links to them. The others may share a limit: the gravest loss is next.
     for target in sorted(by_target, key=lambda path: (path in ledger.present.table, -_gravest(by_target[path]))):
         planner.restore(target, by_target[target], archive=archive, named=named)
+    for path in damaged:
+        planner.mender.mend(path)
     for finding in (each for each in wanted if each.kind == "damage"):
         planner.check_mended(finding)
     edits = planner.drafts.edits()
@@ -74,7 +79,7 @@ class _Planner:
     def __init__(self, repository: Repository, ledger: Ledger) -> None:
         self._repository, self._present = repository, ledger.present
         self.drafts = Drafts(repository.host, ledger.present)
-        self._mender = Mender(repository, ledger.present, self.drafts)
+        self.mender = Mender(repository, ledger.present, self.drafts)
         self.done: set[str] = set()
         self.skipped: dict[str, str] = {}
         self.archived: dict[str, str] = {}
@@ -87,13 +92,9 @@ class _Planner:
         self.drafts.set(finding.path, undo_narrowing(finding, old, self.drafts.get(finding.path)))
         self.done.add(finding.id)
 
-    def mend(self, path: str) -> None:
-        if path in self._present.table:
-            self._mender.mend(path)
-
     def check_mended(self, finding: Finding) -> None:
         """Last of all, since a file that is back mends the link to it."""
-        if any(damage.message == finding.reason for damage in self._mender.damage(finding.path)):
+        if any(damage.message == finding.reason for damage in self.mender.damage(finding.path)):
             self.skipped[finding.id] = "Neither the history nor a rule settles this damage"
         else:
             self.done.add(finding.id)
@@ -159,7 +160,7 @@ class _Planner:
 
     def _without_dead_links(self, target: str, sources: list[Source], findings: list[Finding]) -> list[Finding]:
         for finding, facts in (pair for source in sources for pair in source.facts.items()):
-            if finding.kind == "fact" and dead_links(target, facts[0].text, self._mender.exists):
+            if finding.kind == "fact" and dead_links(target, facts[0].text, self.mender.exists):
                 self.skipped[finding.id] = "It links to a file that is gone"
         return [finding for finding in findings if finding.id not in self.skipped]
 

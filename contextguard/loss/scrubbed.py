@@ -12,6 +12,7 @@ from contextguard.facts.worth import is_structure
 from contextguard.history.repository import Present
 from contextguard.history.table import changes_between
 
+SHORTEST_KEY = 8
 # For each scrubbed credential, the digests of the versions from which it was taken.
 Scrubs = dict[str, set[str]]
 
@@ -54,6 +55,8 @@ def _is_scrub(path: str, secrets: Collection[str], old: str, new: str) -> bool:
         alike = (other for other in fresh if other.terms & terms_of(rest))
         if any(compare(rest, other.text).kind != "unrelated" for other in alike):
             return True
+    # Nobody scrubs the code of a door by dropping its line, but an agent may well forget it so.
+    keyed = [fact for fact in keyed if any(secret in fact.text for secret in secrets if len(secret) >= SHORTEST_KEY)]
     # The address or user name beside a key often goes with it.
     beside = sum(fact.block.parent in {each.block.parent for each in keyed} for fact in gone)
     is_otherwise_kept = len(gone) * 2 <= len(was)

@@ -5,7 +5,7 @@ from tests.loss.changes import bullets, change, texts
 from tests.repair.samples import DAMAGED, MEMORY
 from tests.terminal import on_terminal
 
-A, B, C = "Plumber comes on 14 March", "Gate code changed to 7719", "Ordered 40 kg of lime plaster"
+A, B, C = "Plumber comes on 14 March", "Gate motor is model 7719", "Ordered 40 kg of lime plaster"
 D, E = "Talked about the summer trip to the lakes and who will drive", "Drafted the newsletter for the allotment club"
 LOG = "memory/2031-03-02.md"
 
@@ -23,7 +23,7 @@ def history(folder, *versions):
 
 def test_a_log_overwritten_by_a_longer_one_gets_its_entries_back(folder):
     report = change(folder, {LOG: "# Sunday\n" + bullets(A, B, C)}, {LOG: "# Sunday\n" + bullets(D, E)})
-    assert (report.alert, texts(report.findings), report.files[0].shrink) == (True, [A, B, C], 0)
+    assert (report.alert, set(texts(report.findings)), report.files[0].shrink) == (True, {A, B, C}, 0)
     folder.run("restore")
     assert folder.read(LOG) == "# Sunday\n" + bullets(A, B, C, D, E)
 
@@ -82,7 +82,7 @@ def test_deleted_topic_files_come_back_with_their_index_lines_unless_they_were_m
 
 
 def test_restore_by_id_leaves_the_other_losses_open(folder):
-    first, second = change(folder, bullets(A, B, C), bullets(A)).lost
+    first, second = sorted(change(folder, bullets(A, B, C), bullets(A)).lost, key=lambda each: each.line)
     folder.run("snapshot")
     folder.run("restore", second.id)
     assert folder.read("MEMORY.md") == bullets(A, C)
@@ -188,6 +188,18 @@ def test_a_scrubbed_credential_never_comes_back(folder, scrubbed):
     folder.workspace.restore([each.id for each in folder.workspace.detect_loss(all=True).lost])
     assert folder.read("MEMORY.md") == bullets(*rest)
     assert folder.read(LOG) == bullets(D, "Made the token [REDACTED] for the Oslo runner")
+
+
+def test_a_short_code_that_was_dropped_alone_is_a_loss(folder):
+    history(folder, whole := bullets(A, C, "Gate code changed to 7719"), bullets(A, C))
+    folder.workspace.restore()
+    assert folder.read("MEMORY.md") == whole
+
+
+def test_a_reversed_rule_takes_the_place_of_its_opposite(folder):
+    history(folder, bullets(A, RULES[0]), bullets(A, RULES[0].replace("Never", "Always"), D))
+    folder.workspace.restore()
+    assert folder.read("MEMORY.md") == bullets(A, RULES[0], D)
 
 
 def test_a_credential_that_a_wipe_swept_along_is_restored_exactly_and_shown_masked(folder):

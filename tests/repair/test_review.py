@@ -19,7 +19,7 @@ def three_alerts(folder):
 
 def test_one_key_restores_accepts_or_skips(folder):
     three_alerts(folder)
-    code, output = review(folder, "r", "a", "xs", "q")
+    code, output = review(folder, "r", "a", "s", "q")
     assert (code, "3 of 3" in output, "1 alert still open" in output) == (1, True, True)
     assert folder.read("MEMORY.md") == bullets(A, *RULES[2:])
     assert [alert.findings[0].text for alert in folder.workspace.alerts()] == RULES[:1]
