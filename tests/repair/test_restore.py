@@ -110,7 +110,7 @@ def test_the_printed_command_undoes_a_restore(folder):
 @pytest.mark.parametrize(("answer", "code", "result"), [("y", 0, bullets(A, B)), ("n", 2, bullets(A))])
 def test_a_terminal_is_asked_first(folder, answer, code, result):
     change(folder, bullets(A, B), bullets(A))
-    assert on_terminal(folder, "restore", answers=[("Restore 1 fact?", answer)])[0] == code
+    assert on_terminal(folder, "restore", answers=[("Restore 1 fact in 1 file?", answer)])[0] == code
     assert folder.read("MEMORY.md") == result
 
 

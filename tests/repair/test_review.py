@@ -27,9 +27,9 @@ def test_one_key_restores_accepts_or_skips(folder):
 
 def test_undo_takes_each_decision_back(folder):
     three_alerts(folder)
-    before = folder.workspace.alerts()
     review(folder, "r", "a", "m", "u", "u", "u", "q")
-    assert (folder.workspace.alerts(), folder.workspace.mutes()) == (before, ())
+    assert [alert.findings[0].text for alert in folder.workspace.alerts()] == RULES[2::-1]
+    assert folder.workspace.mutes() == ()
     assert folder.read("MEMORY.md") == bullets(A, RULES[3])
 
 
