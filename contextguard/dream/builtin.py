@@ -1,27 +1,30 @@
 """The dream with no model: marked statements go into its own section, and other likely facts wait as proposals."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from contextguard.compare import compare, fates
+from contextguard.compare import compare
 from contextguard.compare.corpus import Facts
 from contextguard.compare.relation import brings_back
 from contextguard.compare.setting import Setting
-from contextguard.dream.edits import excerpt, title_above
+from contextguard.dream.edits import title_above
 from contextguard.dream.items import Draft, Item, id_of
-from contextguard.dream.logs import DailyLog
-from contextguard.dream.section import bare, section_of, with_section
-from contextguard.dream.select import Reader, is_hinted, unlabelled, whole_text
+from contextguard.dream.logs import DailyLog, by_date
+from contextguard.dream.section import bare, outside, section_of, with_section
+from contextguard.dream.select import Reader, is_hinted, subject_of, unlabelled, whole_text
 from contextguard.dream.state import entry_hash
 from contextguard.facts.details import details_of, force_of
 from contextguard.facts.fact import Fact, as_fact, parse_facts
 from contextguard.facts.markdown import Outline
+from contextguard.facts.terms import terms_of, words_of
 from contextguard.facts.text import contains
 from contextguard.facts.worth import importance, leaning, matters
 
 MOST_PROPOSALS = 30
 # Where an accepted proposal goes. It is the owner's choice, so it does not roll out of the dream's section.
 REVIEWED = "Kept from the logs"
+# A log entry does not stand in the place of a line of the memory, so more has to agree.
+APART = Setting(in_place=False)
+SAME_WORDS = 0.6
 CHANGED = ("updated", "reversed")
 
 
@@ -38,16 +41,9 @@ def _already_said(entries: Sequence[Fact], memory: str) -> set[Fact]:
         if not entry.block.children
         and any(
             brings_back(as_fact(unlabelled(entry.text)), each, may_update=False)
-            for each in corpus.search(entry.terms, Setting())
+            for each in corpus.search(entry.terms, APART)
         )
     }
-
-
-def _excerpts(entries: Sequence[Fact], logs: Mapping[str, DailyLog]) -> dict[str, str]:
-    blocks = defaultdict(list)
-    for entry in entries:
-        blocks[entry.path].append(entry.block)
-    return {path: excerpt(logs[path].outline, each) for path, each in blocks.items()}
 
 
 def with_statements(
@@ -89,7 +85,7 @@ def proposals(
     }
     updates = {
         entry: item
-        for entry, item in _updates(path, memory, logs, list(usable))
+        for entry, item in _updates(path, memory, list(usable))
         if readers[entry.path].may_stand(entry) and not any(contains(item.old[0].text, pin) for pin in protected)
     }
     likely = (entry for entry, is_asked in usable.items() if is_asked or entry in updates or _is_likely(entry))
@@ -120,17 +116,26 @@ def _is_detail(entry: Fact) -> bool:
     return bool(entry.block.parent and entry.block.parent.kind == "bullet")
 
 
-def _updates(
-    path: str, memory: str, logs: Mapping[str, DailyLog], entries: Sequence[Fact]
-) -> Iterator[tuple[Fact, Item]]:
-    """The entries that seem to give a line of the memory another value."""
-    by_text = {(entry.path, entry.text): entry for entry in entries}
-    for fact, relation, now, *_ in fates(_excerpts(entries, logs), {path: memory}) if entries else ():
-        entry = by_text.get((fact.path, fact.block.text))
-        if entry and now and relation.kind in CHANGED and now.block.kind in ("bullet", "prose"):
-            old = Fact(path, now.block, now.block.text)
-            if (change := compare(bare(old.text), entry.text)).kind in CHANGED:
-                yield entry, Item("update", entry.text, (old,), title_above(old.block), (entry,), change.reason)
+def _updates(path: str, memory: str, entries: Sequence[Fact]) -> Iterator[tuple[Fact, Item]]:
+    """For each line of the memory, the newest entry that seems to give it another value."""
+    corpus, outline = Facts(entries), outside(memory)
+    for block in (block for block in outline.blocks if block.kind in ("bullet", "prose") and not block.children):
+        old = Fact(path, block, bare(block.text))
+        for entry in sorted(corpus.search(old.terms, APART), key=lambda each: (by_date(each.path), each.line))[::-1]:
+            new = Fact(entry.path, entry.block, unlabelled(entry.text))
+            if _has_same_subject(old, new) and (change := compare(old, new, APART)).kind in CHANGED:
+                whole = (Fact(path, block, block.text),)
+                yield entry, Item("update", entry.text, whole, title_above(block), (entry,), change.reason, outline)
+                break
+
+
+def _has_same_subject(old: Fact, new: Fact) -> bool:
+    """A label such as `Status` is on many lines, so their headings have to agree too."""
+    if old.label and old.label == new.label:
+        subject = terms_of(subject_of(new.block))
+        return not subject or not words_of(subject).isdisjoint(old.subject | old.label)
+    was, now = words_of(old.terms), words_of(new.terms)
+    return min(APART.share(was, now), APART.share(now, was)) >= SAME_WORDS
 
 
 def reference(entry: Fact) -> tuple[str, str]:

@@ -153,7 +153,7 @@ class Plan:
             old = [block for fact in item.old if (block := find(outline, fact.text, title_above(fact.block)))]
             if len(old) == len(item.old):  # Else another item has taken that line.
                 text = changed(text, outline, [Change(item.text, old, item.under)], self.night.is_separated)
-                items.append(item._replace(outline=item.outline or Outline(self.draft)))
+                items.append(item)
         return text, items
 
     def _room_makers(self, text: str) -> tuple[Item, ...]:
