@@ -12,8 +12,9 @@ from mcp.types import ToolAnnotations
 
 from contextguard import __version__, documents
 from contextguard.documents import plain
+from contextguard.documents.dream import of_plan
 from contextguard.documents.loss import of_report, of_status
-from contextguard.documents.repair import of_restore
+from contextguard.documents.repair import of_lint, of_restore
 from contextguard.errors import CtxguardError
 from contextguard.facts.credentials import mask
 from contextguard.history.diff import masked
@@ -35,7 +36,7 @@ def build_server(open_workspace: Callable[[], Workspace]) -> MCPServer:
             document = operation(workspace)
         except CtxguardError as error:
             raise ToolError(f"{error} {error.hint or ''}".strip()) from error
-        gc.collect()  # The loss detector's index is large and cyclic, and this process mostly idles.
+        gc.collect()  # This process mostly idles, and would never come round to it.
         document = _shortened(document) | {"note": QUOTED, "notices": list(workspace.take_notices())}
         # The SDK cannot send the stray bytes of a file name that is not UTF-8.
         return dict(json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace")))
@@ -80,24 +81,36 @@ def build_server(open_workspace: Callable[[], Workspace]) -> MCPServer:
         """Put back the lost facts with these incident or finding ids from `detect_loss`. Everything newer stays."""
         if not ids:
             raise ToolError("Name the findings to restore by id. Some facts are removed on purpose.")
+        return answer(lambda workspace: _without_hunks(of_restore(workspace.restore(ids, dry_run=dry_run))))
+
+    @server.tool(annotations=READS)
+    def lint() -> dict[str, Any]:
+        """Damage, orphans and duplicates in the present files, each with its line."""
+        return answer(lambda workspace: {"problems": of_lint(workspace.lint())["problems"]})
+
+    @server.tool(annotations=READS)
+    def preview_dream() -> dict[str, Any]:
+        """The lasting facts in the daily logs that are not in memory yet, with their sources. No model is called."""
 
         def operation(workspace: Workspace) -> dict[str, Any]:
-            document = of_restore(workspace.restore(ids, dry_run=dry_run))
-            # Hunks hold exact text, credentials included. The findings say what comes back.
-            return document | {
-                "files": [{key: file[key] for key in file if key != "hunks"} for file in document["files"]]
-            }
+            plan = of_plan(workspace.plan_dream())
+            return {key: plan[key] for key in ("items", "proposals", "refused")}
 
         return answer(operation)
 
     return server
 
 
+def _without_hunks(document: dict[str, Any]) -> dict[str, Any]:
+    """Hunks hold exact text, credentials included. The findings say what comes back."""
+    return document | {"files": [{key: file[key] for key in file if key != "hunks"} for file in document["files"]]}
+
+
 def _shortened(document: dict[str, Any]) -> dict[str, Any]:
     """Each long list or table is cut, and `more_<key>` counts the rest."""
     cut: dict[str, Any] = {}
     for key, items in document.items():
-        if key in ("incidents", "alerts"):
+        if key in ("incidents", "alerts", "others"):
             cut[key] = items = list(map(_shortened, items))
         if isinstance(items, list | dict) and len(items) > MOST_ITEMS:
             if isinstance(items, dict):

@@ -59,6 +59,8 @@ def test_no_tool_can_accept_a_loss_or_delete_history(memory):
         "trace": ["text"],
         "diff": ["file", "snapshot", "to"],
         "restore": ["dry_run", "ids"],
+        "lint": [],
+        "preview_dream": [],
     }
 
 
@@ -89,6 +91,16 @@ def test_no_result_holds_a_credential(memory):
         text = json.dumps(call(memory, tool, **arguments).structured_content)
         assert "Atlas" in text and token not in text, tool
     assert token in memory.read("MEMORY.md")
+
+
+def test_lint_and_the_dream_preview_report_and_write_nothing(memory):
+    token = "ghp_" + "a1B2c3" * 6
+    memory.write("memory/2031-01-05.md", f"- Decision: billing runs on Postgres 16.\n- Rule: deploy with {token}\n")
+    memory.append("MEMORY.md", "<<<<<<< HEAD\n- Tea\n=======\n- Coffee\n>>>>>>> side\n")
+    before = memory.files()
+    assert call(memory, "lint").structured_content["problems"][0]["path"] == "MEMORY.md"
+    preview = json.dumps(call(memory, "preview_dream").structured_content)
+    assert "Postgres 16" in preview and token not in preview and memory.files() == before
 
 
 def test_a_long_result_is_cut_and_the_rest_counted(folder):
