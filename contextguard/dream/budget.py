@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from contextguard.dream.edits import SEPARATOR, Removal, family, has_entries, spliced, title_above
 from contextguard.dream.items import Item
-from contextguard.dream.section import POINTER, Section, outside, section_of, with_section
+from contextguard.dream.section import POINTER, Section, outside, section_of, with_section, without_section
 from contextguard.dream.state import DreamState, fact_hash
 from contextguard.facts.fact import Fact
 from contextguard.facts.markdown import Block, Outline
@@ -120,7 +120,7 @@ class Fitter:
 
     def fit_section(self, text: str, separated: bool) -> str:
         section, budget = section_of(text), self._budget
-        rest = with_section(text, Section(section.span))
+        rest = without_section(text)
         # One character more for the last line end, which a size leaves out.
         used = Size(budget.length(rest) + 1, self._size(rest).lines)
         room = Size(

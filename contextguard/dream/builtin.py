@@ -1,5 +1,6 @@
 """The dream with no model: marked statements go into its own section, and other likely facts wait as proposals."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from contextguard.compare import compare
@@ -10,7 +11,7 @@ from contextguard.dream.edits import title_above
 from contextguard.dream.items import Draft, Item, id_of
 from contextguard.dream.logs import DailyLog, by_date
 from contextguard.dream.section import bare, outside, section_of, with_section
-from contextguard.dream.select import Reader, is_hinted, subject_of, unlabelled, whole_text
+from contextguard.dream.select import Reader, is_generic, is_hinted, subject_of, title_of, unlabelled, whole_text
 from contextguard.dream.state import entry_hash
 from contextguard.facts.details import details_of, force_of
 from contextguard.facts.fact import Fact, as_fact, parse_facts
@@ -133,6 +134,8 @@ def _has_same_subject(old: Fact, new: Fact) -> bool:
     """A label such as `Status` is on many lines, so their headings have to agree too."""
     if old.label and old.label == new.label:
         subject = terms_of(subject_of(new.block))
+        if is_generic(title_of(re.split("[:：|]", old.text)[0])):
+            return bool(subject) and subject == terms_of(subject_of(old.block))
         return not subject or not words_of(subject).isdisjoint(old.subject | old.label)
     was, now = words_of(old.terms), words_of(new.terms)
     return min(APART.share(was, now), APART.share(now, was)) >= SAME_WORDS

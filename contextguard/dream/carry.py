@@ -2,9 +2,10 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from contextguard.dream.edits import spliced, title_above
-from contextguard.dream.section import outside
+from contextguard.dream.section import outside, without_section
 from contextguard.facts.fact import parse
 from contextguard.facts.markdown import HEADING, Block
 from contextguard.facts.text import split_lines
@@ -42,9 +43,8 @@ def carry(base: str, edited: str, onto: str) -> str:
     later = [block for block in outline.blocks if block.start in added and block.kind != "heading"]
     missing = _places(later) - _places(outside(merged(set())).blocks)
     strays = {block for block in later if missing[title_above(block), block.text]}
-    return put_back(
-        merged({at for block in strays for at in range(block.start, block.end)}), "\n".join(outline.lines), strays
-    )
+    text = merged({at for block in strays for at in range(block.start, block.end)})
+    return put_back(text, without_section(edited), strays)
 
 
 def _end_of_section(lines: list[str], start: int) -> int:
@@ -54,13 +54,14 @@ def _end_of_section(lines: list[str], start: int) -> int:
     return end
 
 
-def _places(blocks: list[Block]) -> Counter[tuple[str, str]]:
+def _places(blocks: Iterable[Block]) -> Counter[tuple[str, str]]:
     return Counter((title_above(block), block.text) for block in blocks)
 
 
-def put_back(text: str, source: str, blocks: set[Block]) -> str:
-    """The text with some blocks of another version, each under its heading and beside its neighbours."""
-    if not blocks:
+def put_back(text: str, source: str, blocks: Iterable[Block]) -> str:
+    """The text with some blocks that another version has, each under its heading and beside its neighbours."""
+    if not (wanted := _places(blocks)):
         return text
-    (outline, facts), starts = parse("", source), {block.start for block in blocks}
-    return graft(outline, (fact for fact in facts if fact.block.start in starts), text.encode()).decode()
+    outline, facts = parse("", source)
+    chosen = (fact for fact in facts if (title_above(fact.block), fact.block.text) in wanted)
+    return graft(outline, chosen, text.encode()).decode()

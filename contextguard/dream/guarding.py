@@ -11,7 +11,7 @@ from contextguard.dream.grounding import PLAIN, SOURCED, Inputs, terms_in
 from contextguard.dream.items import Draft, Item, Kind, Repairs
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.refusal import reason_to_refuse, unwrap
-from contextguard.dream.section import outside, section_of, with_section
+from contextguard.dream.section import outside, section_of, with_section, without_section
 from contextguard.dream.select import Reader, whole_text
 from contextguard.errors import ConsolidatorFailed
 from contextguard.facts.credentials import mask
@@ -66,9 +66,14 @@ def _whole(memory: str, draft: str, logs: Sequence[DailyLog]) -> str:
     if draft == memory:
         return draft
     section, lines = section_of(memory), split_lines(draft)
-    if section.span and section_of(draft)[1:] != section[1:]:
+    drafted = section_of(draft)
+    # A line that is appended after the section would read as part of it.
+    is_overtaken = section.span.stop == len(split_lines(memory)) and drafted.span.stop < len(lines)
+    if section.span and (is_overtaken or drafted[1:] != section[1:]):
         own = set(section.lines()) - {""}
-        lines = split_lines(with_section("\n".join(line for line in lines if line.rstrip() not in own), section))
+        rest = split_lines(without_section(draft)) if drafted[1:] == section[1:] else lines
+        text = "\n".join(line for line in rest if line.rstrip() not in own)
+        lines = split_lines(with_section(text.rstrip(), section))
     return "".join(line + newline_of(memory) for line in lines)
 
 

@@ -15,7 +15,7 @@ from contextguard.dream.section import outside
 from contextguard.errors import ConsolidatorFailed
 from contextguard.facts.credentials import mask
 from contextguard.facts.fact import Fact
-from contextguard.facts.markdown import BULLET, Block, Outline
+from contextguard.facts.markdown import BULLET, HEADING, Block, Outline
 from contextguard.hosts import length_of
 
 # However large its context, a model reads a longer batch less closely.
@@ -138,7 +138,8 @@ class _Exchange:
                 block for block in dict.fromkeys(named) if block and block.kind in ENTRY_KINDS and block not in taken
             ]
             text = "" if fields.get("op") == "archive" else text
-            if not (text or (old and fields.get("op") == "archive")):
+            # Headings are the owner's, so a new title for one is passed over.
+            if HEADING.match(text) or not (text or (old and fields.get("op") == "archive")):
                 continue
             title = self._one_line(fields.get("under")).lstrip("# ")
             under = self._blocks.get(title, "") if re.fullmatch(r"M\d+", title) else title

@@ -178,8 +178,7 @@ def reverted(memory: str, draft: str, items: Sequence[Item]) -> str:
         if item.kind != "index" and item.text and (block := find(outline, item.text, item.under))
     ]
     draft = without(draft, outline, new, {TITLE.lstrip("# "), *(block.text for block in base.blocks)})
-    old = {block for item in items for fact in item.old if (block := find(base, fact.text, title_above(fact.block)))}
-    draft = put_back(draft, memory, old)
+    draft = put_back(draft, memory, (fact.block for item in items for fact in item.old))
     # A section that is left empty goes.
     return with_section(draft, section_of(draft))
 
@@ -204,5 +203,7 @@ def archiving(read: Callable[[str], bytes | None], items: Sequence[Item], path: 
         last = next((line for line in reversed([*split_lines(text), *lines]) if line.startswith("#")), "")
         if numbers[0] not in headings and last != (today := f"## {time.strftime('%Y-%m-%d')}"):
             lines += ["", today]
-        lines += [line for at in numbers for line in [""] * (at in headings) + [outline.lines[at]]]
+        for at in numbers:
+            is_apart = at in headings or (at and not outline.lines[at - 1].strip())
+            lines += ["", outline.lines[at]] if is_apart else [outline.lines[at]]
     return [Edit(path, old, spliced((old or b"").decode(), {len(split_lines(text)): lines}).encode())]

@@ -66,6 +66,10 @@ def with_section(text: str, section: Section, separated: bool = False) -> str:
     return spliced(text, {span.start: new}, span)
 
 
+def without_section(text: str) -> str:
+    return with_section(text, Section(range(0)))
+
+
 def outside(text: str) -> Outline:
     """The outline of all but the section, with the same line numbers. What follows the section is not part of it."""
     span = section_of(text).span

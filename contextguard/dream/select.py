@@ -47,7 +47,7 @@ def _is_only(name: str, title: str) -> bool:
     return bool(count) and not re.search(r"[^\W\d_]", pattern("qualifiers", "dream").sub(" ", rest))
 
 
-def _is_generic(title: str) -> bool:
+def is_generic(title: str) -> bool:
     is_blank = not re.search(r"[^\W\d_]", pattern("qualifiers", "dream").sub("", fold(title)))
     return is_blank or any(_is_only(name, title) for name in ("generic", "labels", "headings"))
 
@@ -57,7 +57,7 @@ def subject_of(block: Block) -> str:
     titles = (
         title_of(each.text) for each in reversed(block.ancestors()) if each.kind in ("heading", "prose", "bullet")
     )
-    return _clipped(next((title for title in titles if not _is_generic(title)), ""))
+    return _clipped(next((title for title in titles if not is_generic(title)), ""))
 
 
 def _clipped(title: str) -> str:
@@ -123,7 +123,7 @@ class Reader:
     def topics(self) -> list[str]:
         """The titles of the highest level that names anything."""
         headings = [block for block in self.log.outline.blocks if block.kind == "heading"]
-        named = [(block.depth, title) for block in headings if not _is_generic(title := title_of(block.text))]
+        named = [(block.depth, title) for block in headings if not is_generic(title := title_of(block.text))]
         levels = sorted({depth for depth, _ in named})
         top = levels[: 2 if sum(depth == levels[0] for depth, _ in named) == 1 else 1] if levels else []
         topics: list[str] = []

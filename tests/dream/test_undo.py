@@ -151,3 +151,14 @@ def test_the_dreams_of_the_first_release_stay_dreamed_and_can_be_undone(old):
 def test_one_command_archives_what_the_first_release_promoted(old):
     old.run("dream", "--archive-promoted")
     assert old.read("MEMORY.md") == MEMORY.replace("kept for 14", "now kept for 35") and NEW_FACT in archive_of(old)
+
+
+def test_a_whole_draft_leaves_the_section_as_it_is_and_last(day):
+    day.workspace.dream()
+    day.write("memory/2031-05-04.md", "## Boat\n- The boat is moored at pier 14\n")
+    boat = "\n## Boat\n- Moored at pier 14\n"
+    for draft in (MEMORY + boat, DREAMED + boat):
+        day.workspace.dream(lambda *_, draft=draft: draft)
+        assert day.read("MEMORY.md") == DREAMED.replace(MEMORY, MEMORY + boat)
+        day.workspace.undo_dream()
+        assert day.read("MEMORY.md") == DREAMED
