@@ -12,6 +12,7 @@ from contextguard.tracking import INSTRUCTION_FILES, STORE_PATH, TOP_LEVEL_FILES
 
 STORE_NAME = os.path.basename(STORE_PATH)
 MEMORY_FOLDERS = ("memory", "memories")
+ONLY_INSTRUCTIONS = "This repository has only instruction files."
 PROJECT_INSTRUCTIONS = INSTRUCTION_FILES - {"soul.md"}
 
 
@@ -125,7 +126,7 @@ def memory_elsewhere(root: str, paths: Collection[str]) -> str | None:
     keepers = (name for name, host in HOSTS.items() if host.works_in_projects and host.workspaces_for(root)[1:])
     name = next((name for name, _ in companions(root)), None) or next(keepers, None)
     return name and (
-        f"This repository has only instruction files. {HOSTS[name].title} keeps its auto-memory elsewhere: "
+        f"{ONLY_INSTRUCTIONS} {HOSTS[name].title} keeps its auto-memory elsewhere: "
         f"cover it with `ctxguard --host {name} snapshot`, or everything with `ctxguard setup`."
     )
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from contextguard import documents
-from contextguard.cli import ui
+from contextguard.cli import render, ui
 from contextguard.cli.common import Session, command, confirm, dry_run_option, flag, json_option, yes_option
 from contextguard.cli.ui import say
 from contextguard.errors import BadInput, CtxguardError
@@ -16,7 +16,7 @@ from contextguard.hosts import HOSTS
 
 if TYPE_CHECKING:
     from contextguard.integrations.machine import Standing
-    from contextguard.integrations.setup import Outcome, Plan
+    from contextguard.integrations.setup import Outcome, Plan, Protected
 
 INCOMPLETE = 2
 
@@ -106,10 +106,9 @@ def _offer_dreams(plan: "Plan") -> "Plan":
 
 
 def _print_outcome(outcome: "Outcome") -> None:
-    from contextguard.cli.forgotten import report_forgotten
     from contextguard.config import choose_mirror
+    from contextguard.discovery import ONLY_INSTRUCTIONS
     from contextguard.store.store import MIRROR_ANNOUNCEMENT
-    from contextguard.workspace import Workspace
 
     for each in outcome.workspaces:
         details = [
@@ -119,7 +118,7 @@ def _print_outcome(outcome: "Outcome") -> None:
         verb = "Saved     " if each.created or each.imported else "Unchanged "
         say(verb, (_short(each.workspace), "cyan"), (f"  {', '.join(details)}", "dim"))
         for notice in each.notices:
-            if not notice.startswith((MIRROR_ANNOUNCEMENT, "This repository has only")):
+            if not notice.startswith((MIRROR_ANNOUNCEMENT, ONLY_INSTRUCTIONS)):
                 say("          ", (notice, "yellow"))
     for change in outcome.hooks:
         say("Hooked    " if change.files else "Unchanged ", f"{HOSTS[change.host].title}'s hooks")
@@ -135,12 +134,25 @@ def _print_outcome(outcome: "Outcome") -> None:
     if outcome.workspaces and (mirror := choose_mirror().base):
         say(f"A second copy of each history is in {_short(mirror)}")
     for each in outcome.workspaces:
-        if each.imported:
-            say()
-            _heading(_short(each.workspace))
-            with suppress(CtxguardError):  # The workspace is protected, and `detect-loss` will name the trouble.
-                report_forgotten(Workspace(each.workspace, unattended=True))
+        with suppress(CtxguardError):  # The workspace is protected, and `detect-loss` will name the trouble.
+            _print_forgotten(each)
+    say()
     ui.hint("`ctxguard status --all` shows every workspace; `ctxguard setup --remove` takes it all out.")
+
+
+def _print_forgotten(protected: "Protected") -> None:
+    from contextguard.cli.forgotten import report_forgotten
+    from contextguard.workspace import Workspace
+
+    workspace = Workspace(protected.workspace, unattended=True)
+    if not (alerts := workspace.alerts(1)) and not protected.imported:
+        return None
+    say()
+    _heading(_short(workspace.root))
+    if protected.imported:
+        return report_forgotten(workspace)
+    render.incident(alerts[0])
+    return ui.hint(f"`{workspace.repository.command('detect-loss', '--all')}` shows all that is open")
 
 
 def _report_problems(outcome: "Outcome") -> int:
@@ -201,4 +213,4 @@ def _row(standing: "Standing") -> list[ui.Span]:
     calm = ["protected" if backup and backup.scheduler else "no schedule", *["unsaved changes"] * bool(status.unsaved)]
     saved = ui.age(status.latest.timestamp) if status.latest else "never"
     state = (trouble, "red") if trouble else (", ".join(calm), "green")
-    return [_short(root), status.host, f"{status.files:,}", saved, state]
+    return [_short(root), status.host if status.host in HOSTS else "", f"{status.files:,}", saved, state]

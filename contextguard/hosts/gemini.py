@@ -55,7 +55,11 @@ class Gemini(Host):
     variables = ("GEMINI_CLI_HOME",)
     main_files = ("memory/MEMORY.md", "MEMORY.md")
     hooks = GeminiHooks()
-    as_model = AsModel(("gemini", "--policy", "deny.toml", "-e", "none", "-p", ""), files={"deny.toml": NO_TOOLS})
+    # The folder is a new one of ours, so it can be trusted. Its empty .env keeps one further up from being read.
+    as_model = AsModel(
+        ("gemini", "--skip-trust", "--policy", "deny.toml", "-e", "none", "-p", ""),
+        files={"deny.toml": NO_TOOLS, ".env": ""},
+    )
 
     def home(self) -> str:
         return home()

@@ -172,12 +172,17 @@ def run_missed(workspace: Workspace, *, keep: int | None, notify: str | None, dr
 def run_for_machine(workspace: Workspace, *, keep: int | None, notify: str | None, dream: bool) -> BackupRun | None:
     """A workspace's turn in the machine's schedule. Of a problem that lasts, only the first run tells."""
     store, schedule = workspace.repository.store, schedule_of(workspace)
+    runs = store.local.read(BACKUP_NOTE)
     if schedule and not schedule.get("shared"):
-        return None
+        # Its own schedule has the first turn, but may have been missed or removed by hand.
+        last = max(runs.get("last_run") or "", runs.get("last_good_run") or "", schedule.get("installed", ""))
+        if last and seconds_since(last) < 3600 * (schedule["interval_hours"] + 1 / 3):
+            return None
+        keep, dream = schedule["keep"], False
     if not os.path.isdir(workspace.root):
         _Notifier(workspace, notify).of_lost_history()
         return None
-    known = store.local.read(BACKUP_NOTE).get("problem") or ""
+    known = runs.get("problem") or ""
     keep, dream = keep or MACHINE_SCHEDULE["keep"], dream and _missed_runs(workspace)[1]
     try:
         run = run_backup(workspace, keep=keep, notify=notify, dream=dream)
@@ -186,7 +191,7 @@ def run_for_machine(workspace: Workspace, *, keep: int | None, notify: str | Non
             raise
         return None
     if not store.local.read(SCHEDULE_NOTE):
-        note_schedule(workspace, MACHINE_SCHEDULE)
+        note_schedule(workspace, schedule or MACHINE_SCHEDULE)
     return run._replace(problems=tuple(problem for problem in run.problems if problem not in known))
 
 

@@ -109,7 +109,8 @@ class Receipt:
             with suppress(OSError):
                 os.rmdir(folder)
         self._folders = set(filter(os.path.exists, self._folders))
-        if self._originals or self._folders or self._ungated:
+        is_needed = any(not f"{self._notes.folder}/".startswith(f"{folder}/") for folder in self._folders)
+        if is_needed or self._originals or self._ungated:
             self._make_folder(self._notes.folder, 0o700)
             lists = {"folders": sorted(self._folders), "ungated": sorted(self._ungated)}
             self._notes.write(NOTE, {"originals": self._originals, **lists})

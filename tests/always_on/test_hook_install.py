@@ -96,6 +96,13 @@ def test_a_hook_from_an_earlier_location_is_replaced(user):
     assert settings_of(user) == {}
 
 
+def test_the_hooks_of_release_0_1_0_can_be_removed(user):
+    old = {"hooks": [{"type": "command", "command": "/opt/ctxguard hook run claude-code", "timeout": 20}]}
+    user.write(".claude/settings.json", json.dumps({"hooks": {"PreCompact": [old], "PostToolUse": [MINE, old]}}))
+    user.run("hook", "uninstall", "claude-code")
+    assert settings_of(user) == {"hooks": {"PostToolUse": [MINE]}}
+
+
 def test_the_installed_command_needs_no_path_and_imports_nothing_from_the_project(user, folder):
     folder.write("CLAUDE.md", MEMORY)
     folder.write("json.py", "raise SystemExit(2)")

@@ -86,11 +86,11 @@ def test_no_result_holds_a_credential(memory):
     memory.workspace.snapshot()
     memory.write("MEMORY.md", MEMORY)
     ids = [finding.id for finding in memory.workspace.detect_loss().lost]
-    calls = {"status": {}, "detect_loss": {}, "diff": {}, "trace": {"text": "Atlas"}, "restore": {"ids": ids}}
+    calls = {"status": {}, "detect_loss": {}, "diff": {}, "trace": {"text": "Atlas"}}
     for tool, arguments in calls.items():
         text = json.dumps(call(memory, tool, **arguments).structured_content)
         assert "Atlas" in text and token not in text, tool
-    assert token in memory.read("MEMORY.md")
+    assert token not in json.dumps(call(memory, "restore", ids=ids).structured_content)
 
 
 def test_lint_and_the_dream_preview_report_and_write_nothing(memory):

@@ -13,7 +13,7 @@ from contextguard.config import user_config
 from contextguard.hosts import HOSTS
 from contextguard.hosts.claude_code import memory_folder
 from contextguard.hosts.shared.hooks import shell_line
-from contextguard.integrations.backup import run_backup, run_missed
+from contextguard.integrations.backup import run_backup, run_for_machine, run_missed
 from tests.always_on.scene import MEMORY, PORT, commit, lose, program, tree
 from tests.folder import Folder
 from tests.terminal import on_terminal
@@ -106,6 +106,14 @@ def test_the_one_schedule_saves_every_workspace_new_ones_too_and_notifies_once(m
     assert "6391" in first.stdout and (second.returncode, second.stdout, second.stderr) == (0, "", "")
     assert [report["workspace"] for report in inbox.reports] == [str(machine / ".codex"), str(machine / ".hermes")]
     assert Folder(machine / ".nanobot/workspace").workspace.status().backup.scheduler == "cron"
+
+
+def test_the_machines_schedule_steps_in_only_when_a_workspaces_own_is_overdue(memory, crontab, monkeypatch):
+    memory.run("auto-backup")
+    now = time.time()
+    for hours in (6, 7):
+        monkeypatch.setattr(time, "time", lambda hours=hours: now + hours * 3600)
+        assert bool(run_for_machine(memory.workspace, keep=None, notify=None, dream=False)) == (hours == 7)
 
 
 def test_a_backup_and_a_dream_missed_in_sleep_run_once_afterwards(memory, crontab, monkeypatch):

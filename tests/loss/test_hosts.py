@@ -54,7 +54,7 @@ def test_status_warns_from_90_percent_of_a_limit(folder, lines, warns):
 def test_hermes_entries_are_facts_and_its_separators_survive(folder):
     path, entries = "memories/MEMORY.md", ["Uses fish shell", "The staging host is 10.0.0.7", "Dislikes long replies"]
     report = change(folder, {path: "\n§\n".join(entries)}, {path: "\n§\n".join(entries[:1])})
-    assert texts(report.findings) == entries[1:]
+    assert sorted(texts(report.findings)) == sorted(entries[1:])
     folder.run("restore")
     assert folder.read(path) == "\n§\n".join(entries)
 

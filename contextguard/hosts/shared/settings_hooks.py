@@ -111,7 +111,8 @@ def _parse(data: bytes | None, path: str) -> Settings:
                 raise ValueError(f"`hooks.{event}` is not a list of hook groups")
     except ValueError as error:
         raise BadSetting(
-            f"{path} is not valid: {error}. It was not changed.", hint="Correct the file, then run the command again."
+            f"{path} is not valid: {error}. It was not changed.",
+            hint="Correct the file, or take out its comments, then run the command again.",
         ) from None
     return settings
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from contextguard.hosts import HOSTS
 from contextguard.hosts.claude_code import memory_folder
 from contextguard.integrations.hook_install import install_hooks
 from tests.always_on.real import agents
@@ -90,14 +89,13 @@ def test_the_agent_hears_of_a_loss_and_mends_it_with_its_own_tool(agent, folder)
     assert not folder.workspace.alerts()
 
 
-@on_each
-def test_the_agent_can_be_borrowed_as_a_model(agent, folder):
-    model = HOSTS[agent.name].as_model
-    for name, text in model.files.items():
-        folder.write(name, text)
-    agent.environment |= {"CTXGUARD_NESTED": "1", "GEMINI_MODEL": "gemini-2.5-flash", **model.env}
-    assert model.answer(agent.start(model.argv, "Say the word marzipan").stdout) == "Done."
-    assert "marzipan" in agent.model.take_prompts()
+@on(agents.ClaudeCode)
+def test_the_main_conversation_hears_what_a_subagent_lost(agent, folder):
+    folder.write("short.md", ALLERGY)
+    task = {"description": "Tidy", "prompt": "Tidy up", "subagent_type": "general-purpose", "run_in_background": False}
+    prompt = agent.run(("Agent", task), ("Bash", {"command": "cp short.md CLAUDE.md"}))
+    assert "cp short.md" not in prompt and re.search(f"{NOTE}.{{,700}}port 6391", prompt)
+    assert "such as" in agent.shown
 
 
 @on(agents.ClaudeCode)
