@@ -1,6 +1,8 @@
 """The format is a promise: to old stores, and to people who have the documentation but not the program."""
 
+import json
 import re
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -13,7 +15,7 @@ from contextguard import limits
 from contextguard.errors import NewerFormat, StoreDamaged
 from contextguard.store import codec
 from tests.folder import Folder
-from tests.history.tools import files_under, history_of, mode_of, save_versions, unpacked
+from tests.history.tools import decisions_of, files_under, history_of, mirror_of, mode_of, save_versions, unpacked
 
 ROOT = Path(__file__).parents[2]
 FIRST = {
@@ -24,16 +26,24 @@ FIRST = {
 }
 
 
+def unpack_fixture(folder, name):
+    with tarfile.open(Path(__file__).with_name(name)) as archive:
+        for member in archive:
+            folder.write(f"memory/.context-snapshots/{member.name}", archive.extractfile(member).read())
+    return folder
+
+
+def format_of(copy):
+    return json.loads(zstandard.decompress((copy / "format.json.zst").read_bytes()))["format"]
+
+
 @pytest.fixture
 def old(folder):
     """A store that format 1 wrote. It is never made again: every later release must open this very file.
 
     It was pruned once, and has a merged pack, single ones, a tag added later, and a dream.
     """
-    with tarfile.open(Path(__file__).with_name("format-1.tar.gz")) as archive:
-        for member in archive:
-            folder.write(f"memory/.context-snapshots/{member.name}", archive.extractfile(member).read())
-    return folder
+    return unpack_fixture(folder, "format-1.tar.gz")
 
 
 def test_a_format_1_store_opens_and_restores(old):
@@ -55,6 +65,30 @@ def test_a_format_1_store_can_be_added_to_and_pruned(old):
     assert old.workspace.check().ok
 
 
+def test_the_first_write_moves_both_copies_to_format_2_and_changes_no_pack(old):
+    mirror = shutil.copytree(old.store, mirror_of(old))
+    history, packs = history_of(old.workspace), files_under(old.store / "packs", mirror / "packs")
+    assert (format_of(old.store), format_of(mirror)) == (1, 1)
+    save_versions(old, 1)
+    assert (format_of(old.store), format_of(mirror)) == (2, 2)
+    assert packs.items() < files_under(old.store / "packs", mirror / "packs").items()
+    assert history.items() < history_of(old.workspace).items() and old.workspace.check().ok
+
+
+def test_a_format_2_store_opens_and_restores(folder):
+    """Never made again either. It has swept packs, pruned snapshots that are not yet swept, and decisions."""
+    workspace = unpack_fixture(folder, "format-2.tar.gz").workspace
+    history, oldest = history_of(workspace), workspace.list()[-1]
+    assert len(history) == 9 and history[oldest.id] == (("first", "added later"), FIRST)
+    assert (oldest.number, oldest.message, oldest.author) == (1, "The first", "the owner")
+    assert workspace.read("latest", "SOUL.md").endswith(b"- Version 19\n") and workspace.check().ok
+    assert {each.kind for each in decisions_of(folder)} == {"accept", "mute"}
+    workspace.rollback("latest")
+    assert not workspace.detect_loss(all=True).alert
+    workspace.prune(keep=99)
+    assert history.items() <= history_of(workspace).items()
+
+
 def test_the_documented_recipe_gets_files_back_without_ctxguard(old, tmp_path):
     recipe = re.search(r"```python\n(.*?)```", (ROOT / "docs/store-format.md").read_text(), re.DOTALL)[1]
     assert "contextguard" not in recipe
@@ -66,7 +100,8 @@ def test_the_documented_recipe_gets_files_back_without_ctxguard(old, tmp_path):
 
     # The newest snapshots are written by today's code.
     old.workspace.rollback("first")
-    save_versions(old, 1)
+    save_versions(old, 2)
+    old.workspace.prune(keep=21, force=True)
     history = history_of(old.workspace)
     ids = unpack().decode().split()
     assert ids == list(history)[::-1]

@@ -115,7 +115,7 @@ def mangle_pack(data, rng):
     for length in (records, index, replaces):
         sections.append(decompress(data[position : position + length]))
         position += length
-    number = rng.choice([0, 0, 0, 1, 1, 2])
+    number = rng.choice([number for number in (0, 0, 0, 1, 1, 2) if sections[number]])
     lines = sections[number].splitlines()
     line = rng.randrange(len(lines))
     lines[line] = json.dumps(mangle_json(json.loads(lines[line]), rng)).encode()
