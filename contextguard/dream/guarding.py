@@ -31,7 +31,7 @@ class Guarded(NamedTuple):
     text: str
     items: tuple[Item, ...]
     repairs: Repairs
-    # Archivings of lasting facts that the draft's writer asked for. Only the owner can grant them.
+    # Archivings that a model asked for. Only the owner can grant them.
     proposals: tuple[Item, ...] = ()
 
 
@@ -176,7 +176,7 @@ class _Review:
                     self._successors.setdefault(fact.block, (now.block.text, relation.reason))
             elif now and now.block.kind != "heading" and not self._is_news(fact, now):
                 garbled[now.block] = f"no log bears out the change: {relation.reason}"
-            elif pins or is_lasting(fact):
+            elif pins or is_lasting(fact) or fact.block.text in self.claims:
                 self.put_back.append(fact)
         for line in new.values():
             is_stub = line.terms and any(line.terms <= fact.terms for fact in self.put_back)
@@ -207,7 +207,8 @@ class _Review:
         if not (come := now.terms - old.terms):
             return now.text != old.text and bool(self._cited(now.block) or self.inputs.has_entry_that_says(now))
         logged = terms_in(self._sources(now, old.terms))
-        return len(come & logged) >= SOURCED * len(come)
+        has_new_value = any(each.terms <= logged for each in _values(now, old))
+        return has_new_value or len(come & logged) >= SOURCED * len(come)
 
     def _is_update(self, fate: Fate, now: Fact, named: Mapping[str, Fact]) -> bool:
         """Whether a log gives a fact another value. A model that names the line may reword it, unless it is a rule."""
