@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from contextguard.facts.fact import Fact, parse
 from contextguard.facts.markdown import Outline
@@ -19,11 +19,11 @@ def graft(old: Outline, facts: Iterable[Fact], present: bytes | None) -> bytes:
 
 
 def put_back(
-    old: str, facts: Iterable[Fact], present: str, *, has_entries: bool = False, reversals: Iterable[Fact] = ()
+    old: str, facts: Iterable[Fact], present: str, *, has_entries: bool = False, heirs: Mapping[str, str] | None = None
 ) -> str:
-    """`facts` were parsed from `old`. A present line changes only if it is what remains of one of them,
-    or says the opposite of one of the `reversals`.
+    """`facts` were parsed from `old`. A present line changes only if it is what remains of one of them.
 
+    `heirs` gives, for a fact's text, the masked line that it became: that may stand anywhere, or be its opposite.
     A file of entries is known by its separators. `has_entries` says so for one that has a single entry.
     """
     wanted: Wanted = {}
@@ -34,12 +34,12 @@ def put_back(
             wanted.setdefault(fact.block.start, []).append(fact.text)
     if not wanted:
         return present
-    opposed = {fact.text for fact in reversals}
-    placement = Placement(old, wanted, present, opposed)
+    heirs = heirs or {}
+    placement = Placement(old, wanted, present, heirs)
     if is_shortened(old, present) and _lacks_only(wanted, old, present):
         return old
     if has_entries or SEPARATOR.search(old) or SEPARATOR.search(present):
-        return _merge_entries(old, wanted, present, opposed)
+        return _merge_entries(old, wanted, present, heirs)
     merged = None if placement.remnants else _interleaved(old, present)
     return merged if merged and _lacks_only(wanted, old, present) else placement.text()
 
@@ -75,7 +75,7 @@ def _lacks_only(wanted: Wanted, old: str, present: str) -> bool:
     )
 
 
-def _merge_entries(old: str, wanted: Wanted, present: str, opposed: set[str]) -> str:
+def _merge_entries(old: str, wanted: Wanted, present: str, heirs: Mapping[str, str]) -> str:
     """An entry is mended within itself if part of it is left, and otherwise returns whole."""
     body = present.rstrip("\r\n")
     were, entries = SEPARATOR.split(old.rstrip("\r\n")), SEPARATOR.split(body) if body else []
@@ -87,7 +87,7 @@ def _merge_entries(old: str, wanted: Wanted, present: str, opposed: set[str]) ->
             place = entries.index(entry) + 1
         elif part:
             fresh = (
-                (at, Placement(entry, part, other, opposed)) for at, other in enumerate(entries) if other not in were
+                (at, Placement(entry, part, other, heirs)) for at, other in enumerate(entries) if other not in were
             )
             at, heir = next(((at, each) for at, each in fresh if each.is_same_text), (place, None))
             entries[at : at + bool(heir)] = [heir.text().rstrip("\r\n") if heir else entry]

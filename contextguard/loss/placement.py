@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -20,8 +20,8 @@ ITEMS = ("bullet", "row", "code", "field")
 
 
 class Placement:
-    def __init__(self, old: str, wanted: Wanted, present: str, opposed: set[str]) -> None:
-        self.opposed = opposed
+    def __init__(self, old: str, wanted: Wanted, present: str, heirs: Mapping[str, str]) -> None:
+        self.heirs = heirs
         (self.old, facts), self.new, self.present = parse("", old), Outline(present), present
         self.newline = newline_of(present if "\n" in present else old)
         self.wanted = {block: wanted[block.start] for block in self.old.blocks if block.start in wanted}
@@ -30,7 +30,7 @@ class Placement:
 
     @cached_property
     def twins(self) -> Twins:
-        return Twins(self.old, self.new, self.wanted, self.opposed)
+        return Twins(self.old, self.new, self.wanted, self.heirs)
 
     @cached_property
     def remnants(self) -> set[Block]:
@@ -175,8 +175,9 @@ class Placement:
 
     def _own_lines(self, block: Block) -> list[str]:
         lines = self.old.lines[block.start : block.end]
-        if self._is_part(block):
-            return [_marker(lines[0]) + " ".join(self.wanted[block])]
+        # Sentences stand alone only beside the rest of their line, and not with half of its markup.
+        if block in self.twins and self._is_part(block) and _is_balanced(words := " ".join(self.wanted[block])):
+            return [_marker(lines[0]) + words]
         return [f"# {lines[0]}"] if block.kind == "field" and block in self.twins else lines  # YAML has a key once.
 
     def _indents(self, block: Block) -> tuple[str, str]:
@@ -191,6 +192,10 @@ class Placement:
         first, *rest = self.old.lines[block.start : block.end]
         marker = _marker(self.new.lines[self.twins[block].start])
         return [marker + first.removeprefix(_marker(first)) if marker else first, *rest]
+
+
+def _is_balanced(text: str) -> bool:
+    return not any(text.count(mark) % 2 for mark in ("*", "**", "`", '"')) and text.count("(") == text.count(")")
 
 
 def _indent(line: str) -> str:

@@ -169,8 +169,8 @@ class _Planner:
         wanted = set(findings)
         for source in sources:
             chosen = {finding: facts for finding, facts in source.facts.items() if finding in wanted}
-            reversals = [facts[0] for finding, facts in chosen.items() if finding.reason.startswith("reversed")]
-            text = put_back(source.text, chain(*chosen.values()), text, has_entries=has_entries, reversals=reversals)
+            heirs = {facts[0].text: each.now.text for each, facts in chosen.items() if each.now and each.is_rewritten}
+            text = put_back(source.text, chain(*chosen.values()), text, has_entries=has_entries, heirs=heirs)
         return text
 
 

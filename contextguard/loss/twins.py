@@ -2,9 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from itertools import islice
 
 from contextguard.compare import compare
+from contextguard.facts.credentials import mask
 from contextguard.facts.markdown import LIST_NUMBER, Block, Outline
 from contextguard.facts.terms import terms_of
 from contextguard.facts.text import key_of
@@ -24,9 +27,9 @@ def identity(block: Block) -> tuple[str, str]:
 class Twins(dict[Block, Block]):
     """Covers the wanted blocks, those above them, and their siblings. The twin of a remnant only lacks something."""
 
-    def __init__(self, old: Outline, new: Outline, wanted: Collection[Block], opposed: set[str]) -> None:
-        """For a text in `opposed`, its bare opposite counts as a remnant too."""
-        self._opposed = opposed
+    def __init__(self, old: Outline, new: Outline, wanted: Collection[Block], heirs: Mapping[str, str]) -> None:
+        """`heirs` says what an old text is known to have become."""
+        self._heirs = heirs
         self.remnants: set[Block] = set()
         self._old, self._new, self._wanted = old, new, wanted
         self._needed = {above for block in wanted for above in block.ancestors()}.union(wanted)
@@ -98,21 +101,17 @@ class Twins(dict[Block, Block]):
         holders = (self._fresh_with.get(term, []) for term in terms_of(block.text))
         shared = Counter(each for some in holders if len(some) <= COMMON_TERM for each in some)
         likely = sorted(shared.keys() - self._taken, key=lambda each: (-shared[each], each.start))
-        # Under a heading that the old version had too, a line is about something else.
-        near = (each for each in likely if each in siblings or not each.parent or self._is_fresh(each.parent))
-        for other in [each for each in near if _can_replace(block, each)][:3] if block in self._wanted else ():
-            if self._is_remnant(block.text, other.text):
+        # Under another heading, a line is about something else, unless it is known to be the heir.
+        heir = self._heirs.get(block.text)
+        near = (each for each in likely if each in siblings or (heir and mask(each.text) == heir))
+        for other in islice(filter(partial(_can_replace, block), near), 5 * (block in self._wanted)):
+            if _is_remnant(block.text, other.text, is_heir=mask(other.text) == heir):
                 self.remnants.add(block)
                 return other
         if other := self._in_same_slot(block, siblings):
             return other
         other = next((each for each in likely if each in siblings), None)
         return other if other and compare(block.text, other.text).kind != "unrelated" else None
-
-    def _is_remnant(self, old: str, new: str) -> bool:
-        if old in self._opposed and len(terms_of(new) - terms_of(old)) <= 1 and compare(old, new).kind == "reversed":
-            return True
-        return old.startswith(new) or compare(new, old).is_kept
 
     def _in_same_slot(self, block: Block, siblings: Collection[Block]) -> Block | None:
         """The field with the same key, or the item with the same number if the old one was replaced, not lost."""
@@ -121,6 +120,14 @@ class Twins(dict[Block, Block]):
             return None
         alike = (each for each in siblings if self._new.lines[each.start].startswith(slot[0]))
         return min((each for each in alike if each not in self._taken), key=lambda each: each.start, default=None)
+
+
+def _is_remnant(old: str, new: str, *, is_heir: bool) -> bool:
+    """The new line will be overwritten, so it may not have one word of its own, but for the one that reverses a rule."""
+    gained = terms_of(new) - terms_of(old)
+    if is_heir and len(gained) <= 1 and compare(old, new).kind == "reversed":
+        return True
+    return old.startswith(new) or (not gained and (is_heir or compare(new, old).is_kept))
 
 
 def _can_replace(old: Block, new: Block) -> bool:

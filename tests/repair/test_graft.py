@@ -69,6 +69,12 @@ PLACES = {
         "- The gate listens, says Ingrid\n",
         "- The gate listens on port 6391\n- The gate listens, says Ingrid\n",
     ),
+    "not over a line of another section": (
+        f"## Barn\n- {B}, by Ingrid\n",
+        f"## Club\n- {B}\n",
+        f"## Barn\n- {B}, by Ingrid\n## Club\n- {B}\n",
+    ),
+    "as its whole line when all of that is gone": (f"*{D}. {B}.*\n", f"- {A}\n", f"*{D}. {B}.*\n- {A}\n"),
     "in its paragraph": (f"{D}. {B}. {E}.\n", f"{D}. {E}.\n", f"{D}. {B}. {E}.\n"),
     "after a paragraph that gained something": (f"{D}. {B}.\n", f"{D}. {A}.\n", f"{D}. {A}.\n{B}.\n"),
     "with its wrapped rest": (

@@ -196,6 +196,13 @@ def test_a_short_code_that_was_dropped_alone_is_a_loss(folder):
     assert folder.read("MEMORY.md") == whole
 
 
+def test_a_trimmed_line_is_mended_where_a_compaction_put_it(folder):
+    whole = "Staging Redis listens on port 6391"
+    history(folder, f"## Servers\n- {whole}\n## House\n- {A}\n", f"## Notes\n- {A}\n- Staging has Redis\n")
+    folder.workspace.restore()
+    assert folder.read("MEMORY.md") == f"## Notes\n- {A}\n- {whole}\n"
+
+
 def test_a_reversed_rule_takes_the_place_of_its_opposite(folder):
     history(folder, bullets(A, RULES[0]), bullets(A, RULES[0].replace("Never", "Always"), D))
     folder.workspace.restore()
