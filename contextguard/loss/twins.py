@@ -101,9 +101,8 @@ class Twins(dict[Block, Block]):
         holders = (self._fresh_with.get(term, []) for term in terms_of(block.text))
         shared = Counter(each for some in holders if len(some) <= COMMON_TERM for each in some)
         likely = sorted(shared.keys() - self._taken, key=lambda each: (-shared[each], each.start))
-        # Under another heading, a line is about something else, unless it is known to be the heir.
         heir = self._heirs.get(block.text)
-        near = (each for each in likely if each in siblings or (heir and mask(each.text) == heir))
+        near = (each for each in likely if each in siblings or self._may_be_moved(block, each))
         for other in islice(filter(partial(_can_replace, block), near), 5 * (block in self._wanted)):
             if _is_remnant(block.text, other.text, is_heir=mask(other.text) == heir):
                 self.remnants.add(block)
@@ -112,6 +111,14 @@ class Twins(dict[Block, Block]):
             return other
         other = next((each for each in likely if each in siblings), None)
         return other if other and compare(block.text, other.text).kind != "unrelated" else None
+
+    def _may_be_moved(self, old: Block, new: Block) -> bool:
+        """Under another heading a line is about something else, unless that is a new home for old lines."""
+        if (heir := self._heirs.get(old.text)) and mask(new.text) == heir:
+            return True
+        home = new.parent
+        gathers = not home or home.depth == 1 or (self._is_fresh(home) and not all(map(self._is_fresh, home.children)))
+        return gathers and len(terms_of(new.text)) * 4 >= max(len(terms_of(old.text)), 8)
 
     def _in_same_slot(self, block: Block, siblings: Collection[Block]) -> Block | None:
         """The field with the same key, or the item with the same number if the old one was replaced, not lost."""
