@@ -71,10 +71,14 @@ class CopilotHooks(FileHooks):
         )
 
     def word(self, event: Event, reply: Reply) -> Payload:
-        """It has no way to show the user a notice."""
         if reply.refusal:
             return {"permissionDecision": "deny", "permissionDecisionReason": reply.refusal}
-        return {"additionalContext": reply.note} if reply.note else {}
+        return {key: text for key, text in (("additionalContext", reply.note), ("notice", reply.notice)) if text}
+
+    def documents(self, answer: Payload) -> list[Payload]:
+        """The user is shown only the progress lines that come before the reply."""
+        rest = dict(answer)
+        return [{"type": "progress", "message": rest.pop("notice")}, rest] if "notice" in rest else [rest]
 
 
 class Copilot(Host):

@@ -64,7 +64,7 @@ def _answer(name: str, folder: str | None, gate: bool, data: bytes) -> None:
             os.environ.setdefault("CTXGUARD_LOCK_TIMEOUT", str(LOCK_SECONDS))
             handler = import_module(f"{__package__}.{hooks.handler}")
             if answer := handler.handle(host, event, places, gate=gate, complain=_complain):
-                print(json.dumps(answer), flush=True)
+                print(*map(json.dumps, hooks.documents(answer)), sep="\n", flush=True)
     finally:
         signal.alarm(0)
 

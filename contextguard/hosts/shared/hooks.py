@@ -86,6 +86,10 @@ class Hooks:
         """The reply as the host reads it."""
         return {key: text for key, text in reply._asdict().items() if text}
 
+    def documents(self, answer: Payload) -> list[Payload]:
+        """What is printed for a worded reply, one a line."""
+        return [answer]
+
     def install(self, installer: Installer) -> str | None:
         """Returns the user's next step, if there is one."""
         raise NotImplementedError

@@ -69,6 +69,8 @@ def test_a_repeated_write_lands_and_is_only_a_note(agent, folder):
     prompt = agent.run(*agent.read(), lossy, lossy)
     assert prompt.count(REFUSAL) == 1 and NOTE not in prompt
     assert folder.read(agent.file) == MEMORY.replace(PORT, "")
+    # These tests do not start the full-screen interface in which Codex and OpenCode show notices.
+    assert "The agent repeated" in agent.shown or agent.name in ("codex", "opencode")
     assert [incident["level"] for incident in folder.json("detect-loss")["incidents"]] == ["note"]
 
 
@@ -105,7 +107,6 @@ def test_auto_memory_is_gated_and_tagged_before_a_compaction(agent, folder):
     agent.path = str(auto / "memory/MEMORY.md")
     lossy = agent.write(MEMORY, MEMORY.replace(PORT, ""))
     assert REFUSAL in agent.run(*agent.read(), lossy, lossy)
-    assert "The agent repeated" in agent.shown
     agent.start(["claude", "-p", "-c", "/compact"])
     assert auto.workspace.read("pre-compaction", "memory/MEMORY.md").decode() == MEMORY.replace(PORT, "")
 
