@@ -11,6 +11,7 @@ import random
 import shutil
 import statistics
 import tempfile
+from datetime import timedelta
 from pathlib import Path
 from unittest import mock
 
@@ -34,8 +35,10 @@ def retention(root, runs):
         replace(staged, path)
 
     for number in range(runs):
+        # An hourly run: the day's log gains a line, and every fourth time MEMORY.md does.
         # Lines are only added: an open loss would keep its snapshot, and leave retention nothing to do.
-        for path in ("MEMORY.md", f"memory/{generator.TODAY}.md")[number % 4 > 0 :]:
+        log = f"memory/{generator.TODAY + timedelta(number // 24 + 1)}.md"
+        for path in [log] if number % 4 else [log, "MEMORY.md"]:
             with open(root / path, "a") as file:
                 file.write(generator.line(rng))
         before = bytes_written()

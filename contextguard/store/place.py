@@ -47,8 +47,10 @@ def _is_anothers(store: str, root: str) -> bool:
         return False
     if path == root or not isinstance(path, str):
         return False
+    if (link := as_owner(root)["link"]) and link == owner.get("link"):
+        return False
     try:
         return os.path.samefile(store_folder(path), store) and not os.path.samefile(path, root)
     except OSError:
         # The owner has gone from there. It was moved here, unless this is some other link to the same folder.
-        return bool(owner) and as_owner(root)["link"] not in (None, owner.get("link"))
+        return bool(owner and link)

@@ -210,7 +210,10 @@ class Copies(RuleBasedStateMachine):
     @precondition(lambda self: len(self.listed) < 4)
     @rule(number=PICK)
     def move(self, number):
-        self.move_to(self.pick(number), self.free_name(number))
+        source, name = self.pick(number), self.free_name(number)
+        # One that shares a folder, put at the very path that the store's owner had, is taken for that owner.
+        if not (self.is_linked(source) and self.related[name]):
+            self.move_to(source, name)
 
     def move_to(self, source, name):
         (self.top / source).rename(self.top / name)
