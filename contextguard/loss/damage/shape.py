@@ -144,12 +144,12 @@ def links_in(path: str, text: str) -> Iterator[Flaw]:
 
         bare = re.sub(CODE_SPAN, lambda match: " " * len(match[0]), text)
         for match in re.finditer(LINK, bare):
-            target = posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(match[1])))
+            folder, link = posixpath.dirname(path), unquote(match[1])
+            # Agents also write links from the workspace's root.
+            target = posixpath.normpath(link if link.startswith(f"{folder}/") else posixpath.join(folder, link))
             yield Flaw("dead-link", *match.span(1), target=target)
 
 
 def dead_links(path: str, text: str, exists: Callable[[str], bool]) -> list[Flaw]:
-    # Agents also write links from the workspace's root.
     links = (link for link in links_in(path, text) if not link.target.startswith("../"))
-    dead = (link for link in links if not exists(link.target) and not exists(text[link.start : link.end]))
-    return outside_code(text, dead)
+    return outside_code(text, (link for link in links if not exists(link.target)))
