@@ -41,7 +41,7 @@ LOG = """\
 
 - 09:10 Checked the queue, nothing new
 - Restarted the mailer, it came back fine
-- The payment sandbox only accepts requests from the office VPN
+- Lesson: the payment sandbox only accepts requests from the office VPN
 - Lunch ran long today
 - From now on, release notes are written in plain language
 """
@@ -64,7 +64,7 @@ def demo_command(_: Session) -> None:
             step("An agent has six facts in MEMORY.md. Save them.", "snapshot", "--tag", "pre-compaction")
             Path(folder, "MEMORY.md").write_text(COMPACTED)
             step("The agent compacts its memory, and learns something new. What went?", "detect-loss")
-            step("Put back only that. The rewording and the new fact stay.", "restore", "--yes")
+            step("Put back only that, in place. The rewordings and the new fact stay.", "restore", "--yes")
             Path(folder, "memory", "2026-04-05.md").write_text(LOG)
             step("A day's log holds two lasting facts among the chatter.", "dream")
             step("The memory at the end.", "context")

@@ -11,10 +11,12 @@ from contextguard.facts.worth import is_structure
 from contextguard.history.align import differing_blocks
 from contextguard.loss.placement import Placement, Wanted
 
+NEARBY = 20
 SEPARATOR = re.compile(r"(?<=\S)\r?\n§\r?\n")
 
 
 def graft(old: Outline, facts: Iterable[Fact], present: bytes | None) -> bytes:
+    """`put_back` for a parsed old version and a UTF-8 file."""
     return put_back("\n".join([*old.lines, ""]), facts, (present or b"").decode()).encode()
 
 
@@ -79,19 +81,23 @@ def _merge_entries(old: str, wanted: Wanted, present: str, heirs: Mapping[str, s
     """An entry is mended within itself if part of it is left, and otherwise returns whole."""
     body = present.rstrip("\r\n")
     were, entries = SEPARATOR.split(old.rstrip("\r\n")), SEPARATOR.split(body) if body else []
-    line = place = 0
+    line, place, known = 0, 0, set(were)
     for entry in were:
         start, line = line, line + entry.count("\n") + 2
         part = {at - start: texts for at, texts in wanted.items() if start <= at < line}
         if entry in entries:
             place = entries.index(entry) + 1
         elif part:
-            fresh = (
-                (at, Placement(entry, part, other, heirs)) for at, other in enumerate(entries) if other not in were
-            )
+            fresh = ((at, Placement(entry, part, other, heirs)) for at, other in _nearest(entries, place, known))
             at, heir = next(((at, each) for at, each in fresh if each.is_same_text), (place, None))
             entries[at : at + bool(heir)] = [heir.text().rstrip("\r\n") if heir else entry]
             place = at + 1
     newline = newline_of(present if "\n" in present else old)
     text = "\n§\n".join(entries).replace("\r\n", "\n").replace("\n", newline)
     return text + (present[len(body) :] if body else old[len(old.rstrip("\r\n")) :])
+
+
+def _nearest(entries: list[str], place: int, known: set[str]) -> list[tuple[int, str]]:
+    """The new entries around a place, nearest first."""
+    around = sorted(range(max(place - NEARBY, 0), min(place + NEARBY, len(entries))), key=lambda at: abs(at - place))
+    return [(at, entries[at]) for at in around if entries[at] not in known]

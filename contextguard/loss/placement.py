@@ -108,6 +108,11 @@ class Placement:
             yield block
             yield from self._in_order(block.children if block in self.coming and self._lost_its_head(block) else ())
 
+    @cached_property
+    def _wrapped(self) -> dict[int, int]:
+        """The start and end of each present line that nothing may go before."""
+        return {below.start: below.end for above, below in pairwise(self.new.blocks) if _is_wrapped(above, below)}
+
     def _places(self, parent: Block | None) -> Iterator[tuple[int, Block]]:
         """Each coming child goes after the nearest sibling before it that is still there."""
         home = self.twins[parent] if parent else None
@@ -115,7 +120,6 @@ class Placement:
         at = home.end if home else siblings[0].reach if siblings and siblings[0].kind == "front" else 0
         # Loose lines must come before the first subheading, or they would read as part of it.
         body_end = max((each.reach for each in siblings if each.kind != "heading"), default=at)
-        wrapped = {below.start: below.end for above, below in pairwise(self.new.blocks) if _is_wrapped(above, below)}
         for block in self._in_order(parent.children if parent else self.old.roots):
             twin = twin if (twin := self.twins.get(block)) and twin.parent is home else None
             if block in self.coming and block.kind == "heading" and not self._lost_its_head(block):
@@ -124,8 +128,8 @@ class Placement:
                 follows = self._is_part(block) or block.kind == "field"
                 place = 0 if block.kind == "front" else min(at, body_end)
                 place = place if not twin else twin.reach if follows else twin.start
-                while place in wrapped:
-                    place = wrapped[place]
+                while place in self._wrapped:
+                    place = self._wrapped[place]
                 yield place, block
             if twin:
                 at = twin.reach

@@ -151,6 +151,9 @@ class _Planner:
         chosen = writable if fits(writable) else _most_important(writable, sizes, drafts.room(target), fits)
         if (text := text_with(tuple(chosen))) != present:
             drafts.set(target, codec.write(text) or b"", newest.entry.mode)
+        elif data == self._present.get(target):
+            self.skipped.update((finding.id, "The file has these words already") for finding in chosen)
+            return [finding for finding in findings if finding.id not in self.skipped]
         self.done.update(finding.id for finding in chosen)
         return [finding for finding in findings if finding.id not in self.done]
 

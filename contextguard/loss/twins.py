@@ -13,8 +13,8 @@ from contextguard.facts.terms import terms_of
 from contextguard.facts.text import key_of
 from contextguard.history.align import matching_pairs
 
-# A term that more new lines have than this tells none of them apart.
-COMMON_TERM = 40
+# Bounds the search for one block's twin. A term that more new lines have tells none of them apart.
+MOST_CANDIDATES = 40
 FIELD_KEY = re.compile(r"\s*[\w-]+:")
 FRAMES = ("heading", "table", "fence", "front")
 
@@ -58,10 +58,12 @@ class Twins(dict[Block, Block]):
         siblings = set(others)
         for block in (block for block in blocks if block not in self):
             self._pair(block, self._moved(block, siblings))
-        frames = [each for each in others if each.kind in FRAMES]
+        frames = [each for each in others if each.kind in FRAMES and each not in self._taken][:MOST_CANDIDATES]
         for block in (block for block in blocks if block not in self):
             if block.kind in FRAMES:
-                free = (each for each in frames if each.kind == block.kind and each not in self._taken)
+                holders = (same.parent for child in block.children for same in self._alike.get(identity(child), [])[:3])
+                likely = [*(each for each in holders if each and each in siblings), *frames]
+                free = (each for each in likely if each.kind == block.kind and each not in self._taken)
                 self._pair(block, next((each for each in free if self._is_same_frame(block, each)), None))
             else:
                 self._pair(block, self._successor(block, siblings))
@@ -99,7 +101,7 @@ class Twins(dict[Block, Block]):
 
     def _successor(self, block: Block, siblings: Collection[Block]) -> Block | None:
         holders = (self._fresh_with.get(term, []) for term in terms_of(block.text))
-        shared = Counter(each for some in holders if len(some) <= COMMON_TERM for each in some)
+        shared = Counter(each for some in holders if len(some) <= MOST_CANDIDATES for each in some)
         likely = sorted(shared.keys() - self._taken, key=lambda each: (-shared[each], each.start))
         heir = self._heirs.get(block.text)
         near = (each for each in likely if each in siblings or self._may_be_moved(block, each))
@@ -107,10 +109,9 @@ class Twins(dict[Block, Block]):
             if _is_remnant(block.text, other.text, is_heir=mask(other.text) == heir):
                 self.remnants.add(block)
                 return other
-        if other := self._in_same_slot(block, siblings):
-            return other
-        other = next((each for each in likely if each in siblings), None)
-        return other if other and compare(block.text, other.text).kind != "unrelated" else None
+        best = islice((each for each in likely if each in siblings), 1)
+        related = (each for each in best if compare(block.text, each.text).kind != "unrelated")
+        return self._in_same_slot(block, siblings) or next(related, None)
 
     def _may_be_moved(self, old: Block, new: Block) -> bool:
         """Under another heading a line is about something else, unless that is a new home for old lines."""
@@ -130,7 +131,7 @@ class Twins(dict[Block, Block]):
 
 
 def _is_remnant(old: str, new: str, *, is_heir: bool) -> bool:
-    """The new line will be overwritten, so it may not have one word of its own, but for the one that reverses a rule."""
+    """The new line will be overwritten, so it may have no word of its own but one that reverses a rule."""
     gained = terms_of(new) - terms_of(old)
     if is_heir and len(gained) <= 1 and compare(old, new).kind == "reversed":
         return True

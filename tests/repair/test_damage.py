@@ -55,6 +55,11 @@ def test_an_edit_is_no_damage(old, new):
     assert found(new, old) == []
 
 
+def test_a_link_is_read_from_its_folder_or_from_the_root():
+    index = b"- [a](a.md)\n- [a](memory/a.md)\n- [b](b.md)\n"
+    assert [each.line for each in damage_in("memory/MEMORY.md", index, None, "memory/b.md".__ne__)] == [3]
+
+
 def test_a_dead_link_names_its_file_and_line():
     (damage,) = found("- [a](here.md)\n- [b](topics/router%20limits.md)\n")
     assert (damage.line, damage.end_line) == (2, 2)
