@@ -8,20 +8,12 @@ from contextguard.facts.fact import parse_facts
 from contextguard.facts.markdown import FENCE
 from contextguard.facts.terms import terms_of
 from contextguard.facts.text import BOM, fold, key_of, split_lines
+from contextguard.facts.words import pattern
 from contextguard.facts.worth import is_structure
 
-_SAME = (
-    r"unchanged|omitted|truncated|as (?:before|above)|(?:remains?|stays?) the same|unverändert|inalterad|без изменений"
-)
-_REST = r"rest|remaining|remainder|existing|previous|other|earlier|everything else|original|остальн\w+"
-PLACEHOLDER = re.compile(
-    rf"(?:[\[(<（]|\.\.\.|…)[^\])>）\n]{{0,40}}\b(?:{_REST})\b[^\])>）\n]{{0,50}}(?:{_SAME}|content|here|of (?:the )?(?:file|memory))"
-    rf"|^\W*(?:the |all )?(?:(?:{_REST})\b[^.\n]{{0,40}})?(?:{_SAME})\W*$"
-    r"|^[-*\s]*[\[(]?(?:\.\.\.|…)[\])]?$|(?:其余|其他|以下|其它).{0,8}(?:不变|省略|同上|同前)|以下同様|以下略"
-)
-ERROR_TEXT = re.compile(
-    r"\W*(?:(?:api |http )?error\b|traceback|exception|fatal|[45]\d\d |(?:i.m |i am )?sorry|i (?:can.?t|cannot|apologi)|!doctype|html>|not logged in)"
-)
+LONGEST_PLACEHOLDER = 70
+ELLIPSIS = re.compile(r"[-*\s]*[\[(]?(?:\.\.\.|…)[\])]?")
+ASIDE = re.compile(r"(?:[\[(<（]|\.\.\.|…)[^\])>）\n]{1,90}")
 THINKING = re.compile(r"(?s)\A\s*<think(?:ing)?>.*?</think(?:ing)?>\s*")
 
 
@@ -42,9 +34,9 @@ def reason_to_refuse(draft: str, memory: str, logs: Sequence[str]) -> str | None
     lines = [line.strip() for line in split_lines(draft) if line.strip()]
     secrets = secrets_by_place(draft, memory, *logs)
     for line in lines:
-        if line not in known and PLACEHOLDER.search(fold(line)):
+        if line not in known and _is_placeholder(fold(line)):
             return f"the draft has a placeholder where text should be: {mask(line, secrets)[:80]!r}"
-    if known.isdisjoint(lines) and ERROR_TEXT.match(fold(lines[0])):
+    if known.isdisjoint(lines) and _is_error(fold(lines[0])):
         return f"the draft is an error message: {mask(lines[0], secrets)[:80]!r}"
     if lines[0].startswith("<think") or _is_cut_off(lines, known, memory):
         return f"the draft is cut off at {mask(lines[-1], secrets)[-60:]!r}"
@@ -58,6 +50,21 @@ def reason_to_refuse(draft: str, memory: str, logs: Sequence[str]) -> str | None
         if not is_grounded and draft.strip() != memory.strip():
             return f"the draft holds nothing from the memory or the logs: {mask(lines[0], secrets)[:80]!r}"
     return None
+
+
+def _is_placeholder(line: str) -> bool:
+    """As `[rest unchanged]` is. `Prices are unchanged` is a fact."""
+    rest, unchanged, text = (pattern(name, "dream") for name in ("rest", "unchanged", "text"))
+    if any(rest.search(aside) and (unchanged.search(aside) or text.search(aside)) for aside in ASIDE.findall(line)):
+        return True
+    words = re.sub(r"^\W*(?:the |all )?|\W*$", "", line) if len(line) <= LONGEST_PLACEHOLDER else ""
+    ends_so = any(match.end() == len(words) for match in unchanged.finditer(words))
+    return bool(ELLIPSIS.fullmatch(line) or unchanged.fullmatch(words) or (ends_so and rest.match(words)))
+
+
+def _is_error(line: str) -> bool:
+    start = re.sub(r"^\W+", "", line)
+    return bool(pattern("errors", "dream").match(start) or re.match(r"[45]\d\d ", start))
 
 
 def _is_cut_off(lines: list[str], known: set[str], memory: str) -> bool:

@@ -1,4 +1,4 @@
-"""Against a real model, if CTXGUARD_TEST_LLM_URL and CTXGUARD_TEST_LLM_MODEL name one. docs/dreaming.md has a recipe.
+"""Against a real model, if CTXGUARD_TEST_LLM_URL and CTXGUARD_TEST_LLM_MODEL name one.
 
 A small model writes nonsense, so these hold it to the guard's promises and not to any wording.
 """
