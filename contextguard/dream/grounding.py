@@ -125,7 +125,7 @@ class Inputs:
         is_reversed = relation.kind == "reversed" and (
             source.terms == part.terms or not (is_negated(source.text) and is_negated(part.text))
         )
-        if is_reversed or (relation.kind == "updated" and source.terms <= part.terms):
+        if is_reversed or (relation.kind == "updated" and _signless(source) <= _signless(part)):
             return f"it contradicts its source: {relation.reason}"
         is_its_gist = force_of(part.text) or PLAIN.share(source.terms, part.terms) >= SOURCED
         if (
@@ -148,6 +148,10 @@ class Inputs:
             if is_twin and not part.label and _is_anothers(source, part, part)
             else None
         )
+
+
+def _signless(fact: Fact) -> set[str]:
+    return {term for term in fact.terms if term[-1].isalnum()}
 
 
 def _is_anothers(holder: Fact, other: Fact, line: Fact) -> bool:

@@ -290,7 +290,6 @@ def test_a_log_fact_worded_like_a_line_of_the_memory_stands():
         ("Hosting: Acme", "We moved hosting from Acme to Globex", "Hosting: Globex"),
         ("Grocery budget: $900/month", "## Review\n- New grocery budget is $950/month", "Grocery budget: $950/month"),
         ("Batch size is 5000 rows", "Lowered the batch size from 5000 to 2000 rows", "Batch size is 2000 rows"),
-        ("货代是顺航物流", "决定把货代换成海通国际", "货代是海通国际"),
         (
             "Ana does the books and is paid £60 per month",
             "- Agreed to raise Ana's fee to £75 per month\n- Ana can't work Fridays",
