@@ -17,6 +17,7 @@ from contextguard import Workspace
 HOOK = ctxguard("hook", "run", "claude-code")
 READINGS = ["overview", "inbox", "status", "changes/latest", "dreams/facts", "trace?text=port"]
 IDLE_SECONDS = 10
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 @contextmanager
@@ -90,7 +91,7 @@ def requests(root, paths=READINGS, edit=None):
         headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
 
         def call(path, body=None):
-            with urllib.request.urlopen(urllib.request.Request(f"{base}api/{path}", body, headers)) as response:
+            with DIRECT.open(urllib.request.Request(f"{base}api/{path}", body, headers)) as response:
                 response.read()
 
         call("overview")
