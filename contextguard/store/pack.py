@@ -146,7 +146,7 @@ class Pack:
 
     @property
     def size(self) -> int:
-        return self._from_any_copy(lambda copy: os.fstat(copy).st_size)
+        return max((os.fstat(copy).st_size for copy in self._copies), default=0)
 
     def whole(self) -> bytes:
         """The file itself, checked against its name."""

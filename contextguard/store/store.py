@@ -21,6 +21,7 @@ from contextguard.store.place import OWNER_NOTE, as_owner, own_store
 from contextguard.store.view import PACKS, View, blobs_of, pack_path, packs_in
 
 MERGE_FAN = 16
+LARGE_PACK = 100_000
 KEPT_DRAFTS = 5
 MIRROR_ANNOUNCEMENT = "A second copy of this history is kept in"
 FORK_NOTICE = (
@@ -228,6 +229,7 @@ class Store:
         try:
             view = self.sync()
             while packs := _due_for_merge(_after_damage(_due_for_merge(view.packs))):
+                packs = _large_one_apart(packs)
                 records = (record for pack in packs for record in pack.records)
                 content = Content(records, blobs_of(packs), [each for pack in packs for each in pack.decisions])
                 origin = Origin(sorted(checksums_of(packs)), packs[0].origin.after)
@@ -246,6 +248,14 @@ def _after_damage(packs: Sequence[Pack]) -> Sequence[Pack]:
         if start and packs[start].name.first > packs[start - 1].name.last + 1:
             break
     return packs[start:]
+
+
+def _large_one_apart(packs: Sequence[Pack]) -> Sequence[Pack]:
+    """A first snapshot often outweighs all that follows. It is compressed again once, alone, and then left be."""
+    first, *others = packs
+    if first.size <= max(LARGE_PACK, sum(pack.size for pack in others)):
+        return packs
+    return others if first.origin.replaces else [first]
 
 
 def _due_for_merge(packs: Sequence[Pack]) -> Sequence[Pack]:

@@ -70,12 +70,17 @@ def test_prune_and_redact_reach_the_remote(folder, target):
 
 
 def test_one_changed_line_sends_little_and_an_unchanged_store_nothing(folder, target):
-    folder.write("MEMORY.md", random.Random(1).randbytes(30_000).hex())
+    folder.write("USER.md", random.Random(1).randbytes(300_000))
+    folder.write("MEMORY.md", random.Random(2).randbytes(12_000).hex())
     save_versions(folder, 1)
-    assert target.add_to(folder).bytes > 30_000 and folder.workspace.push().objects == 0
+    assert target.add_to(folder).bytes > 300_000 and folder.workspace.push().objects == 0
     save_versions(folder, 1)
     assert state(folder)[1:3] == ("behind", 1)
-    assert folder.workspace.push().bytes < 3_000 and state(folder).state == "current"
+    for _ in range(18):  # One of these merges the packs.
+        assert folder.workspace.push().bytes < 10_000 and state(folder).state == "current"
+        save_versions(folder, 1)
+    folder.workspace.push()
+    assert target.restored() == history_of(folder.workspace)
 
 
 def test_the_remote_follows_any_mix_of_snapshots_merges_and_prunes(folder, target, monkeypatch):

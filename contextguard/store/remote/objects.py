@@ -44,16 +44,16 @@ def unseal(key: Key, path: str, sealed: bytes) -> tuple[dict[str, Any], bytes]:
 def for_sending(view: View, place: int) -> tuple[dict[str, Any], bytes, set[str]]:
     """What to say of a pack, its bytes, and the contents in earlier packs that those rely on.
 
-    A small pack's files go as patches to their last versions, so that one changed line costs about one line.
+    A small pack's files and tables go as patches to their last versions, so that one changed line costs about one line.
     """
     pack = view.packs[place]
     locations = [location for _, location in pack.locations()]
     if not place or sum(location.size for location in locations) > MOST_PATCHED_BYTES:
         return {"pack": str(pack.name)}, pack.whole(), set()
-    latest = _latest_versions(view.packs[:place], {location.name for location in locations} - {""})
+    latest = _latest_versions(view.packs[:place], {location.name for location in locations})
     earlier, blobs, patches = set(latest.values()), [], []
     for blob in blobs_of([pack]):
-        if blob.name and (base := latest.get(blob.name)):
+        if base := latest.get(blob.name):
             patch = base.encode() + compress(blob.data, MERGE, base=view.read(base))
             patches.append(digest_of(patch))
             blobs.append(Blob(patches[-1], blob.name, patch))

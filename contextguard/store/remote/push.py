@@ -136,6 +136,8 @@ def _packs_to_send(
     sent, objects = {}, {}
     for place, pack in enumerate(view.packs):
         known = there.get(pack.name.checksum)
+        if not known and pack.name.first == pack.name.last and pack.origin.replaces and not pack.origin.needs:
+            known = there.get(pack.origin.replaces[0])  # It was only compressed again.
         # A patch is no use once a prune has taken its base.
         if not known or not all(
             any(base in earlier for earlier in reversed(view.packs[:place])) for base in known.bases
