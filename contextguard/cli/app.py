@@ -21,7 +21,8 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
         "care": ("prune",),
     },
     "Loss": {
-        "loss": ("detect-loss", "mute", "pin", "trace", "status"),
+        "loss": ("detect-loss", "mute", "pin", "status"),
+        "trace": ("trace",),
         "repair": ("restore", "lint"),
         "review": ("review",),
         "writes": ("pending",),

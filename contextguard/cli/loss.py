@@ -1,4 +1,4 @@
-"""detect-loss, mute, pin, trace, status."""
+"""detect-loss, mute, pin, status."""
 
 from typing import TYPE_CHECKING
 
@@ -19,12 +19,9 @@ from contextguard.documents.loss import of_report, of_status
 
 if TYPE_CHECKING:
     from contextguard.loss.report import LossReport
-    from contextguard.loss.trace import Event
 
 since_option = ref_option("--since", "Start at this snapshot, not at the newest one tagged pre-compaction.")
 all_option = click.option("--all", "everything", is_flag=True, help="Start at the beginning of the history.")
-EVENT_STYLES = {"added": "green", "removed": "red", "changed": "yellow", "moved": "blue"}
-MOST_EVENTS = 40
 
 
 @command("detect-loss", "detect-loss --since 2d\ndetect-loss 3f9c0a71be\ndetect-loss --accept 3f9c0a71be")
@@ -152,44 +149,6 @@ def pin_command(session: Session, text: list[str], delete: bool, as_json: bool) 
     if text:
         return say("No longer pinned: " if delete else "Pinned: ", mask(words))
     return say("\n".join(pins) or "Nothing is pinned.")
-
-
-@command("trace", 'trace "redis port"')
-@click.argument("text", nargs=-1, required=True)
-@click.option("-v", "--verbose", is_flag=True, help=f"List every event, not only the last {MOST_EVENTS}.")
-@json_option
-def trace_command(session: Session, text: list[str], verbose: bool, as_json: bool) -> None:
-    """Show when a fact came, changed and went.
-
-    A line matches if it has all the words of TEXT. For a dreamed fact, its source lines are shown too.
-    """
-    with ui.working("Searching the history"):
-        trace = session.open().trace(" ".join(text))
-    if as_json:
-        return ui.print_json(plain(trace))
-    if not trace.events:
-        return say(f"No version of the memory has a line with {trace.query!r}")
-    events = trace.events if verbose else trace.events[-MOST_EVENTS:]
-    if len(events) < len(trace.events):
-        say((f"... {len(trace.events) - len(events):,} earlier events; --verbose lists them", "dim"))
-    for event in events:
-        _print_event(event)
-    places = ui.some([f"{spot.path}:{spot.line}" for spot in trace.present])
-    return say("\n", ("Now in ", "bold green") if places else ("Not in the memory now", "bold red"), places)
-
-
-def _print_event(event: "Event") -> None:
-    when = f"  {ui.age(event.timestamp)}, {event.reason}" if event.timestamp else ""
-    kind = (event.kind.ljust(8), EVENT_STYLES[event.kind])
-    say(kind, (event.snapshot or "unsaved", "cyan"), (when, "dim"), f"  {event.path}:{event.line}")
-    if event.was and event.kind == "changed":
-        say("    ", (ui.clip(event.was.text, 4), "dim"))
-    say("  → " if event.kind == "changed" else "    ", ui.clip(event.text, 4))
-    if event.was and event.kind == "moved":
-        say((f"    from {event.was.path}:{event.was.line}", "dim"))
-    for source in event.sources:
-        place = f"    dreamed from {source.path}:{source.line}  "
-        say((place, "magenta"), (ui.clip(source.text, len(place)), "dim"))
 
 
 @command("status", "status\nstatus --all")

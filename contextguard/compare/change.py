@@ -36,10 +36,6 @@ def unsettled_lines(old: str, new: str) -> Iterator[tuple[int, str]]:
                 yield number, line
 
 
-def _words(fact: Fact) -> Hashable:
-    return fact.key, bool(fact.struck)
-
-
 class Change:
     """A file that is missing from one side has no facts there. Unless `whole`, sections that stayed are left out."""
 
@@ -54,11 +50,11 @@ class Change:
         self.removed = [fact for facts in self.old_facts.values() for fact in facts]
         self.fresh = [fact for facts in self.new_facts.values() for fact in facts]
         # Each new fact accounts for one old fact only: `Budget: 400` under two projects is two facts.
-        self.stayed = self._pair_off(lambda fact: (fact.path, _words(fact), place_of(fact.block.parent)))
-        self.moved = self._pair_off(lambda fact: (fact.path, _words(fact), place_of(fact.block.parent)[-1:]))
-        self.moved += self._pair_off(lambda fact: (_words(fact), place_of(fact.block.parent)[-1:]))
-        self.moved += self._pair_off(lambda fact: (fact.path, _words(fact)))
-        self.moved += self._pair_off(_words)
+        self.stayed = self._pair_off(lambda fact: (fact.path, fact.wording, place_of(fact.block.parent)))
+        self.moved = self._pair_off(lambda fact: (fact.path, fact.wording, place_of(fact.block.parent)[-1:]))
+        self.moved += self._pair_off(lambda fact: (fact.wording, place_of(fact.block.parent)[-1:]))
+        self.moved += self._pair_off(lambda fact: (fact.path, fact.wording))
+        self.moved += self._pair_off(lambda fact: fact.wording)
         # A line that still stands may be read another way now, as when a fence above it was closed.
         if self.removed:
             lines = Counter(line.strip() for outline, _ in old.values() for line in outline.lines if line)

@@ -55,5 +55,5 @@ class Facts:
     def count(self, term: str) -> int:
         return len(self._holders(term))
 
-    def search(self, terms: Terms, setting: Setting) -> list[Fact]:
-        return [fact for fact, _ in best_places(terms, setting, self._holders, thresholds.CANDIDATES)]
+    def search(self, terms: Terms, setting: Setting, most: int = thresholds.CANDIDATES) -> list[Fact]:
+        return [fact for fact, _ in best_places(terms, setting, self._holders, most)]

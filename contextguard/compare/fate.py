@@ -1,7 +1,7 @@
 """What became of each fact that a change removed: its candidates are weighed here, and `compare` judges the best."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache, partial
 from math import log, log10
 from typing import NamedTuple
@@ -9,16 +9,18 @@ from typing import NamedTuple
 from contextguard.compare import thresholds
 from contextguard.compare.change import Change
 from contextguard.compare.corpus import Corpus, Facts
+from contextguard.compare.descent import Heir, heirs_of
 from contextguard.compare.evidence import Evidence, Searcher
-from contextguard.compare.gaps import lacks_value
 from contextguard.compare.moves import misread
 from contextguard.compare.relation import Relation, compare, unrelated
+from contextguard.compare.replacement import paraphrases, replaced, translations
 from contextguard.compare.sense import reversal
+from contextguard.compare.setting import Terms
 from contextguard.compare.subjects import belongs_to, is_about_another
-from contextguard.compare.update import likeness
-from contextguard.facts.fact import Fact, clauses
-from contextguard.facts.terms import is_number, terms_of, words_of
-from contextguard.facts.worth import is_structure, only_points
+from contextguard.compare.update import successors_of
+from contextguard.facts.fact import Fact
+from contextguard.facts.terms import is_number, terms_of
+from contextguard.facts.worth import is_structure
 from contextguard.tracking import log_date
 
 
@@ -30,8 +32,6 @@ class Fate(NamedTuple):
     is_fresh: bool = False
     # Whether new text on the same subject stands where it stood.
     is_replaced: bool = False
-    # Whether new text may say it in words that no comparison can follow.
-    is_unsure: bool = False
 
 
 def fates(before: Mapping[str, str], after: Mapping[str, str], corpus: Corpus | None = None) -> list[Fate]:
@@ -45,116 +45,130 @@ def fates(before: Mapping[str, str], after: Mapping[str, str], corpus: Corpus | 
 def fates_in(change: Change, corpus: Corpus | None) -> list[Fate]:
     corpus = corpus or Facts(new for _, new in (*change.stayed, *change.moved))
     facts = [fact for fact in change.removed if not is_structure(fact)]
-    found = [Fate(old, relation, new, True) for old, relation, new in misread(change)]
-    return [*(_Judge(change, corpus, facts).fates() if facts else ()), *found]
+    moved = [Fate(old, relation, new, True) for old, relation, new in misread(change)]
+    return [*(_Judge(change, corpus, facts).fates() if facts else ()), *moved]
 
 
 class _Judge:
     def __init__(self, change: Change, corpus: Corpus, facts: list[Fact]) -> None:
         self.facts, self.search = facts, Searcher(change, corpus)
-        self.setting = self.search.setting
-        self.runs = change.replacements()
+        self.setting, self.runs = self.search.setting, change.replacements()
         self.stand_ins = {fact: come for gone, come in self.runs if len(gone) <= 8 and len(come) <= 16 for fact in gone}
+        self.alone = {fact for gone, _ in self.runs if len(gone) <= thresholds.SMALL_EDIT for fact in gone}
         self.crowding = min(max(log10(max(corpus.size, 1) / thresholds.UNCROWDED_LINES), 0), 1)
         self.overwritten = {
             path
             for path, count in Counter(fact.path for fact in facts).items()
-            if log_date(path) and count * 3 > sum(not is_structure(fact) for fact in change.old_facts[path])
+            if log_date(path) and path in change.new_facts and count * 3 > len(change.old_facts[path])
         }
-        # The removed facts that each new one is the best place for, or the word-for-word twin of.
-        self.origins: defaultdict[Fact, list[Fact]] = defaultdict(list)
-        for fact in facts:
-            for best in self._fresh(fact)[:1]:
-                self.origins[best.place].append(fact)
         self.moved = {(new.path, new.line): old for old, new in change.moved}
-        self.successors = self._find_successors(change)
-        self._coverage = cache(self._coverage_of)
+        similar = {fact: [each.place for each in self.search.in_fresh(fact.terms, fact.subject)] for fact in facts}
+        self.successors = successors_of(change, similar, self.stand_ins, self.overwritten, self.setting)
+        # The removed facts that each new one is the best place for.
+        self.origins: defaultdict[Fact, list[Fact]] = defaultdict(list)
+        for fact, places in similar.items():
+            for place in dict.fromkeys([*places[:1], *filter(None, [self.successors.get(fact)])]):
+                self.origins[place].append(fact)
+        kin = {place for places in similar.values() for place in places}
+        rewritten = [
+            place for place in change.fresh if place.path not in self.overwritten and (place in kin or len(kin) < 50)
+        ]
+        self.heirs = heirs_of(facts, rewritten, self.search)
+        self._evidence, self._survival = cache(self._evidence_of), cache(self._survival_of)
 
-    def _fresh(self, fact: Fact) -> list[Evidence]:
-        return self.search.in_fresh(fact.terms, fact.subject)
+    def fates(self) -> list[Fate]:
+        found = {fact: self._fate(position) for position, fact in enumerate(self.facts)}
+        for run, come in self.runs:
+            gone = [each for each in run if each in found]
+            for old, new in paraphrases(gone, [each for each in gone if not found[each].now], come, self.setting):
+                found[old] = Fate(
+                    old, Relation("reworded", "new words stand in its place in a faithful rewrite"), new, True
+                )
+            for old, new in translations(gone, come):
+                found[old] = found[old] if found[old].now else Fate(old, Relation("reworded", "translated"), new, True)
+        lost = {fact: bool(fate.now) for fact, fate in found.items() if fate.relation.kind in ("unrelated", "trimmed")}
+        explained = {fate.now for fate in found.values() if fate.now and fate.fact not in lost}
+        gone = replaced(
+            [run for run in self.runs if run[0][0].path not in self.overwritten], lost, explained, self.setting
+        )
+        return [fate._replace(is_replaced=True) if fact in gone else fate for fact, fate in found.items()]
 
-    def _find_successors(self, change: Change) -> dict[Fact, Fact]:
-        """Each new fact succeeds one old fact at most: the one that it is most like."""
-        labelled: defaultdict[object, list[Fact]] = defaultdict(list)
-        for new in change.fresh:
-            labelled[new.path, new.label].append(new)
-            labelled[new.path, new.label, new.subject].append(new)
-        titles = {(new.path, new.text) for _, new in change.stayed if new.block.children}
-        offers = []
-        for old in self.facts:
-            near = self.stand_ins.get(old, [])
-            namesakes = (
-                labelled[old.path, old.label, old.subject][:8] + labelled[old.path, old.label][:8] if old.label else []
-            )
-            for new in dict.fromkeys([*near, *namesakes, *(each.place for each in self._fresh(old))]):
-                if old.terms <= new.terms:
-                    offers.append((3.0 - len(new.terms - old.terms), old, new))
-                elif old.path in self.overwritten and not (old.label and words_of(old.terms) == words_of(new.terms)):
-                    continue
-                elif _has_same_subject(old, new, titles) and (
-                    score := likeness(old, new, self.setting._replace(in_place=new in near))
-                ):
-                    offers.append((score, old, new))
-        successors: dict[Fact, Fact] = {}
-        taken = set()
-        for _, old, new in sorted(offers, key=lambda offer: -offer[0]):
-            if old not in successors and new not in taken:
-                successors[old] = new
-                taken.add(new)
-                self.origins[new].append(old)
-        return {old: new for old, new in successors.items() if not old.terms <= new.terms}
+    def _evidence_of(self, fact: Fact) -> tuple[Evidence | None, Evidence | None]:
+        """The best place among what the change wrote, and unless that has it all, the best in older text."""
+        places = self.search.in_fresh(fact.terms, fact.subject)
+        fresh = next((each for each in places if not self._is_anothers(fact, each)), None)
+        if fresh and self._found(fact, fresh) == fact.terms:
+            return fresh, None
+        return fresh, next((each for each in self.search.in_old(fact.terms) if not self._is_anothers(fact, each)), None)
 
-    def fates(self) -> Iterator[Fate]:
-        found = {fact: self._fate(place) for place, fact in enumerate(self.facts)}
-        for gone, come in self.runs:
-            yield from self._with_stand_ins([found[fact] for fact in gone if fact in found], come, found)
-
-    def _fate(self, place: int) -> Fate:
-        fact = self.facts[place]
-        fresh = next((each for each in self._fresh(fact) if not self._is_anothers(fact, each)), None)
-        if (successor := self.successors.get(fact)) and not (fresh and fresh.coverage == 1):
+    def _fate(self, position: int) -> Fate:
+        fact = self.facts[position]
+        fresh, old = self._evidence(fact)
+        if (successor := self.successors.get(fact)) and not (
+            fresh and fact.terms <= fresh.place.terms | fresh.place.above
+        ):
             return self._judged(fact, [self.search.look(fact.terms, successor), *filter(None, [fresh])], "successor")
-        evidence = [fresh] if fresh else []
-        if not (fresh and fresh.coverage == 1):
-            evidence += [each for each in self.search.in_old(fact.terms) if not self._is_anothers(fact, each)][:1]
-        if support := [each for each in evidence if each.coverage == 1 or self._margin(place, each) >= 0]:
+        support = [
+            each
+            for each in (fresh, old)
+            if each and (self._found(fact, each) == fact.terms or self._margin(position, each) >= 0)
+        ]
+        if not support and fresh and fresh.place in self.stand_ins.get(fact, ()) and reversal(fact, fresh.place):
+            support = [fresh]
+        if support:
             return self._judged(fact, sorted(support, key=lambda each: -each.coverage), "holder")
-        if fresh and fresh.place in self.stand_ins.get(fact, ()) and reversal(fact, fresh.place):
-            return self._judged(fact, [fresh], "holder")
-        if fresh and self.setting.share(fact.terms, self._with_pieces(fact, fresh.found)) >= thresholds.SAYS_IT + 0.2:
-            return self._judged(fact, [fresh], "holder")
-        left = (new.terms for new in self.stand_ins.get(fact, ()) if new.terms < fact.terms or new.label == fact.label)
-        return Fate(fact, unrelated(fact, found=frozenset[str]().union(*left) if fact.label else frozenset()))
+        left = (new.terms for new in self.stand_ins.get(fact, ()) if fact.label and new.label == fact.label)
+        return Fate(fact, unrelated(fact, found=frozenset[str]().union(*left)))
 
     def _judged(self, fact: Fact, support: list[Evidence], role: str) -> Fate:
-        best = support[0]
+        best, heirs = support[0], self._heirs(fact, support[0].place)
         setting = self.setting._replace(
-            nearby=self._with_pieces(fact, frozenset[str]().union(*(each.found for each in support))),
-            in_place=best.place in self.stand_ins.get(fact, ()) and len(self.facts) < 8,
+            nearby=frozenset[str]().union(
+                *(self._found(fact, each) for each in support), *(heir.taken for heir in heirs)
+            ),
+            new_nearby=frozenset[str]().union(*(heir.new for heir in heirs)),
+            in_place=best.place in self.stand_ins.get(fact, ()) and fact in self.alone,
             is_fresh=best.is_fresh,
             role=role,
-            is_elsewhere=partial(self.search.is_elsewhere, fact),
+            is_elsewhere=partial(self.search.is_elsewhere, fact, self._is_anothers),
         )
         return Fate(fact, compare(fact, best.place, setting), best.place, best.is_fresh)
 
-    def _with_pieces(self, fact: Fact, found: frozenset[str]) -> frozenset[str]:
-        """`found`, and the terms of each clause that the change wrote somewhere else."""
-        parts = clauses(fact.text) if not fact.terms <= found else []
-        for terms in map(terms_of, parts if 1 < len(parts) < 40 else ()):
-            for piece in self.search.in_fresh(terms)[:1] if not terms <= found else ():
-                if piece.coverage >= thresholds.PART_ELSEWHERE and not self._is_anothers(fact, piece):
-                    found |= piece.found
-        return found
+    def _found(self, fact: Fact, evidence: Evidence) -> Terms:
+        """What a place has of a fact, without the words that the lines around it owe to other facts."""
+        if not evidence.is_fresh:
+            return evidence.found
+        near = (
+            each
+            for each in evidence.place.neighbours(thresholds.REACH)
+            if not self._is_anothers(fact, evidence._replace(place=each))
+        )
+        return evidence.found & evidence.place.terms.union(evidence.place.above, *(each.terms for each in near))
+
+    def _heirs(self, fact: Fact, place: Fact) -> list[Heir]:
+        """The clauses that come from a fact: those at its place, and any elsewhere that are mostly its."""
+        heirs = self.heirs.get(fact, ())
+        return [
+            each
+            for each in heirs
+            if each.place is place or each.share * self.search.likeness_to_rewrite >= thresholds.HEIR_ELSEWHERE
+        ]
 
     def _is_anothers(self, fact: Fact, evidence: Evidence) -> bool:
         """Tells a place that says the fact from a false echo: the same words about something else."""
         place = evidence.place
         if evidence.is_fresh:
-            rivals = (rival for rival in self.origins.get(place, ())[:12] if rival is not fact)
-            return any(belongs_to(place, rival, fact) for rival in rivals)
-        if log_date(fact.path) and log_date(place.path) and any(map(is_number, fact.terms - evidence.found)):
-            return True  # Another entry has the same item with another score.
-        if (fact.label and evidence.found <= fact.label < fact.terms) or reversal(fact, place):
+            rivals = (rival for rival in self.origins.get(place, ())[:8] if rival is not fact)
+            is_blank = not place.block.children and is_structure(place) and place.block.kind != "heading"
+            return is_blank or any(belongs_to(place, rival, fact) for rival in rivals)
+        if log_date(fact.path) and log_date(place.path):
+            if any(map(is_number, fact.terms - evidence.found)) or (
+                fact.path != place.path and self.setting.weigh(fact.terms) < thresholds.ANY_DAY
+            ):
+                return True  # Another entry has the same item with another score.
+        if (fact.label and evidence.found <= fact.label < fact.terms) or (
+            evidence.coverage > 0.5 and reversal(fact, place)
+        ):
             return True
         if twin := self.moved.get((place.path, place.line)):
             return is_about_another(fact, twin) and belongs_to(place, twin, fact)
@@ -162,56 +176,38 @@ class _Judge:
             return is_about_another(fact, place) or (evidence.coverage < 1 and place.subject == fact.subject)
         is_named = not fact.subject or not fact.subject.isdisjoint(place.terms | place.above)
         is_nested = fact.block.parent is not None and fact.block.parent.kind == "bullet"
-        is_twin = is_about_another(fact, place) and not log_date(fact.path) and "/" in fact.path
-        return is_twin or not (is_named or self.setting.weigh(fact.terms) >= 2 * (1 + is_nested))
+        is_twin = "/" in fact.path and not log_date(fact.path) and is_about_another(fact, place)
+        return is_twin or not (is_named or self.setting.weigh(fact.terms) >= thresholds.ANY_PLACE * (1 + is_nested))
 
-    def _coverage_of(self, fact: Fact) -> float:
-        fresh = next((each.coverage for each in self._fresh(fact)), 0)
-        if fresh == 1 or fact in self.successors:
+    def _survival_of(self, fact: Fact) -> float:
+        fresh, old = self._evidence(fact)
+        if fact in self.successors:
             return 1
-        return max(fresh, next((each.coverage for each in self.search.in_old(fact.terms)), 0) - thresholds.IF_OLD)
+        return max(self._coverage(fact, fresh) if fresh else 0, old.coverage - thresholds.IF_OLD if old else 0)
+
+    def _coverage(self, fact: Fact, fresh: Evidence) -> float:
+        """What a rewrite has of a fact. New words in the clauses that come from it stand for some of the rest."""
+        heirs, weigh = self._heirs(fact, fresh.place), self.setting.weigh
+        taken: Terms = frozenset[str]().union(*(heir.taken for heir in heirs))
+        have = max(fresh.coverage, self.setting.share(fact.terms, taken | fresh.found & fresh.place.terms))
+        new = sum(min(weigh(heir.new), thresholds.NEW_PER_TAKEN * weigh(heir.taken)) for heir in heirs)
+        return have + thresholds.BY_NEW_WORDS * self.search.likeness_to_rewrite * min(
+            new / (weigh(fact.terms) or 1), 1 - have
+        )
 
     def _margin(self, position: int, evidence: Evidence) -> float:
         """By how much a place clears the bar, given what tells a real match from a chance one."""
         fact, place, setting = self.facts[position], evidence.place, self.setting
         others = [other for other in self.facts[max(position - 3, 0) : position + 4] if other is not fact]
-        neighbours = sum(map(self._coverage, others)) / len(others) - 0.5 if others else 0
         subject = frozenset[str]().union(*map(terms_of, fact.context[-2:])) - fact.terms
-        same_subject = setting.share(subject, place.terms | place.above) - 0.25 if subject else 0
-        length = min(log(setting.weigh(fact.terms) / 4 + 0.1), 1)
-        fit = setting.share(place.terms, fact.terms) - 0.4
-        credit = thresholds.BY_NEIGHBOURS * neighbours + thresholds.BY_SUBJECT * same_subject
-        credit += thresholds.BY_LENGTH * length + thresholds.BY_FIT * fit
-        is_lone = len(self.facts) < thresholds.LONE_FACTS or (fact.path == place.path and fact.path in self.overwritten)
-        bar = thresholds.SAYS_IT + thresholds.IF_CROWDED * self.crowding
-        bar += thresholds.IF_LONE * is_lone if evidence.is_fresh else thresholds.IF_OLD
-        return (
-            evidence.coverage + (min(credit, 0) if is_lone or len(self.facts) < 8 and self.crowding else credit) - bar
-        )
-
-    def _with_stand_ins(self, run: list[Fate], come: list[Fact], found: Mapping[Fact, Fate]) -> Iterator[Fate]:
-        """What stands in the place of a run of facts may be those facts in other words, or may replace them."""
-        come = [new for new in come if not only_points(new) and not is_structure(new)]
-        lost = [fate for fate in run if fate.relation.kind in ("unrelated", "trimmed")]
-        if not lost or not come or run[0].fact.path in self.overwritten:
-            yield from run
-            return
-        setting = self.setting
-        was = frozenset[str]().union(*(fate.fact.terms for fate in lost))
-        now = frozenset[str]().union(*(new.terms for new in come))
-        spare = frozenset(term for term in now if term not in setting.known)
-        missing = setting.weigh(was - now)
-        is_replaced = (
-            setting.share(was, now) >= thresholds.SAME_TOPIC and setting.weigh(spare) >= thresholds.AS_LONG * missing
-        )
-        for fate in run:
-            yield fate._replace(is_replaced=is_replaced and fate in lost)
-
-
-def _has_same_subject(old: Fact, new: Fact, titles: set[tuple[str, str]]) -> bool:
-    """`Budget: 400` under one project is not updated by `Budget: 900` under another."""
-    own, other = words_of(old.subject), words_of(new.subject)
-    is_renamed = not old.context or (old.path, old.context[-1]) not in titles
-    is_titled = new.block.parent is not None and new.block.parent.depth == 1 and new.block.parent.kind == "heading"
-    is_named = not own or not own.isdisjoint(other | new.terms)
-    return (is_named or (is_renamed and (not other or is_titled))) and not is_about_another(old, new)
+        credit = thresholds.BY_NEIGHBOURS * (sum(map(self._survival, others)) / len(others) - 0.5) if others else 0
+        credit += thresholds.BY_SUBJECT * (setting.share(subject, place.terms | place.above) - 0.25) if subject else 0
+        credit += thresholds.BY_LENGTH * min(log(setting.weigh(evidence.found) / 2 + 0.1), 1)
+        if not evidence.is_fresh:
+            return evidence.coverage + credit - thresholds.IN_OLD_TEXT - thresholds.IF_CROWDED_OLD * self.crowding
+        is_lone = len(self.facts) - len(self.successors) < thresholds.LONE_FACTS
+        if is_lone or (fact.path == place.path and fact.path in self.overwritten):
+            return self._coverage(fact, evidence) - thresholds.IN_UNRELATED_TEXT
+        share = max((heir.share for heir in self._heirs(fact, place) if heir.is_first), default=0)
+        credit += thresholds.BY_HEIR * self.search.likeness_to_rewrite * min(2 * share, 1) * (1 - self.crowding)
+        return self._coverage(fact, evidence) + credit - thresholds.SAYS_IT - thresholds.IF_CROWDED * self.crowding

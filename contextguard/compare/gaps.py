@@ -1,12 +1,13 @@
 """The parts that are missing from a fact that mostly survives."""
 
 from collections.abc import Sequence
+from os.path import commonprefix
 
 from contextguard.compare import thresholds
 from contextguard.compare.setting import Setting, Terms
-from contextguard.compare.update import ENTRY_TIME, is_ticked
+from contextguard.compare.update import ENTRY_TIME, is_scrubbed, is_ticked
 from contextguard.facts.credentials import MASK
-from contextguard.facts.details import EXACT_KINDS, Detail, details_of, force_of
+from contextguard.facts.details import Detail, details_of, force_of
 from contextguard.facts.fact import Fact, clauses, phrases
 from contextguard.facts.terms import is_number, terms_of, words_of
 from contextguard.tracking import log_date
@@ -16,17 +17,24 @@ MOST_PARTS, MOST_NAMED, LONGEST_NAMED = 40, 8, 160
 
 def gaps_in(old: Fact, new: Fact, found: Terms, setting: Setting, *, is_update: bool) -> list[Detail | str]:
     """The values and phrases of `old` that are not found, and that no new words of `new` could stand for."""
-    if old.terms <= found or is_ticked(old, new):
+    if old.terms <= found or is_ticked(old, new) or (is_update and is_scrubbed(old, new)):
         return []
     room = _new_words(old, new, setting)
     said = old.terms.difference(old.label, *(each.terms for each in details_of(old.text) if each.kind != "name"))
     if is_update and old.label and room and setting.share(said, found) < 0.5 and len(old.terms) < 12 and said:
         return [part for part in _phrases(old, found, setting) if force_of(part) == "rule"]  # A rolling status.
+    absent = [detail for detail in details_of(old.text) if not detail.terms <= found]
+    # With fewer new values than old ones, those go first to the values whose phrase still stands.
+    is_short = sum(any(map(is_number, each.terms - found)) for each in absent) > sum(map(is_number, room))
+    gone_whole = "\n".join(_phrases(old, found, setting)) if is_short and room else ""
     gaps: list[Detail | str] = [
         detail
-        for detail in details_of(old.text)
-        if _is_missing(detail, old, found, room, setting) and not setting.is_elsewhere(detail.terms)
+        for detail in absent
+        if _is_missing(detail, old, found, words_of(room) if detail.text in gone_whole else room, setting)
+        and not setting.is_elsewhere(detail.terms)
     ]
+    if setting.is_fresh and old.key.startswith(new.key) and (end := _end_of(old, new, found, setting)):
+        return [*gaps, end]
     if not setting.is_fresh:
         return gaps
     parts = _phrases(old, found, setting)
@@ -34,24 +42,46 @@ def gaps_in(old: Fact, new: Fact, found: Terms, setting: Setting, *, is_update: 
     is_copied = setting.share(old.terms - gone, found) >= thresholds.COPIED
     # New words go first to the places where the rest of the fact was reworded.
     spare = setting.weigh(room) - thresholds.ROOM * setting.weigh(old.terms - gone - found)
+    items = [terms_of(each) for each in clauses(old.text)]
+    is_list = (
+        len(items) > 3
+        and sum(each <= new.terms for each in items) >= len(items) - len(parts)
+        and max(map(len, items)) < 4
+    )
+    if is_list and len(parts) * 3 <= len(items) and old.block.kind != "row":
+        return [*gaps, *parts]  # A new item does not stand for one that went.
     if is_copied and spare < thresholds.ROOM * setting.weigh(gone - found):
         return [*gaps, *parts]
     is_dropped = setting.in_place and not force_of(new.text)
     return [*gaps, *(part for part in parts if is_dropped and force_of(part) == "rule")]
 
 
+def _end_of(old: Fact, new: Fact, found: Terms, setting: Setting) -> str:
+    """What was cut from the end of a fact that is otherwise as it was."""
+    end = old.text[len(commonprefix([old.text, new.text])) :].strip(" ,;:(（，）).。")
+    terms = terms_of(end) - new.terms
+    is_gone = (
+        setting.weigh(terms - found) >= thresholds.LIGHTEST_RULE and setting.share(terms, found) < thresholds.PART_GONE
+    )
+    return end if is_gone and not setting.is_elsewhere(terms) else ""
+
+
 def _new_words(old: Fact, new: Fact, setting: Setting) -> Terms:
-    """What the change wrote in those clauses of `new` that do not carry some other fact."""
+    """What the change wrote for this fact: in the clauses that come from it, and in wholly new ones beside those."""
     if not setting.is_fresh:
         return frozenset()
-    own = (
-        terms
-        for terms in map(terms_of, clauses(new.text)[:MOST_PARTS])
-        if not terms.isdisjoint(old.terms) or sum(term in setting.known for term in terms) * 2 <= len(terms)
-    )
-    return frozenset(
-        term for terms in own for term in terms - old.terms if term not in setting.known or is_number(term)
-    )
+    if setting.role != "holder":
+        return setting.new_nearby.union(
+            term for term in new.terms - old.terms if term not in setting.known or is_number(term)
+        )
+    parts = [frozenset[str](), *map(terms_of, clauses(new.text)[:MOST_PARTS]), frozenset[str]()]
+    words = set(setting.new_nearby)
+    for before, terms, after in zip(parts, parts[1:], parts[2:], strict=False):
+        if not terms.isdisjoint(old.terms):
+            words.update(filter(is_number, terms - old.terms))
+        elif not old.terms.isdisjoint(before | after) and not any(term in setting.known for term in words_of(terms)):
+            words |= terms
+    return frozenset(words)
 
 
 def _is_missing(detail: Detail, old: Fact, found: Terms, room: Terms, setting: Setting) -> bool:
@@ -104,7 +134,3 @@ def describe(fact: Fact, gaps: Sequence[Detail | str] | None, found: Terms = fro
         short = text if len(text) <= LONGEST_NAMED else text[: LONGEST_NAMED - 1] + "…"
         named.append(f"{kind}: {short}" if masked == fact.text or text in masked else "credential")
     return tuple(dict.fromkeys(named))
-
-
-def lacks_value(missing: Sequence[str]) -> bool:
-    return any(part.partition(":")[0] in EXACT_KINDS for part in missing)

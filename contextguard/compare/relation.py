@@ -39,7 +39,7 @@ def compare(old: Fact | str, new: Fact | str, setting: Setting = ALONE) -> Relat
         return unrelated(old, "the same is only said of something else")
     if reason := reversal(old, new):
         return Relation("reversed", reason, describe(old, [old.text]))
-    if old.key == new.key:
+    if old.wording == new.wording:
         return Relation("same", "word for word")
     if reason := exchange(old, new):
         return Relation("updated", reason)

@@ -1,15 +1,17 @@
 """Equal words with another meaning: a denial, a strike-through, an opposite, or two things that changed places."""
 
 import re
+from functools import cache
+from itertools import product
 
 from contextguard.compare import thresholds
 from contextguard.facts.details import details_of, force_of
-from contextguard.facts.fact import Fact, clauses, phrases
-from contextguard.facts.terms import is_negated, terms_of
-from contextguard.facts.text import fold, key_of
+from contextguard.facts.fact import Fact, clauses
+from contextguard.facts.terms import is_negated, terms_of, words_of
+from contextguard.facts.text import fold, is_unspaced, key_of
 from contextguard.facts.words import mentions, words
 
-MOST_CLAUSES = 40
+MOST_CLAUSES, MOST_WORDS = 40, 120
 
 
 def is_forbidden(fact: Fact) -> bool:
@@ -26,20 +28,23 @@ def reversal(old: Fact, new: Fact) -> str | None:
         return "no longer under a heading that forbids it"
     if (swapped := _swapped(old, new)) and is_negated(swapped[2]):
         return f"{swapped[0]} and {swapped[1]} changed places"
-    was, now = set(old.key.split()), set(new.key.split())
-    for pair in words("opposites") | {"</>", "≤/≥"} if was != now else ():
-        for one, other in (both := pair.split("/"), both[::-1]):
-            if one in old.key and other not in old.key and old.key.replace(one, other) == new.key:
-                return f"{one} became {other}"
+    for one, other in _opposites() if abs(len(old.key) - len(new.key)) < 8 and len(old.terms ^ new.terms) < 9 else ():
+        if one in old.key and other not in old.key and old.key.replace(one, other) == new.key:
+            return f"{one} became {other}"
     denials = [mentions("negation", fact.text) for fact in (old, new)]
     if not any(denials) or (denials[0] and is_forbidden(new)) or (denials[1] and is_forbidden(old)):
         return None
     return _denial(old, new)
 
 
+@cache
+def _opposites() -> list[tuple[str, ...]]:
+    return [tuple(pair.split("/")[::turn]) for pair in sorted(words("opposites")) for turn in (1, -1)]
+
+
 def _denial(old: Fact, new: Fact) -> str | None:
     """A clause that stands again with nothing new in it, but for a `not` more or less."""
-    idle = terms_of(" ".join(words("rule")))
+    idle = terms_of(" ".join(sorted(words("rule"))))
     others = [
         (terms_of(clause) - idle, mentions("negation", clause) % 2) for clause in clauses(new.text)[:MOST_CLAUSES]
     ]
@@ -56,9 +61,11 @@ def _denial(old: Fact, new: Fact) -> str | None:
 
 
 def exchange(old: Fact, new: Fact) -> str | None:
-    """Why the new fact has other values, though it may have all of the old one's terms."""
-    if not old.terms <= new.terms:
+    """Why the new fact has other values, though it has all of the old one's words and numbers."""
+    if any(term[-1].isalnum() for term in old.terms - new.terms):
         return None
+    if old.terms - new.terms and not words_of(new.terms - old.terms):
+        return "another sign or unit"
     if swapped := _swapped(old, new):
         return f"{swapped[0]} and {swapped[1]} changed places"
     was, now = ({fold(each.text): each.terms for each in details_of(fact.text)} for fact in (old, new))
@@ -71,18 +78,24 @@ def exchange(old: Fact, new: Fact) -> str | None:
 
 def _swapped(old: Fact, new: Fact) -> tuple[str, str, str] | None:
     """Two runs of words that changed places around the words between them. The items of a list may."""
-    was, now = old.key.split(), new.key.split()
-    if len(was) != len(now) or was == now or sorted(was) != sorted(now):
+    if old.key == new.key or len(old.terms ^ new.terms) > 2 + len(old.terms) * (not old.key.isascii()):
+        return None
+    was, now = _units(old.key), _units(new.key)
+    was, now = [word for word in was if word in now], [word for word in now if word in was]
+    if was == now or len(was) > MOST_WORDS or sorted(was) != sorted(now):
         return None
     changed = [place for place, word in enumerate(was) if word != now[place]]
     was, now = was[changed[0] : changed[-1] + 1], now[changed[0] : changed[-1] + 1]
-    for first, last in ((first, last) for first in (1, 2, 3) for last in (1, 2, 3)):
+    for first, last in product((1, 2, 3), repeat=2):
         one, between, other = was[:first], was[first:-last], was[-last:]
-        if between and now == other + between + one:
-            texts = " ".join(one), " ".join(other), " ".join(between)
-            is_one_phrase = any(" ".join(was) in key_of(phrase) for phrase in phrases(old.text))
+        if between and now == other + between + one and words("listing").isdisjoint(between):
+            is_one_clause = any({*was} <= {*_units(key_of(clause))} for clause in clauses(old.text))
             are_values = one[0][0].isdigit() and other[0][0].isdigit() and not all(map(str.isdigit, between))
-            is_listed = not words("listing").isdisjoint(between) and len(between) == 1
-            if not is_listed and (is_one_phrase or are_values or is_negated(texts[2]) and len(between) < 3):
-                return texts
+            if is_one_clause or are_values or is_negated(between[0]):
+                return " ".join(one), " ".join(other), " ".join(between)
     return None
+
+
+def _units(key: str) -> list[str]:
+    """Words, or where a script has no spaces, characters."""
+    return [unit for word in key.split()[: MOST_WORDS + 1] for unit in (word if is_unspaced(word) else [word])]

@@ -24,6 +24,8 @@ class Setting(NamedTuple):
     known: Container[str] = frozenset()
     # Terms of the old fact that stand near the new one.
     nearby: Terms = frozenset()
+    # New words in the clauses that come from the old fact, wherever they are.
+    new_nearby: Terms = frozenset()
     in_place: bool = True
     # Whether the change wrote the new fact. Other text cannot update, trim or reverse a fact; it can only say it too.
     is_fresh: bool = True

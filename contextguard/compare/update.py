@@ -1,16 +1,65 @@
 """Whether a fact is another's successor: the same subject with a newer value."""
 
 import re
+from collections import defaultdict
+from collections.abc import Container, Mapping
 
 from contextguard.compare import thresholds
+from contextguard.compare.change import Change
 from contextguard.compare.setting import Setting
+from contextguard.compare.subjects import is_about_another
+from contextguard.facts.credentials import MASK
 from contextguard.facts.fact import Fact
-from contextguard.facts.terms import is_number, words_of
-from contextguard.facts.worth import is_passing, only_points
+from contextguard.facts.terms import is_number, terms_of, words_of
+from contextguard.facts.worth import is_passing, is_structure, only_points
 from contextguard.tracking import log_date
 
 # When a log entry was written, as in `[09:30] ...`.
 ENTRY_TIME = re.compile(r"\W*+(\d\d?:\d\d)|")
+
+
+def successors_of(
+    change: Change,
+    similar: Mapping[Fact, list[Fact]],
+    stand_ins: Mapping[Fact, list[Fact]],
+    overwritten: Container[str],
+    setting: Setting,
+) -> dict[Fact, Fact]:
+    """Each new fact succeeds one old fact at most: the one that it is most like."""
+    labelled: defaultdict[object, list[Fact]] = defaultdict(list)
+    for new in change.fresh:
+        labelled[new.path, new.label].append(new)
+        labelled[new.path, new.label, new.subject].append(new)
+    titles = {(new.path, new.text) for _, new in change.stayed if new.block.children}
+    offers, settings = [], [setting._replace(in_place=False), setting]
+    for old, places in similar.items():
+        near = stand_ins.get(old, [])
+        namesakes = (
+            labelled[old.path, old.label, old.subject][:4] + labelled[old.path, old.label][:4] if old.label else []
+        )
+        for new in dict.fromkeys([*near, *namesakes, *places]):
+            if old.terms <= new.terms:
+                offers.append((3.0 - len(new.terms - old.terms), old, new))
+            elif old.path in overwritten and not (old.label and words_of(old.terms) == words_of(new.terms)):
+                continue
+            elif (score := likeness(old, new, settings[new in near])) and _has_same_subject(old, new, titles):
+                offers.append((score, old, new))
+    successors: dict[Fact, Fact] = {}
+    taken = set()
+    for _, old, new in sorted(offers, key=lambda offer: -offer[0]):
+        if old not in successors and new not in taken:
+            successors[old] = new
+            taken.add(new)
+    return {old: new for old, new in successors.items() if not old.terms <= new.terms}
+
+
+def _has_same_subject(old: Fact, new: Fact, titles: set[tuple[str, str]]) -> bool:
+    """`Budget: 400` under one project is not updated by `Budget: 900` under another."""
+    own, other = words_of(old.subject), words_of(new.subject)
+    is_renamed = not old.context or (old.path, old.context[-1]) not in titles
+    is_titled = new.block.parent is not None and new.block.parent.depth == 1 and new.block.parent.kind == "heading"
+    is_named = not own or not own.isdisjoint(other | new.terms)
+    return (is_named or (is_renamed and (not other or is_titled))) and not is_about_another(old, new)
 
 
 def likeness(old: Fact, new: Fact, setting: Setting) -> float:
@@ -18,8 +67,10 @@ def likeness(old: Fact, new: Fact, setting: Setting) -> float:
     gone, come = old.terms - new.terms, new.terms - old.terms
     if is_passing(old):
         return float(is_passing(new))
-    if (only_points(new) and not only_points(old)) or not (gone and come or is_ticked(old, new)):
+    if not ((gone and come) or is_ticked(old, new)) or is_structure(new) or (only_points(new) and not only_points(old)):
         return 0
+    if setting.in_place and is_scrubbed(old, new):
+        return 2
     if log_date(old.path) and _occasion(old) != _occasion(new):
         return 0
     old_words, new_words = words_of(old.terms), words_of(new.terms)
@@ -40,6 +91,11 @@ def likeness(old: Fact, new: Fact, setting: Setting) -> float:
         " " in start and start == new.key.rpartition(" ")[0]
     )
     return kept if setting.in_place and is_alike else 0
+
+
+def is_scrubbed(old: Fact, new: Fact) -> bool:
+    """Whether something else, such as a variable's name, stands in the place of a credential, and the rest is there."""
+    return old.masked != old.text and terms_of(old.masked.replace(MASK, " ")) <= new.terms
 
 
 def is_ticked(old: Fact, new: Fact) -> bool:

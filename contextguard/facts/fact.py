@@ -20,6 +20,7 @@ SENTENCE_END = re.compile(
 CLAUSE_END = re.compile(r"[;()（）|；，、。！？—–→·：]|[,.!?:][*_]{0,4}(?:\s|$)|[,:](?=[^\x00-\x7f])|\s-{1,3}>?\s")
 LABEL = re.compile(r"[\W_]*+((?:[^:|=]|(?<=\d):(?=\d\d)){1,60}?)[*_`\s]*+(?::(?!//)(?!(?<=\d:)\d\d)|\||=)")
 CHECKBOX = re.compile(r"\[[ xX]\]\s*")
+RARE_SIGNS = re.compile(r"[¥₽₹₩]|[<>!]=")
 LONGEST_FACT = 600
 PIECE = rf"(?s).{{1,{LONGEST_FACT}}}(?:\s|$)|.{{1,{LONGEST_FACT}}}"
 # In a history, the same fact under the same headings comes up at every step.
@@ -99,6 +100,11 @@ class Fact:
     @lazy
     def label(self) -> frozenset[str]:
         return label_of(self.text)
+
+    @property
+    def wording(self) -> tuple[object, ...]:
+        """Equal for two facts that say the same word for word. `key` leaves out a few signs that count."""
+        return self.key, bool(self.struck), *RARE_SIGNS.findall(self.text)
 
     @property
     def struck(self) -> frozenset[str]:

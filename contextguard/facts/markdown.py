@@ -22,6 +22,7 @@ MARKERS = re.compile(
     r"<!--\s*(?:openclaw|ctxguard|trigger:|importance:|project:)[^>]{0,500}-->|\[score=[^\]]{0,500}\]"
     r"|Source: \S+#L\d+(?:-L\d+)?"
 )
+DREAM_END = "<!-- ctxguard:dream:end -->"
 MANAGED = re.compile(r"<!-- openclaw:dreaming:\w+:(start|end) -->")
 
 
@@ -146,6 +147,9 @@ class Outline:
             self._add("divider", stripped, at, at + 1)
         elif stripped.startswith("<!--") and not MARKERS.sub("", stripped).strip():
             closer = self._find_closer(at, stripped.replace(":start ", ":end ")) if MANAGED.match(stripped) else None
+            if stripped == DREAM_END:  # What an agent appends after it is no part of the dream's section.
+                self._close("bullet", "table", "prose")
+                self._close("heading", from_depth=2)
             self._add("marker", "", at, (closer or at) + 1)
             return (closer or at) + 1
         elif "|" in line and at + 1 < len(self.lines) and TABLE_RULE.match(self.lines[at + 1]):

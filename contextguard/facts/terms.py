@@ -12,11 +12,11 @@ from contextguard.facts.words import mentions, spellings, words
 
 TOKEN = re.compile(
     r"(?P<whole>[0-9]+(?:\.[0-9]+){3,}|[0-9]+\.[0-9]{1,2}\.[0-9]{1,3}\b|(?=[a-z0-9]{6})[a-z]*+(?:[0-9]++[a-z]++){2}[a-z0-9]*"
-    r"|[$€£¥₽%≤≥]|(?<![-=])[<>](?==?[$€£¥]?[0-9]|$))"
+    r"|[$€£¥₽₹₩%≤≥]|(?<![-=])[<>](?=[$€£¥]?[0-9]|$))"
     r"|(?P<clock>(?<![0-9])[0-9]{1,2}[:h][0-5][0-9](?![0-9]))"
     r"|(?P<grouped>[1-9][0-9]{0,2}(?:[,.][0-9]{3})+(?![0-9]))"
     r"|(?P<thousands>[0-9]{1,6}(?:\.[0-9])?)k\b"
-    r"|(?P<number>(?:(?<![^(:=*])-)?\d+(?:[.,][0-9]{1,3}(?![0-9]))?)"
+    r"|(?P<number>(?:(?<![^(:=*≤≥<>~])-)?\d+(?:[.,][0-9]{1,3}(?![0-9]))?)"
     r"|(?P<word>[^\W\d_]+(?:'t)?)"
 )
 TWELVE_HOUR = r"(?i)\b([0-9]{1,2})(?::([0-5][0-9]))? ?([ap])\.?m\b"
@@ -49,7 +49,7 @@ def _word_terms(word: str, *, is_name: bool) -> tuple[str, ...]:
 
 def _spaced_terms(chunk: str) -> Iterator[str]:
     is_name = bool(IDENTIFIER.search(chunk))
-    for match in TOKEN.finditer(fold(chunk).replace("−", "-")):
+    for match in TOKEN.finditer(fold(chunk).replace("−", "-").replace(">=", "≥").replace("<=", "≤")):
         kind = match.lastgroup or 0
         text = match[kind]
         if kind == "word":
@@ -65,8 +65,25 @@ def _spaced_terms(chunk: str) -> Iterator[str]:
             yield digits.lstrip("0")[:LONGEST_TERM] or "0"
 
 
+def _in_digits(match: re.Match[str]) -> str:
+    total = section = digit = 0
+    for letter in match[0].replace("两", "二"):
+        if (power := "十百千万".find(letter) + 1) == 4:
+            total, section, digit = (section + digit) * 10**power, 0, 0
+        elif power:
+            section, digit = section + (digit or 1) * 10**power, 0
+        else:
+            digit = "零一二三四五六七八九".index(letter)
+    return str(total + section + digit)
+
+
+@cache
+def _numerals() -> re.Pattern[str]:
+    return re.compile(f"[零一二两三四五六七八九十百千万]{{1,12}}(?={'|'.join(sorted(words('measures')))})")
+
+
 def _mixed_terms(chunk: str) -> Iterator[str]:
-    for place, piece in enumerate(re.split(UNSPACED_RUN, chunk)):
+    for place, piece in enumerate(re.split(UNSPACED_RUN, _numerals().sub(_in_digits, chunk))):
         if not place % 2:
             yield from _CHUNKS[piece]
         elif not "\u3041" <= piece[0] <= "\u30ff":

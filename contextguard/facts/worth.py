@@ -11,7 +11,7 @@ from contextguard.facts.words import mentions, words
 from contextguard.tracking import is_generated, log_date
 
 # What a template asks to be filled in, as `_(optional)_` does.
-PROMPT = re.compile(r"[-\w* ]{0,40}+:?[* ]*[_*]\([^)]*+\)[_*]")
+PROMPT = re.compile(r"(?:[^:]{1,40}:)?[* ]*[_*]\([^)]*+\)[_*]")
 DONE = ("[x]", "[X]", "~~")
 
 

@@ -15,18 +15,18 @@ from contextguard.store.store import Store
 
 FILE = "index.sqlite"
 # Goes up with any change to the tables, to terms or to verdicts.
-ALGORITHM = 1
+ALGORITHM = 2
 SCHEMA = f"""
 PRAGMA auto_vacuum = FULL;
 BEGIN;
 CREATE TABLE notes(name TEXT PRIMARY KEY, content BLOB);
 CREATE TABLE files(id INTEGER PRIMARY KEY, path BLOB, digest BLOB, lines INTEGER);
 CREATE VIRTUAL TABLE passages USING fts5(terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '.:-$%<>'");
-CREATE TABLE steps(key INTEGER PRIMARY KEY, number INTEGER, before TEXT, after TEXT, level INTEGER, losses INTEGER, content BLOB);
+CREATE TABLE steps(key INTEGER PRIMARY KEY, number INTEGER, before TEXT, after TEXT, size INTEGER, level INTEGER, losses INTEGER, content BLOB);
 CREATE INDEX steps_by_number ON steps(number);
 CREATE INDEX steps_by_level ON steps(level, number, losses);
-CREATE TABLE awaited(cue INTEGER, step INTEGER, finding INTEGER, PRIMARY KEY (cue, step, finding)) WITHOUT ROWID;
-CREATE INDEX awaited_by_step ON awaited(step, finding);
+CREATE TABLE findings(step INTEGER, chunk INTEGER, content BLOB, UNIQUE (step, chunk));
+CREATE TABLE awaited(cue INTEGER, step INTEGER, finding INTEGER, weight INTEGER, PRIMARY KEY (cue, step, finding)) WITHOUT ROWID;
 CREATE TABLE tallies(name INTEGER PRIMARY KEY, count INTEGER);
 CREATE TABLE secrets(value BLOB PRIMARY KEY) WITHOUT ROWID;
 PRAGMA user_version = {ALGORITHM};
@@ -38,15 +38,17 @@ PATIENCE_SECONDS = 2
 
 
 class Index:
-    """Where the file cannot be made, as in a store that is read-only, the index lives in memory."""
+    """With no store, or where the file cannot be made, as in a store that is read-only, the index lives in memory."""
 
-    def __init__(self, store: Store, *, afresh: bool = False) -> None:
-        self._folder, self._saved_at = store.cache.folder, 0.0
-        try:
-            self.database = (None if afresh else self._existing()) or self._create(store)
-        except (OSError, StoreBusy, sqlite3.Error):
-            self.database, self._folder = sqlite3.connect(":memory:", isolation_level=None), ""
-            self.database.executescript(SCHEMA)
+    def __init__(self, store: Store | None, *, afresh: bool = False) -> None:
+        self._folder, self._saved_at = store.cache.folder if store else "", 0.0
+        database = None
+        with suppress(OSError, StoreBusy, sqlite3.Error):
+            database = store and ((None if afresh else self._existing()) or self._create(store))
+        if not database:
+            database, self._folder = sqlite3.connect(":memory:", isolation_level=None), ""
+            database.executescript(SCHEMA)
+        self.database = database
 
     def _connect(self) -> sqlite3.Connection:
         database = sqlite3.connect(f"{self._folder}/{FILE}", timeout=60, isolation_level=None)

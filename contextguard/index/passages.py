@@ -118,7 +118,7 @@ class IndexedCorpus:
         return self._passages.size
 
     def count(self, term: str) -> int:
-        return len(self._rows(term)) if _is_indexed(term) else thresholds.CHARACTER_COUNT
+        return len(self._rows(term)) if _is_indexed(term) else self.size // thresholds.CHARACTER_RARITY
 
     def search(self, terms: Terms, setting: Setting) -> list[Fact]:
         indexed = frozenset(filter(_is_indexed, terms))

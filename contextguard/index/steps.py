@@ -1,13 +1,14 @@
 """The examined changes of a history, and what later changes need to know of them."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 from zlib import adler32, crc32
 
 from contextguard.index.database import Index, packed, unpacked
 
-MOST_PARAMETERS = 900
+MOST_PARAMETERS, CHUNK = 900, 32
+# A finding may be put right once the weights of its cues add up to this.
+ENOUGH = 6
 
 
 def _hashed(text: str) -> int:
@@ -22,35 +23,52 @@ class Steps:
         self._run, self._run_many = index.database.execute, index.database.executemany
 
     def clear(self) -> None:
-        for table in ("steps", "awaited", "tallies", "secrets"):
+        for table in ("steps", "findings", "awaited", "tallies", "secrets"):
             self._run(f"DELETE FROM {table}")
 
-    def newest(self) -> tuple[int, str] | None:
-        row: tuple[int, str] | None = self._run(
-            "SELECT number, after FROM steps ORDER BY number DESC LIMIT 1"
+    def newest(self) -> tuple[int, str, int] | None:
+        row: tuple[int, str, int] | None = self._run(
+            "SELECT number, after, size FROM steps ORDER BY number DESC LIMIT 1"
         ).fetchone()
         return row
 
-    def keep_only(self, numbers: Mapping[tuple[str, str], int]) -> set[int]:
-        """Drop the steps that do not lie between these pairs of snapshots, and renumber the others."""
+    def keep_only(self, numbers: Mapping[tuple[str, str, int], int]) -> set[int]:
+        """Drop the steps that do not lie between these snapshots, the later of this size, and renumber the others."""
         rows = [
-            (numbers.get((before, after)), key)
-            for key, before, after in self._run("SELECT key, before, after FROM steps")
+            (numbers.get(tuple(pair)), key) for key, *pair in self._run("SELECT key, before, after, size FROM steps")
         ]
         self._run_many("UPDATE steps SET number = ? WHERE key = ?", rows)
-        self._run("DELETE FROM awaited WHERE step IN (SELECT key FROM steps WHERE number IS NULL)")
+        for table in ("findings", "awaited"):
+            self._run(f"DELETE FROM {table} WHERE step IN (SELECT key FROM steps WHERE number IS NULL)")
         self._run("DELETE FROM steps WHERE number IS NULL")
         return {number for number, _ in rows if number}
 
-    def add(self, number: int, before: str, after: str) -> int:
+    def add(self, number: int, before: str, after: str, size: int) -> int:
         return (
-            self._run("INSERT INTO steps(number, before, after) VALUES (?, ?, ?)", (number, before, after)).lastrowid
+            self._run(
+                "INSERT INTO steps(number, before, after, size) VALUES (?, ?, ?, ?)", (number, before, after, size)
+            ).lastrowid
             or 0
         )
 
     def put(self, key: int, content: Any, level: int | None, losses: int) -> None:
         self._run(
             "UPDATE steps SET content = ?, level = ?, losses = ? WHERE key = ?", (packed(content), level, losses, key)
+        )
+
+    def add_findings(self, key: int, findings: Sequence[Any]) -> None:
+        """They never change. They are kept in chunks, so that one can be read without all the others."""
+        chunks = ((key, at // CHUNK, packed(findings[at : at + CHUNK])) for at in range(0, len(findings), CHUNK))
+        self._run_many("INSERT INTO findings VALUES (?, ?, ?)", chunks)
+
+    def findings(self, key: int) -> list[Any]:
+        rows = self._run("SELECT content FROM findings WHERE step = ? ORDER BY chunk", (key,))
+        return [finding for (content,) in rows for finding in unpacked(content)]
+
+    def findings_near(self, key: int, position: int) -> dict[int, Any]:
+        query = "SELECT content FROM findings WHERE step = ? AND chunk = ?"
+        return dict(
+            enumerate(unpacked(self._run(query, (key, position // CHUNK)).fetchone()[0]), position // CHUNK * CHUNK)
         )
 
     def select(self, condition: str, *values: object) -> Iterator[tuple[int, int, Any]]:
@@ -69,22 +87,19 @@ class Steps:
         query = "SELECT level, count(*), sum(losses) FROM steps WHERE level >= 0 AND number <= ? GROUP BY level"
         return {level: (count, losses) for level, count, losses in self._run(query, (last,))}
 
-    def wait_for(self, key: int, cues: Iterable[tuple[str, int]]) -> None:
-        """Each cue is something whose appearance may mean that the finding at that position is put right."""
-        self._run_many("INSERT OR IGNORE INTO awaited VALUES (?, ?, ?)", ((_hashed(cue), key, at) for cue, at in cues))
+    def wait_for(self, key: int, cues: Iterable[tuple[str, int, int]]) -> None:
+        """Each cue, with a finding's position and a weight, is something whose appearance may put that finding right."""
+        rows = sorted((_hashed(cue), key, at, weight) for cue, at, weight in cues)
+        self._run_many("INSERT OR IGNORE INTO awaited VALUES (?, ?, ?, ?)", rows)
 
-    def stop_waiting(self, key: int, positions: Iterable[int]) -> None:
-        self._run_many("DELETE FROM awaited WHERE step = ? AND finding = ?", ((key, at) for at in positions))
-
-    def awaiting(self, cues: Collection[str]) -> Counter[tuple[int, int]]:
-        """How many of the cues each (step, position) waits for."""
-        hashes, found = list(map(_hashed, cues)), Counter[tuple[int, int]]()
+    def awaiting(self, cues: Collection[str], most: int = -1) -> Iterator[tuple[int, int]]:
+        """The step and position of each finding that has enough of the cues, the likeliest and newest first."""
+        hashes = list(map(_hashed, cues))
         for start in range(0, len(hashes), MOST_PARAMETERS):
             some = hashes[start : start + MOST_PARAMETERS]
-            found.update(
-                self._run(f"SELECT step, finding FROM awaited WHERE cue IN ({','.join('?' * len(some))})", some)
-            )
-        return found
+            query = f"""SELECT step, finding FROM awaited WHERE cue IN ({",".join("?" * len(some))}) GROUP BY 1, 2
+                HAVING sum(weight) >= {ENOUGH} ORDER BY sum(weight) DESC, step DESC LIMIT {most}"""
+            yield from self._run(query, some).fetchall()
 
     def is_waiting(self) -> bool:
         return bool(self._run("SELECT 1 FROM awaited LIMIT 1").fetchone())

@@ -23,14 +23,20 @@ TIMES_REPLACED, SHARE_REPLACED = 2, 0.3
 @lru_cache(maxsize=1 << 13)
 def is_rolling(path: str) -> bool:
     """Whether a file's name says that it is a report, a backup or a board. What only such a file has is not kept."""
-    folder, _, name = path.rpartition("/")
-    if is_generated(path) or mentions("copies", re.sub(r"[\W_]", " ", path if folder else "")):
+    if is_generated(path) or ("/" in path and leans_to_passing(path)):
         return True
-    return bool(folder) and not log_date(path) and _leans_to_passing(re.sub(r"[\W_]", " ", name))
+    return "/" in path and bool(_names_copies(path.rpartition("/")[0]) or (not log_date(path) and _names_copies(path)))
 
 
-def _leans_to_passing(name: str) -> bool:
-    return bool(mentions("passing", name)) and not mentions("lasting", name)
+@lru_cache(maxsize=1 << 10)
+def _names_copies(path: str) -> int:
+    return mentions("copies", re.sub(r"[\W_]", " ", path))
+
+
+@lru_cache(maxsize=1 << 10)
+def leans_to_passing(path: str) -> bool:
+    name = re.sub(r"[\W_]", " ", path.rpartition("/")[2])
+    return not log_date(path) and bool(mentions("passing", name)) and not mentions("lasting", name)
 
 
 @cache

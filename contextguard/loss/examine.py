@@ -13,7 +13,7 @@ from contextguard.facts.text import read_text, read_versions, split_lines
 from contextguard.history.repository import Repository
 from contextguard.history.table import Table, changes_between
 from contextguard.index.database import Index
-from contextguard.index.steps import Steps
+from contextguard.index.steps import ENOUGH, Steps
 from contextguard.loss.damage import damage_in, undamaged
 from contextguard.loss.findings import FileChange, Finding, Spot, Step, decode_finding, finding_id
 from contextguard.loss.hidden import Cuts, cuts_in, newly_hidden
@@ -41,7 +41,7 @@ class Examined(NamedTuple):
     after: dict[str, str]
     cuts: tuple[Cuts, Cuts]
     # By a finding's id: what will put it right, and what release 0.1.0 may have called it.
-    cues: dict[str, list[str]]
+    cues: dict[str, dict[str, int]]
     old_ids: dict[str, str]
     # The files and sections that it replaced.
     replaced: set[str]
@@ -85,8 +85,9 @@ class Examiner:
         found.step.findings.extend(self._new_damage(old, new, paths))
         if self._host.limits and any(map(self._loads, paths)):
             found = self._examine_limits(found, old, new, pinned)
-        for text in (texts[path] for texts in (found.before, found.after) for path in found.step.files.keys() & texts):
-            found.secrets.update(*(_secrets_in_section(each.text) for each in sections_of(text)))
+        for path in found.step.files:
+            sides = ({each.text for each in sections_of(texts.get(path, ""))} for texts in (found.before, found.after))
+            found.secrets.update(*map(_secrets_in_section, next(sides) ^ next(sides)))
         size = self._passages.size if self._passages and found.step.files else 0
         return found._replace(step=found.step._replace(workspace_facts=size))
 
@@ -112,21 +113,36 @@ class Examiner:
             found.step.new_instructions.extend(Spot(path, number, mask(line, secrets)) for number, line in added)
 
     def _examine_facts(self, found: Examined, old: Table, new: Table, saved: Table, pinned: set[str]) -> None:
-        from contextguard.loss.whole_files import judge_whole_files
+        from contextguard.compare.corpus import Facts
+        from contextguard.loss.boards import is_rolling
+        from contextguard.loss.whole_files import judge_whole_files, pointed_to
 
         whole = judge_whole_files(self._repository, found.before, found.after, old, new, pinned)
         found.step.findings.extend(whole)
         rest = sorted(found.step.files.keys() - {finding.path for finding in whole})
         judged = {finding.now.path for finding in whole if finding.now}
-        parts = _parts(rest, found.before, {path: text for path, text in found.after.items() if path not in judged})
+        written = {path: text for path, text in found.after.items() if path not in judged}
+        parts = _parts(
+            rest,
+            found.before,
+            written
+            | pointed_to(
+                self._repository,
+                {path: found.before[path] for path in rest},
+                {path: written[path] for path in rest if path in written},
+            ),
+        )
+        is_huge = sum(len(found.before[path]) for path in rest) > PART_BYTES
         for before, after, group in parts:
-            # Only a change in several parts is slow enough to be worth keeping half done.
+            # Only a huge change is slow enough to be worth keeping half done.
             name = "part " + digest_of(
-                to_json([(path, old[path].digest) for path in before] + [new[path].digest for path in after])
+                to_json([(path, old[path].digest) for path in before] + [new.get(path) for path in after])
             )
-            if not (parts[1:] and (done := self._index.note(name))):
-                done = self._judge(before, after, self.corpus(saved, new), pinned)
-                if parts[1:]:
+            if not (is_huge and (done := self._index.note(name))):
+                done = self._judge(
+                    before, after, Facts(()) if all(map(is_rolling, group)) else self.corpus(saved, new), pinned
+                )
+                if is_huge:
                     self._index.set_note(name, done)
                     self._index.checkpoint()
             findings = (each if isinstance(each, Finding) else decode_finding(each) for each in done[0])
@@ -134,12 +150,12 @@ class Examiner:
             found.cues.update(done[1])
             found.old_ids.update(done[2])
             found.replaced.update(done[3])
-        if parts[1:]:
+        if is_huge:
             self._index.drop_notes("part ")
 
     def _judge(
         self, before: dict[str, str], after: dict[str, str], corpus: "Corpus", pinned: set[str]
-    ) -> tuple[list[Finding], dict[str, list[str]], dict[str, str], list[str]]:
+    ) -> tuple[list[Finding], dict[str, dict[str, int]], dict[str, str], list[str]]:
         from contextguard.compare.change import Change
         from contextguard.compare.fate import fates_in
         from contextguard.loss.boards import Boards
@@ -202,7 +218,7 @@ class Examiner:
         if any(cut.keys() - cuts[0].get(path, ()) for path, cut in cuts[1].items()):
             for finding, line in newly_hidden(self._host, pinned, before, after, cuts):
                 found.step.findings.append(finding)
-                found.cues[finding.id] = [f"hidden {finding.path} {line}"]
+                found.cues[finding.id] = {f"hidden {finding.path} {line}": ENOUGH}
         return found._replace(cuts=cuts)
 
 
@@ -210,17 +226,20 @@ def fingerprint_of(path: str, old: bytes | None, new: bytes | None) -> str:
     return f"{crc32(path.encode('utf-8', 'replace') + (old or b'')):08x}{crc32(new or b''):08x}"
 
 
-def _parts(losing: Iterable[str], before: Texts, after: Texts) -> list[tuple[Texts, Texts, list[str]]]:
+def _parts(losing: list[str], before: Texts, after: Texts) -> list[tuple[Texts, Texts, list[str]]]:
     """The files that lost lines, in groups that are quick to judge, each with the files that their facts may be in."""
     from contextguard.loss.boards import is_rolling
 
     groups, size = [list[str]()], 0
-    for path in losing:
+    for path in (path for path in losing if not is_rolling(path)):
         if size > PART_BYTES:
             groups, size = [*groups, []], 0
         groups[-1].append(path)
         size += len(before[path])
-    parts = []
+    parts = [
+        ({path: before[path]}, {path: after[path]} if path in after else {}, [path])
+        for path in filter(is_rolling, losing)
+    ]
     for group in filter(None, groups):
         others = {path for path in after.keys() - group if not is_rolling(path)}
         if groups[1:] or sum(len(after[path]) - len(before.get(path, "")) for path in others) > PART_BYTES:

@@ -1,5 +1,6 @@
 """What the loss detector records about each change."""
 
+import re
 from collections.abc import Hashable
 from typing import Any, Literal, NamedTuple
 
@@ -72,6 +73,30 @@ def gravity(finding: Finding) -> tuple[object, ...]:
         finding.path,
         finding.line,
     )
+
+
+def masked(findings: list[Finding], secrets: frozenset[str]) -> list[Finding]:
+    """The findings without these values. A missing part that was a piece of one is only called a credential."""
+    if not secrets or not findings:
+        return findings
+    from contextguard.facts.credentials import MASK
+
+    known = re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))))
+
+    def without(each: Finding) -> Finding:
+        text, now = known.sub(MASK, each.text), each.now and each.now._replace(text=known.sub(MASK, each.now.text))
+        missing = (
+            part if text == each.text or part.partition(": ")[2] in text else "credential" for part in each.missing
+        )
+        context = tuple(known.sub(MASK, title) for title in each.context)
+        return each._replace(text=text, missing=tuple(dict.fromkeys(missing)), now=now, context=context)
+
+    return [
+        without(each)
+        if known.search("\n".join((each.text, *each.context, each.now.text if each.now else "")))
+        else each
+        for each in findings
+    ]
 
 
 class FileChange(NamedTuple):

@@ -72,9 +72,9 @@ class Teller:
         heard = [each for each in findings if each.lasting and not self._standing.is_muted(each)]
         shares = self._shares(step, (each for each in heard if each.verdict in ("lost", "demoted")))
         wiped = [path for path, share in shares.items() if self._is_wiped(step, path, share)]
-        allowed = {path for path, file in step.files.items() if file.fingerprint in self._standing.allowed}.difference(
-            wiped
-        )
+        allowed = {
+            path for path, file in step.files.items() if (step.before, file.fingerprint) in self._standing.allowed
+        }.difference(wiped)
         heard = [each for each in heard if each.pinned or each.path not in allowed]
         lost = self._shares(step, (each for each in heard if each.verdict == "lost"))
         thin = {path for path, share in lost.items() if 100 * (1 - share) < self._threshold}

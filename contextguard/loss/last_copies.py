@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cache
+from itertools import islice
 
 from contextguard.loss.findings import Finding, Step
 from contextguard.loss.ledger import Ledger
@@ -33,17 +35,10 @@ def last_copies(ledger: Ledger) -> dict[str, str]:
             )
         else:
             counts[step.before] += 1
-    for step in ledger.steps(condition="level IS NULL"):
-        moved_out = (
-            each
-            for each in step.findings
-            if each.kind == "file" and each.now and each.now.path not in ledger.present.table
-        )
-        reasons |= {
-            step.before: f"the last saved copy of {each.path}"
-            for each in moved_out
-            if each.now and not ledger.repository.tracker.tracks(each.now.path)
-        }
+    tracks = cache(ledger.repository.tracker.tracks)
+    for step in ledger.steps():
+        moved_out = (each.now.path for each in step.findings if each.now and not tracks(each.now.path))
+        reasons |= {step.before: f"the last saved copy of what is now in {path}" for path in islice(moved_out, 1)}
     return reasons | {
         snapshot: f"the last copy of {count} open loss{'es' * (count > 1)}" for snapshot, count in counts.items()
     }

@@ -1,11 +1,11 @@
 """Every change in a history with its findings. The index keeps them, so each change is examined once."""
 
-import re
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache, partial
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from contextguard import __version__
 from contextguard.errors import BadInput
@@ -14,8 +14,8 @@ from contextguard.history.records import Snapshot
 from contextguard.history.repository import Present, Repository
 from contextguard.history.table import Table, changes_between
 from contextguard.index.database import Index
-from contextguard.index.steps import Steps
-from contextguard.loss.findings import Finding, Spot, Step, decode_step, finding_id
+from contextguard.index.steps import ENOUGH, Steps
+from contextguard.loss.findings import Finding, Step, decode_finding, decode_step, finding_id, masked
 from contextguard.loss.incidents import Incident, Teller, incident_id
 from contextguard.loss.standing import Standing
 from contextguard.progress import report_progress
@@ -78,10 +78,8 @@ class Ledger:
         return self._examiner
 
     def _load(self, condition: str, *values: object) -> Iterator[tuple[int, Step]]:
-        return (
-            (key, decode_step(fields)._replace(number=number))
-            for key, number, fields in self._steps.select(condition, *values)
-        )
+        for key, number, fields in self._steps.select(condition, *values):
+            yield key, decode_step([fields[0], self._steps.findings(key), *fields[2:]])._replace(number=number)
 
     def _filing(self, step: Step) -> tuple[int | None, int]:
         """The level of a step, and how many losses it has open."""
@@ -91,13 +89,13 @@ class Ledger:
         return level, sum(each.is_loss for each in incident.findings)
 
     def _save(self, key: int, step: Step) -> None:
-        self._steps.put(key, step, *self._filing(step))
+        self._steps.put(key, step._replace(findings=[]), *self._filing(step))
 
     def _catch_up(self) -> None:
         timeline, newest, snapshots = self.present.timeline, self._steps.newest(), list[Snapshot]()
         for snapshot in timeline.newest_first():
             snapshots.append(snapshot)
-            if is_found := (snapshot.number, snapshot.id) == newest:
+            if is_found := (snapshot.number, snapshot.id, snapshot.size) == newest:
                 break
         timeline.require_whole()
         snapshots.reverse()
@@ -105,7 +103,7 @@ class Ledger:
         known = (
             set()
             if not newest or (snapshots and is_found)
-            else self._steps.keep_only({(one.id, two.id): two.number for one, two in pairwise(snapshots)})
+            else self._steps.keep_only({(one.id, two.id, two.size): two.number for one, two in pairwise(snapshots)})
         )
         old_accepts = {id_: snapshot.number for snapshot in snapshots for id_ in snapshot.accepted}
         versions = timeline.steps(snapshots if snapshots[1:] else [])
@@ -129,8 +127,10 @@ class Ledger:
             for _, step in self._load("key = ?", key):
                 self._save(key, step._replace(closed=(*step.closed, *((at, after.id) for at in positions))))
                 self._steps.tally(step.findings[at].id for at in positions if step.findings[at].alerts)
-                self._steps.stop_waiting(key, positions)
-        key, step = self._steps.add(after.number, before.id, after.id), self._placed(found.step, before, after)
+        key, step = (
+            self._steps.add(after.number, before.id, after.id, after.size),
+            self._placed(found.step, before, after),
+        )
         if old_accepts:
             names = (
                 (
@@ -149,22 +149,32 @@ class Ledger:
             )
         if not step.is_empty:
             self._save(key, step)
+            self._steps.add_findings(key, step.findings)
             waiting = ((at, each) for at, each in enumerate(step.findings) if each.can_be_open)
-            self._steps.wait_for(
-                key, ((cue, at) for at, each in waiting for cue in found.cues.get(each.id, [f"file {each.path}"]))
+            cues = (
+                (cue, at, weight)
+                for at, each in waiting
+                for cue, weight in found.cues.get(each.id, {f"file {each.path}": ENOUGH}).items()
             )
+            self._steps.wait_for(key, cues)
             self._steps.tally(found.replaced)
             self._steps.add_secrets(found.secrets)
 
     def _closes(self, found: "Examined", old: Table, new: Table, number: int) -> dict[int, list[int]]:
         from contextguard.loss.returns import put_right
 
-        loaded: dict[int, Step | None] = {}
+        closed: dict[int, set[int] | None] = {}
+        loaded: dict[int, dict[int, Any]] = defaultdict(dict)
 
         def finding_at(key: int, at: int) -> Finding | None:
-            if key not in loaded:
-                loaded[key] = next((step for _, step in self._load("key = ? AND number < ?", key, number)), None)
-            return step.findings[at] if (step := loaded[key]) else None
+            if key not in closed:
+                rows = self._steps.select("key = ? AND number < ?", key, number)
+                closed[key] = next(({at for at, _ in fields[-1]} for _, _, fields in rows), None)
+            if (done := closed[key]) is None or at in done:
+                return None
+            if at not in loaded[key]:
+                loaded[key] |= self._steps.findings_near(key, at)
+            return decode_finding(list(loaded[key][at]))
 
         closes: dict[int, list[int]] = {}
         for key, at in sorted(set(put_right(self.repository, self.examiner, self._steps, found, old, new, finding_at))):
@@ -260,26 +270,12 @@ class Ledger:
         return totals
 
     @cached_property
-    def _secrets(self) -> frozenset[str]:
+    def secrets(self) -> frozenset[str]:
         return self._steps.secrets().union(self._unsaved_secrets)
 
-    def masked(self, findings: list[Finding], more: Iterable[str] = ()) -> list[Finding]:
+    def masked(self, findings: list[Finding]) -> list[Finding]:
         """A value that was a secret in any change is masked in all of them."""
-        if not findings or not (secrets := self._secrets.union(more)):
-            return findings
-        mask = _masker(secrets)
-        return [
-            each._replace(
-                text=mask(each.text),
-                missing=tuple(
-                    part if mask(each.text) == each.text or part.partition(": ")[2] in mask(each.text) else "credential"
-                    for part in each.missing
-                ),
-                now=each.now and Spot(each.now.path, each.now.line, mask(each.now.text)),
-                context=tuple(map(mask, each.context)),
-            )
-            for each in findings
-        ]
+        return masked(findings, self.secrets)
 
     def choose(self, ids: Sequence[str]) -> list[Finding]:
         return [finding for _, findings in self.chosen_by_change(ids) for finding in findings]
@@ -323,13 +319,6 @@ class Ledger:
                     hint="`ctxguard detect-loss --all` shows the ids.",
                 )
         return chosen
-
-
-@lru_cache(maxsize=2)
-def _masker(secrets: frozenset[str]) -> Callable[[str], str]:
-    from contextguard.facts.credentials import MASK
-
-    return partial(re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True)))).sub, MASK)
 
 
 def _as_settled(step: Step, losses: set[tuple[str, int]]) -> Step:

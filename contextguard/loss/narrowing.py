@@ -37,7 +37,11 @@ def examine_settings(
     before, after = in_force(timeline := repository.timeline(), read(old, SETTINGS_FILE)), read(new, SETTINGS_FILE)
     after = after if in_force(timeline, after) == after else before
     tracker = repository.tracker_for(settings_in(after))
-    dropped = [path for path in old.keys() - new.keys() if not tracker.tracks(path)]
+    dropped = [
+        path
+        for path in old.keys() - new.keys()
+        if not tracker.tracks(path) and (after or not repository.tracker.tracks(path))
+    ]
     return list(_narrowings(before, after, dropped)), set(settings_in(before).pinned)
 
 

@@ -5,32 +5,40 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from contextguard.config import SETTINGS_FILE
+from contextguard.facts.text import key_of
 from contextguard.history.repository import Repository
 from contextguard.history.table import Table
-from contextguard.index.steps import Steps
+from contextguard.index.steps import ENOUGH, Steps
 from contextguard.loss.examine import INDEX_FILES, Examined, Examiner
 from contextguard.loss.findings import Finding
+from contextguard.tracking import log_date
 
 if TYPE_CHECKING:
     from contextguard.facts.fact import Fact
 
-RAREST, MOST_PER_LINE = 3, 50
+RAREST, MOST_PER_LINE, MOST_ALIKE = 4, 10, 200
 
 
-def cues_of(finding: Finding, count: Callable[[str], int]) -> list[str]:
-    """A line that has two of a fact's cues may be that fact. Where one is enough, it is there twice."""
-    from contextguard.facts.fact import label_of
+def cues_of(finding: Finding, count: Callable[[str], int]) -> dict[str, int]:
+    """A line may be the fact if it has its very words, its label, or all but one of its rarest terms."""
     from contextguard.facts.terms import terms_of, words_of
 
-    terms = terms_of(finding.text)
-    rarest = sorted(terms, key=lambda term: (term not in words_of(terms), -min(len(term), 2), count(term), term))[
-        :RAREST
-    ]
-    return [*rarest, *(f"only {term}" for term in rarest if len(rarest) < RAREST), *_label_cues(label_of(finding.text))]
+    terms = terms_of(finding.text) if finding.lasting else frozenset()
+    rarest = sorted(terms, key=lambda term: (term not in words_of(terms), len(term) < 2, count(term), term))[:RAREST]
+    weight = ENOUGH // max(len(rarest) - 1, min(len(rarest), 2), 1)
+    sure = [_words_cue(finding.path, finding.text), *_label_cue(finding.path, finding.text if finding.lasting else "")]
+    return dict.fromkeys(rarest, weight) | dict.fromkeys(sure, ENOUGH)
 
 
-def _label_cues(label: frozenset[str]) -> list[str]:
-    return [f"{kind} {' '.join(sorted(label))}" for kind in ("label", "key") if label]
+def _words_cue(path: str, text: str) -> str:
+    return f"words {path} {key_of(text)}"
+
+
+def _label_cue(path: str, text: str) -> list[str]:
+    from contextguard.facts.fact import label_of
+
+    label = () if log_date(path) else label_of(text)
+    return [f"label {path} {sorted(label)}"] * bool(label)
 
 
 def put_right(
@@ -79,25 +87,29 @@ def _is_file_right(repository: Repository, examiner: Examiner, finding: Finding,
 def _arrivals(steps: Steps, found: Examined) -> dict[tuple[int, int], list["Fact"]]:
     """For each awaited finding, the facts that the change wrote or re-homed and that have its cues."""
     from contextguard.compare.change import unsettled_lines
-    from contextguard.facts.fact import facts_at, label_of
+    from contextguard.facts.credentials import mask
+    from contextguard.facts.fact import facts_at, sentences
     from contextguard.facts.markdown import without_bullet
     from contextguard.facts.terms import terms_of
 
     arrivals: defaultdict[tuple[int, int], list[Fact]] = defaultdict(list)
     for path, text in found.after.items():
+        same: defaultdict[str, list[int]] = defaultdict(list)
         for number, line in unsettled_lines(found.before.get(path, ""), text):
-            terms = terms_of(line := without_bullet(line))
-            cues = [*terms, *(f"only {term}" for term in terms if len(terms) < 8), *_label_cues(label_of(line))]
-            likely = [(-hits, -step, at) for (step, at), hits in steps.awaiting(cues).items() if hits > 1]
-            for _, step, at in sorted(likely)[:MOST_PER_LINE]:
-                arrivals[-step, at] += facts_at(path, text, number)
+            said = mask(without_bullet(line))
+            for each in {said, *sentences(said)}:
+                same[_words_cue(path, each)].append(number)
+            for place in steps.awaiting([*terms_of(said), *_label_cue(path, said)], MOST_PER_LINE):
+                arrivals[place] += facts_at(path, text, number)
+        for cue, numbers in same.items():
+            for place in steps.awaiting([cue]):
+                arrivals[place] += (fact for number in numbers[:MOST_ALIKE] for fact in facts_at(path, text, number))
     return arrivals
 
 
 def _is_back(repository: Repository, finding: Finding, fact: "Fact") -> bool:
     from contextguard.compare.relation import brings_back
     from contextguard.facts.fact import as_fact
-    from contextguard.facts.text import key_of
     from contextguard.loss.boards import is_rolling
 
     loads, is_at_home = repository.host.loads, fact.path == finding.path

@@ -43,7 +43,7 @@ class Standing:
     def __init__(self, decisions: Iterable[Decision]) -> None:
         # The accepted lines, by snapshot and key.
         self.accepted: dict[tuple[str | None, str], set[int]] = {}
-        self.allowed: set[str] = set()
+        self.allowed: set[tuple[str | None, str]] = set()
         self.mutes: list[Mute] = []
         self.is_converted = False
         for decision in decisions:
@@ -52,7 +52,7 @@ class Standing:
                     line for first, last in decision.value for line in range(first, last + 1)
                 }
             elif decision.kind == ALLOW:
-                self.allowed.add(decision.key)
+                self.allowed.add((decision.snapshot, decision.key))
             elif decision.kind == MUTE:
                 path, _, under = decision.key.partition("\n")
                 self.mutes.append(Mute(path, under or None))

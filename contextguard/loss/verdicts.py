@@ -13,7 +13,7 @@ from contextguard.facts.terms import terms_of
 from contextguard.facts.text import contains, key_of
 from contextguard.facts.worth import importance, is_lasting, is_passing, leaning
 from contextguard.hosts import Host
-from contextguard.loss.boards import is_stock
+from contextguard.loss.boards import is_stock, leans_to_passing
 from contextguard.loss.findings import Finding, Spot, Verdict, finding_id
 from contextguard.tracking import INSTRUCTION_FILES, log_date
 
@@ -72,7 +72,9 @@ class Verdicts:
         verdict, reason = self._verdict(fate)
         finding = self.finding(fate.fact, verdict, reason)
         is_superseded = fate.is_replaced and verdict == "lost" and not finding.pinned
-        alerts = verdict == "lost" and finding.lasting and not (is_superseded or fate.is_unsure)
+        # A file such as HEARTBEAT.md holds both orders and reminders, so short of a rule only a large loss tells.
+        is_clear = not leans_to_passing(finding.path) or force_of(finding.text) == "rule"
+        alerts = verdict == "lost" and finding.lasting and is_clear and not is_superseded
         return finding._replace(
             missing=fate.relation.missing if verdict == "lost" else (),
             now=Spot(fate.now.path, fate.now.line, mask(fate.now.masked, fate.fact.secrets)) if fate.now else None,

@@ -1,25 +1,27 @@
-"""Deleted files that need no judging fact by fact: those that moved intact, and a clear-out of very many."""
+"""Deleted files that need no judging fact by fact: those that moved intact, reports and backups, and a clear-out of very many."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 
 from contextguard.disk import read_bytes
 from contextguard.facts.credentials import mask, secrets_in
-from contextguard.facts.text import contains
+from contextguard.facts.text import contains, read_text
 from contextguard.history.repository import Repository
 from contextguard.history.table import Table
 from contextguard.loss.boards import is_rolling
 from contextguard.loss.findings import Finding, Spot, finding_id
 from contextguard.store.codec import digest_of
-from contextguard.tracking import NEVER_ENTERED
+from contextguard.tracking import NEVER_ENTERED, is_plain_path
 
 # When the deleted files hold more than this, each of them is one finding.
 CLEAR_OUT_BYTES = 300_000
 # A deleted file was merged into another if that gained this share of its lines.
 MERGED = 0.2
-MOST_FOLDERS = 2_000
+MOST_FOLDERS, MOST_POINTERS = 2_000, 20
+NAMED_FILE = re.compile(r"(?<![\w./-])[\w./-]{1,200}\.md\b")
 
 
 def judge_whole_files(
@@ -39,16 +41,23 @@ def judge_whole_files(
         dict(_untracked_twins(repository.root, [old[path] for path in deleted if old[path].digest not in twins], new))
         | twins
     )
-    is_clear_out = sum(old[path].size for path in deleted if old[path].digest not in twins) > CLEAR_OUT_BYTES
+    is_clear_out = (
+        sum(old[path].size for path in deleted if old[path].digest not in twins and not is_rolling(path))
+        > CLEAR_OUT_BYTES
+    )
     written = {line for text in after.values() for line in text.split("\n")} if is_clear_out else set()
     for path in deleted:
         twin, lines = twins.get(old[path].digest), before[path].split("\n")
-        if host.loads(path) and not (twin and twin not in new) or any(contains(before[path], pin) for pin in pinned):
+        if (host.loads(path) and not (twin and twin not in new)) or any(contains(before[path], pin) for pin in pinned):
             continue
         statements = [line for line in lines if line.strip() and line[0] != "#"] or [
             line for line in lines if line.strip()
         ]
-        if twin or (is_clear_out and sum(map(written.__contains__, statements)) < MERGED * len(statements)):
+        if (
+            twin
+            or is_rolling(path)
+            or (is_clear_out and sum(map(written.__contains__, statements)) < MERGED * len(statements))
+        ):
             text = mask(statements[0], secrets_in("\n".join(lines[: lines.index(statements[0]) + 3]))).strip(" -*")[
                 :200
             ]
@@ -70,6 +79,23 @@ def _deleted(finding: Finding, statements: int) -> Finding:
     return finding._replace(
         missing=missing, reason="the file was deleted", alerts=lasting, lasting=lasting, importance=2
     )
+
+
+def pointed_to(repository: Repository, before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str]:
+    """The text of each untracked markdown file in the workspace that a new line names. Facts may have moved there."""
+    texts = {}
+    for path, text in after.items():
+        added = "\n".join(
+            line for line in set(text.split("\n")).difference(before.get(path, "").split("\n")) if ".md" in line
+        )
+        for name in sorted({name.rstrip(".") for name in NAMED_FILE.findall(added)})[:MOST_POINTERS]:
+            for target in {name, os.path.normpath(os.path.join(os.path.dirname(path), name))}:
+                full = f"{repository.root}/{target}"
+                if is_plain_path(target) and not repository.tracker.tracks(target) and os.path.realpath(full) == full:
+                    with suppress(OSError):
+                        if os.path.isfile(full) and os.path.getsize(full) < CLEAR_OUT_BYTES:
+                            texts[target] = read_text(read_bytes(full))
+    return texts
 
 
 def _untracked_twins(

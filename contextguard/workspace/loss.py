@@ -109,15 +109,19 @@ class LossCalls(Base):
 
         allow_write(self.repository, writes)
 
-    def trace(self, text: str) -> Trace:
+    def trace(self, text: str, limit: int | None = None) -> Trace:
         """When the lines that hold some words came, changed and went, and which log lines a dream took them from."""
-        from contextguard.dream.provenance import with_sources
         from contextguard.loss.trace import trace
 
         repository = self.repository
         repository.require_memory()
         present = repository.present()
-        return with_sources(present, trace(present, text))
+        found = trace(present, text, limit)
+        if all(event.reason != "dream" for event in found.events):
+            return found
+        from contextguard.dream.provenance import with_sources
+
+        return with_sources(present, found)
 
     def status(self) -> Status:
         from contextguard.status import read_status
