@@ -88,10 +88,10 @@ class _Judge:
                 found[old] = found[old] if found[old].now else Fate(old, Relation("reworded", "translated"), new, True)
         lost = {fact: bool(fate.now) for fact, fate in found.items() if fate.relation.kind in ("unrelated", "trimmed")}
         explained = {fate.now for fate in found.values() if fate.now and fate.fact not in lost}
-        gone = replaced(
+        superseded = replaced(
             [run for run in self.runs if run[0][0].path not in self.overwritten], lost, explained, self.setting
         )
-        return [fate._replace(is_replaced=True) if fact in gone else fate for fact, fate in found.items()]
+        return [fate._replace(is_replaced=True) if fact in superseded else fate for fact, fate in found.items()]
 
     def _evidence_of(self, fact: Fact) -> tuple[Evidence | None, Evidence | None]:
         """The best place among what the change wrote, and unless that has it all, the best in older text."""
