@@ -61,7 +61,7 @@ class Removal:
         self.lines: set[int] = set()
         self._outline, self._spared = outline, spared
         self._markers = {block.end: block for block in outline.blocks if block.kind == "marker"}
-        self._left = {block: {*block.children} for block in outline.blocks if block.children}
+        self._left = {block: {each for each in block.children if not _is_rule(each)} for block in outline.blocks}
 
     def take(self, block: Block) -> set[int]:
         """Returns the lines that this adds."""
@@ -88,6 +88,12 @@ class Removal:
                 self._left[above] or is_title or above.kind == "bullet" or (above.text and above.text in self._spared)
             ):
                 yield from self._freed_by(above)
+                yield from (each.start for each in above.children if _is_rule(each))
+
+
+def _is_rule(block: Block) -> bool:
+    """A horizontal one, which does not keep its section from being empty."""
+    return block.kind == "divider" and block.text != SEPARATOR
 
 
 def without(text: str, outline: Outline, blocks: Iterable[Block], spared: Collection[str] = ()) -> str:

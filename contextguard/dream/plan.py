@@ -146,7 +146,7 @@ class Plan:
         """The draft less what was rejected and with what was accepted, and the items that are left."""
         memory, text = self.night.memory, self.draft
         if undone := [item for item in self.changes if item.id in turned_down]:
-            text = reverted(memory, text, undone)
+            text = reverted(memory, text, undone) if len(undone) < len(self.changes) else memory
         items = [item for item in self.changes if item.id not in turned_down]
         for item in (item for item in self.offers if item.id in self.accepted - turned_down):
             outline = Outline(text) if item.old else outside(text)

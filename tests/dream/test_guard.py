@@ -262,7 +262,7 @@ def test_a_value_that_a_log_rules_out_or_only_quotes_replaces_nothing(log):
 
 
 def test_an_update_does_not_excuse_changing_sides():
-    text = guarded("- Ben owes Ana 400\n", "- Ana now owes Ben 400", "- Ana owes Ben 300\n").text
+    text = guarded("- Ben owes Ana 400\n", "- Ana owes Ben 400", "- Ana owes Ben 300\n").text
     assert "Ben owes" not in text
 
 
