@@ -114,8 +114,8 @@ def check(repository: Repository, *, repair: bool, forget_missing: bool = False)
     # Under the lock, a write that is half way to the mirror is not mistaken for damage.
     with repository.store.locked(prepare=False):
         landing.settle(repository.store, repository.root)
-        for base in repository.store.mirror.forget_missing() if forget_missing else ():
-            repository.notify(f"The mirror in {base} is taken to be gone for good.")
+        for place in repository.store.mirror.forget_missing() if forget_missing else ():
+            repository.notify(f"The mirror in {place} is taken to be gone for good.")
         repaired = _repair(repository) if repair else []
         timeline = Timeline(repository.store.view())
         require_access(timeline.view)

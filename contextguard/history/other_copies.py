@@ -43,18 +43,16 @@ def _clean_mirrors(repository: Repository, scrubber: Scrubber) -> Iterator[Ctxgu
     yield from (_out_of_reach(copy) for copy in view.copies if not _holds_only(copy, view))
     # Each other mirror, and whether it is ours to write to.
     others = dict.fromkeys(store.mirror.orphans(store_id), True)
+    out_of_reach = store.mirror.out_of_reach()
     for used in store.mirror.ever_used():
         theirs = None if used.root == repository.root else copies.read_marker(own_store(used.root))
         if theirs == store_id:
             repository.notify(f"This history began in {used.root}, which has its own. Run `redact` there too.")
-            continue
-        try:
+        elif used in out_of_reach:
+            yield _out_of_reach(used.place)
+        else:
             found = [mirror for mirror in mirrors_at(used.place) if os.path.basename(mirror) != theirs]
             others |= dict.fromkeys(found, used.root == repository.root or not os.path.exists(used.root))
-            if used.is_removable and not found and not os.path.isdir(f"{used.place}/local"):
-                yield _out_of_reach(used.base)
-        except OSError:
-            yield _out_of_reach(used.place)
     for mirror in others.keys() - view.copies:
         try:
             if not (others[mirror] and adds_nothing(mirror, store.folder)):

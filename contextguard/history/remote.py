@@ -1,18 +1,15 @@
-"""Adding, checking and removing a workspace's remote, and getting a history back from one."""
+"""Adding, checking and removing a workspace's remote."""
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from contextguard import disk
-from contextguard.errors import BadInput, CtxguardError, RemoteFailed, StoreDamaged, disk_errors
-from contextguard.history.absorb import Absorbed, absorb, combined
+from contextguard.errors import BadInput, CtxguardError, RemoteFailed
 from contextguard.history.records import utc_now
 from contextguard.history.repository import Repository
 from contextguard.history.sources import open_store
 from contextguard.store.codec import digest_of
-from contextguard.store.remote.catalog import Catalog, History, as_store, read_catalog
+from contextguard.store.remote.catalog import History, as_store, read_catalog
 from contextguard.store.remote.keys import Key, read_key, write_new_key
 from contextguard.store.remote.push import folder_path, new_folder, objects_of, push, require_remote, this_machine
 from contextguard.store.remote.settings import (
@@ -47,7 +44,7 @@ class RemoteReport(NamedTuple):
     is_behind: bool
 
 
-def _place(target: str, key: Key, key_file: str, folder: str) -> Place:
+def place_for(target: str, key: Key, key_file: str, folder: str) -> Place:
     place = Place(target, key.recipient, os.path.abspath(key_file), folder)
     if not target.startswith(RCLONE):
         return place
@@ -75,31 +72,31 @@ def add_remote(repository: Repository, target: str, key_file: str) -> RemoteAdde
             raise BadInput(f"The key cannot be on the remote that it locks: {key_file}")
     is_new_key = not os.path.lexists(key_file)
     key = Key("") if is_new_key else read_key(key_file, needs_secret=False)
-    transport = transport_to(_place(target, key, key_file, ""))
+    transport = transport_to(place_for(target, key, key_file, ""))
     transport.create()
     sizes = transport.sizes(key.shelf)
     key = write_new_key(key_file) if is_new_key else key
-    place = _place(target, key, key_file, new_folder())
+    place = place_for(target, key, key_file, new_folder())
     histories = read_catalog(transport, key).histories if key.identity and sizes else []
     with setting_locked(store) as setting:
         if setting.current and setting.current[:2] == place[:2] and objects_of(setting.current, sizes):
             setting = setting._replace(current=place._replace(folder=setting.current.folder))
         else:
             setting = setting.moved_to(place)
-        own = [each for each in histories if _is_from_here(each, store) or each.store_id == store.identify()]
-        write_setting(store, _knowing(setting, place, own, store))
+        own = [each for each in histories if is_from_here(each, store) or each.store_id == store.identify()]
+        write_setting(store, knowing(setting, place, own, store))
     return RemoteAdded(target, key_file, key.recipient, is_new_key)
 
 
-def _is_from_here(history: History, store: Store) -> bool:
+def is_from_here(history: History, store: Store) -> bool:
     return (history.machine, history.workspace) == (this_machine(), store.root)
 
 
-def _knowing(setting: Setting, place: Place, histories: list[History], store: Store) -> Setting:
+def knowing(setting: Setting, place: Place, histories: list[History], store: Store) -> Setting:
     """The setting, with these as folders that `redact` must answer for, unless they are another workspace's."""
     return setting.knowing(
         [
-            place._replace(folder=each.folder, is_foreign=not _is_from_here(each, store))
+            place._replace(folder=each.folder, is_foreign=not is_from_here(each, store))
             for each in histories
             if not is_elsewhere(each.workspace, each.store_id, store)
         ]
@@ -179,68 +176,3 @@ def check_remote(repository: Repository, key_file: str | None) -> RemoteReport:
     state = remote_state(store)
     is_behind = not state or state.state != "current"
     return RemoteReport(not problems, place.target, len(expected), snapshots, tuple(problems), is_behind)
-
-
-def recover_from(repository: Repository, target: str, key_file: str, source: str | None) -> Absorbed:
-    """Needs nothing but the target and the key, and changes nothing on the remote."""
-    key, store = read_key(key_file, needs_secret=True), repository.store
-    place = _place(checked_target(target), key, key_file, "")
-    transport = transport_to(place)
-    catalog = read_catalog(transport, key)
-    chosen = _choose(catalog, repository, place.target, source)
-    with disk_errors("create the workspace"):
-        disk.make_folder(repository.root)
-    with setting_locked(store) as setting:
-        write_setting(store, _knowing(setting, place, chosen, store))
-
-    def take(history: History) -> Iterator[Absorbed]:
-        objects = transport.get([path for path in history.packs if path in catalog.sizes])
-        with as_store(key, history, objects) as (folder, problems):
-            problems += [catalog.troubles.pop(history.folder)] if history.folder in catalog.troubles else []
-            for side in open_store(folder):
-                yield absorb(repository, side._replace(damaged=(*problems, *side.damaged)), is_import=False)
-
-    result = combined(each for history in chosen for each in take(history))
-    for trouble in catalog.troubles.values():
-        repository.notify(f"On the remote, {trouble}. If that is this workspace's, it has more than came back.")
-    return result
-
-
-def _choose(catalog: Catalog, repository: Repository, target: str, source: str | None) -> list[History]:
-    """The folders of one workspace on one machine. Two workspaces' histories are never joined on a guess."""
-    histories, store = catalog.histories, repository.store
-    if not histories:
-        if catalog.troubles:
-            raise StoreDamaged(
-                f"On {target}, {min(catalog.troubles.values())}. Nothing was changed.",
-                hint="If the store is still there, `ctxguard remote check` and then `remote push` mend it.",
-            )
-        raise RemoteFailed(
-            f"{target} holds nothing that was encrypted with this key. Nothing was changed.",
-            hint="The key or the target is wrong, or nothing was pushed yet.",
-        )
-    store_id, is_empty = store.identify(), not repository.timeline().head if os.path.isdir(store.root) else True
-    tests: list[Callable[[History], bool]] = [
-        lambda each: _is_from_here(each, store),
-        lambda each: each.store_id == store_id,
-        lambda each: each.workspace == store.root,
-        lambda each: not catalog.troubles and (is_empty or not os.path.exists(each.workspace)) and len(names) == 1,
-    ]
-    names = {_name(each): each.pushed for each in reversed(histories)}
-    if source:
-        tests = [lambda each: source.rstrip("/") in (_name(each), each.workspace, os.path.basename(each.workspace))]
-    for test in tests:
-        if len(set(map(_name, chosen := list(filter(test, histories))))) == 1:
-            return chosen
-    lines = [f"  {name}  pushed {pushed}" for name, pushed in sorted(names.items())]
-    raise BadInput(
-        f"{f'{source} is not exactly one' if source else 'It is not clear which'} of the workspaces on {target}"
-        f"{'' if source else ' this is'}. Nothing was changed.",
-        hint="\n".join(
-            ["Name one with --source:", *lines, *(f"  Unreadable: {it}" for it in catalog.troubles.values())]
-        ),
-    )
-
-
-def _name(history: History) -> str:
-    return f"{history.machine}:{history.workspace}"

@@ -89,6 +89,19 @@ def _used_in(notes: Notes) -> list[Used]:
         return []
 
 
+def _is_missing(base: str, everything: list[Used]) -> bool:
+    places = [used.place for used in everything if used.base == base and used.is_removable]
+    return bool(places) and not any(_workspace_at(place) or _readable_mirrors_at(place) for place in places)
+
+
+def _can_list(place: str) -> bool:
+    try:
+        mirrors_at(place)
+    except OSError:
+        return False
+    return True
+
+
 class Mirror:
     """The store remembers each base it has used, so cron's bare environment finds the same one."""
 
@@ -109,17 +122,19 @@ class Mirror:
 
     def is_missing(self, base: str) -> bool:
         """Whether a base has no trace of what was written to it, as when its disk is not mounted."""
-        places = [used.place for used in _used_in(self._notes) if used.base == base and used.is_removable]
-        return bool(places) and not any(_workspace_at(place) or _readable_mirrors_at(place) for place in places)
+        return _is_missing(base, _used_in(self._notes))
+
+    def out_of_reach(self) -> list[Used]:
+        """The places that were ever written to, and cannot be looked into now."""
+        everything = self.ever_used()
+        return [used for used in everything if _is_missing(used.base, everything) or not _can_list(used.place)]
 
     def forget_missing(self) -> list[str]:
-        """Take the bases that are missing to be gone for good. Needs the lock."""
-        everything = self.ever_used()
-        self._notes.write(MIRRORS_NOTE, {"used": everything})
-        gone = {used.base for used in everything if self.is_missing(used.base)}
+        """Take those places to be gone for good, and return them. Needs the lock."""
+        gone = {used.place for used in self.out_of_reach()}
         for notes in (self._notes, self.lasting):
-            if used := _used_in(notes):
-                notes.write(MIRRORS_NOTE, {"used": [each for each in used if each.base not in gone]})
+            if gone and (used := _used_in(notes)):
+                notes.write(MIRRORS_NOTE, {"used": [each for each in used if each.place not in gone]})
         return sorted(gone)
 
     def folder(self, store_id: str) -> str | None:

@@ -82,7 +82,7 @@ class CareCalls(Base):
 
     def recover_from(self, target: Path, key_file: Path, *, source: str | None = None) -> Absorbed:
         """The same from a remote. If that holds several workspaces, `source` is the path of the one to take."""
-        from contextguard.history.remote import recover_from
+        from contextguard.history.recover_remote import recover_from
 
         return recover_from(self.repository, os.fspath(target), os.fspath(key_file), source)
 

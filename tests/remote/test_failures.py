@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import pytest
 
-from contextguard.errors import CtxguardError, RemoteFailed
+from contextguard.errors import RemoteFailed
 from contextguard.progress import listener
 from contextguard.store.remote.transport import Rclone
 from tests.durability.faults import FAULTS, fail_each_write
@@ -148,12 +148,9 @@ HARMS = {
 def assert_is_named_and_healed(folder, target, new, path, harm):
     objects, history = target.objects(), history_of(folder.workspace)
     target.put(path, HARMS[harm](objects[path], next(data for other, data in objects.items() if other != path)))
-    try:
-        said = " ".join(new.workspace.recover_from(target.name, target.key, source=str(folder.root)).damaged)
-    except CtxguardError as error:
-        said = str(error)
-    assert harm.strip() in said
-    assert not new.store.exists() or history_of(new.workspace).items() < history.items()
+    assert harm.strip() in " ".join(new.workspace.recover_from(target.name, target.key).damaged)
+    restored = history_of(new.workspace)
+    assert restored == history if path.endswith(".state.age") else restored.items() < history.items()
     assert path in folder.workspace.check_remote().problems[0]
     folder.workspace.push()
     assert folder.workspace.check_remote().ok

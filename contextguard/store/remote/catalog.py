@@ -25,7 +25,7 @@ class History(NamedTuple):
     store_id: str
     write: int
     pushed: str
-    # The paths of the state, and of its packs, oldest first.
+    # The paths of the state, and of its packs.
     state: str
     packs: tuple[str, ...]
 
@@ -37,6 +37,11 @@ class Catalog(NamedTuple):
     troubles: dict[str, str]
     sizes: dict[str, int]
 
+    def salvage(self, folder: str) -> History:
+        """A folder whose state is lost. Its packs say what they are, though not whose, or whether any is missing."""
+        packs = tuple(path for path in self.sizes if _folder_of(path) == folder and path.endswith(".pack.age"))
+        return History(folder, "", "", "", 0, "", "", packs)
+
 
 def read_catalog(transport: Transport, key: Key) -> Catalog:
     sizes = transport.sizes(key.shelf)
@@ -47,13 +52,17 @@ def read_catalog(transport: Transport, key: Key) -> Catalog:
         try:
             found.append(_history(key, path, sealed))
         except MALFORMED as error:
-            troubles[_folder_of(path)] = f"{path} {error if type(error) is ValueError else 'is malformed'}"
+            troubles[_folder_of(path)] = f"{path} {_what_is_wrong(error)}"
     latest = {each.folder: each for each in sorted(found, key=lambda each: (each.write, each.pushed))}
     for path in named:
         if _folder_of(path) not in latest:
             problem = f"{os.path.dirname(path)} has no state: it is missing, or the first push never finished"
             troubles.setdefault(_folder_of(path), problem)
     return Catalog(sorted(latest.values(), key=lambda each: each.pushed, reverse=True), troubles, sizes)
+
+
+def _what_is_wrong(error: Exception) -> str:
+    return str(error) if type(error) is ValueError else "is malformed"
 
 
 def _folder_of(path: str) -> str:
@@ -73,16 +82,23 @@ def _history(key: Key, path: str, sealed: bytes) -> History:
 def as_store(key: Key, history: History, objects: dict[str, bytes]) -> Iterator[tuple[str, list[str]]]:
     """A scratch store with the history's packs, and what is wrong with those that had to be left out."""
     with TemporaryDirectory(prefix="ctxguard-") as folder:
-        problems = []
+        problems, opened = [f"{path} is missing" for path in history.packs if path not in objects], []
+
+        @contextmanager
+        def noting(path: str) -> Iterator[None]:
+            try:
+                yield
+            except (StoreDamaged, *MALFORMED) as error:
+                problems.append(f"{path} {_what_is_wrong(error)}")
+
+        for path in filter(objects.__contains__, history.packs):
+            with noting(path):
+                opened.append((path, *unseal(key, path, objects[path])))
         with disk_errors("unpack the remote's history"):
             os.mkdir(f"{folder}/{PACKS}")
-            for path in history.packs:
-                try:
-                    if path not in objects:
-                        raise ValueError("is missing")
-                    _receive(folder, *unseal(key, path, objects[path]))
-                except (StoreDamaged, *MALFORMED) as error:
-                    problems.append(f"{path} {error if type(error) is ValueError else 'is malformed'}")
+            for path, facts, data in sorted(opened, key=lambda each: str(each[1].get("pack"))):
+                with noting(path):
+                    _receive(folder, facts, data)
         yield folder, problems
 
 
