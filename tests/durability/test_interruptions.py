@@ -207,3 +207,12 @@ def test_interrupted_rollback_of_a_link_leaves_it_whole_or_absent(folder, fault)
     (folder / "CLAUDE.md").unlink()
     for _ in survive(folder, fault, lambda workspace: workspace.rollback("good"), good):
         assert (folder / "CLAUDE.md").is_symlink() == (folder / "CLAUDE.md").exists()
+
+
+def test_interrupted_redaction_reopens_no_accepted_loss(folder, fault):
+    folder.write("MEMORY.md", f"{MEMORY}- Locker 77 opens with {SECRET}\n")
+    folder.workspace.snapshot()
+    folder.write("MEMORY.md", MEMORY)
+    assert folder.workspace.accept()
+    for _ in fail_each_write(folder.root.parent, lambda: folder.workspace.redact(SECRET), fault):
+        assert not folder.workspace.detect_loss(all=True).lost

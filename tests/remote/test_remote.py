@@ -10,6 +10,7 @@ import pytest
 import zstandard
 
 from contextguard.errors import BadInput, BadSetting, CtxguardError, RemoteFailed
+from contextguard.integrations.backup import run_backup
 from contextguard.store.remote.settings import remote_state
 from tests.folder import Folder
 from tests.history.tools import decide, decisions_of, history_of, mode_of, packs_of, save_versions
@@ -167,6 +168,16 @@ def test_redact_exits_2_until_the_remote_is_clean(folder, target, tmp_path):
     away.rename(target.name)
     folder.workspace.redact(SECRET)
     assert SECRET.encode() not in target.opened() and state(folder).state == "current"
+
+
+def test_scheduled_runs_push_and_tell_once_when_that_keeps_failing(folder, target, tmp_path):
+    save_versions(folder, 1)
+    folder.workspace.add_remote(target.name, target.key)
+    assert not run_backup(folder.workspace).problems and target.restored() == history_of(folder.workspace)
+    shutil.rmtree(target.name)
+    runs = [run_backup(folder.workspace, notify=f"cat >> {tmp_path}/told") for _ in range(4)]
+    assert [run.notified for run in runs] == [False, False, True, False]
+    assert target.name in (tmp_path / "told").read_text()
 
 
 def test_redact_answers_for_a_remote_that_was_removed_or_is_in_another_users_config(folder, target, tmp_path):

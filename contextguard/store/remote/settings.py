@@ -89,9 +89,9 @@ def remote_state(store: Store) -> RemoteState | None:
         return RemoteState(None, "setting not found") if is_setting_lost(store) else None
     view = store.view()
     state = RemoteState(setting.current.target, "current", 0, setting.pushed, setting.failures, setting.problem)
-    if setting.state and not setting.failures and setting.sent.keys() == {pack.name.checksum for pack in view.packs}:
+    if setting.state and setting.sent.keys() == {pack.name.checksum for pack in view.packs}:
         return state
-    behind = max(view.last_write - setting.write, 0)
+    behind = max(view.last_write - setting.write, 1)
     return state._replace(state="behind" if setting.pushed else "never pushed", writes_behind=behind)
 
 
