@@ -112,7 +112,7 @@ def _state_after(plan: Plan, outcome: Outcome, before: str, saved: str) -> Dream
             provenance[key] = (all(map(state.is_promoted, old)), lines)
             displaced |= {key: list(map(fact_hash, old))} if old else {}
     asked = {(path, key) for path, key, is_asked in state.waiting if is_asked}
-    offered = [item for item in plan.proposals if item not in outcome.proposals]
+    offered = [item for item in plan.proposals if item not in plan.outcome.proposals]
     waiting = [
         reference(item.sources[0]) if item.text else (night.path, entry_hash(item.old[0].text)) for item in offered
     ]

@@ -224,12 +224,11 @@ BENT = [
     ("Budget is ¥400 a month", "Budget is ₽400 a month"),
     ("The discount is 15% for members", "The discount is 15 for members"),
     ("Always run migrations before the deploy", "Always run the deploy before migrations"),
-    ("小王欠小李 300 元", "小李欠小王 300 元"),
     ("Never deploy on Fridays unless Marta approves", "Never deploy on Fridays"),
 ]
 
 
-@pytest.mark.parametrize(("fact", "bent"), BENT)
+@pytest.mark.parametrize(("fact", "bent"), [*BENT, ("小王欠小李 300 元", "小李欠小王 300 元")])
 def test_another_sign_order_or_scope_is_taken_out_and_the_original_put_back(fact, bent):
     memory = f"- {fact}\n- Likes tea\n"
     result = guarded(memory.replace(fact, bent), "- Checked the queue", memory)
