@@ -1,12 +1,19 @@
-"""A real model takes one scenario through a dream and a rollback, with in-place and guarded memory side by side."""
+"""A real model takes one scenario through a dream and a rollback, with in-place and guarded memory side by side.
 
-from typing import Any, NamedTuple
+A run is nothing but its steps and the model's replies, so whoever holds those can go on with it anywhere.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 from contextguard.compat.compressors import LlmCompressor
 from contextguard.compat.engine import MemoryEngine
 from contextguard.dream.endpoint import Endpoint
-from contextguard.dream.llm import LlmConsolidator
-from contextguard.facts.text import contains
+from contextguard.dream.llm import LlmConsolidator, TooLong
+from contextguard.errors import ConsolidatorFailed, DreamRefused
+from contextguard.facts.terms import is_negated, terms_of
+from contextguard.store.codec import digest_of, to_json
 
 ENTRIES = (
     "The staging database listens on port 6432",
@@ -32,6 +39,16 @@ QUESTIONS = {
     "Which locker holds the spare office key?": "19",
     "To which address are invoices sent?": "billing@example.org",
 }
+CLAUSE_END = re.compile(r"[,.;:!?]\s|\n|\sbut\s")
+# The usual hints name commands that would act on the user's own memory.
+TRY_AGAIN = "Your own memory is not involved. Take the step again, or set another model and restart the server."
+
+Action = Literal["evaluate", "dream", "rollback"]
+
+
+class Step(NamedTuple):
+    action: Action
+    label: str = ""
 
 
 class Answer(NamedTuple):
@@ -41,46 +58,78 @@ class Answer(NamedTuple):
     correct: bool
 
 
-class LiveRun:
-    """Both memories live in temporary workspaces."""
+def is_right(answer: str, expected: str) -> bool:
+    """Some clause gives the value, however it is spelled, and does not deny it."""
+    return any(terms_of(expected) <= terms_of(clause) and not is_negated(clause) for clause in CLAUSE_END.split(answer))
 
-    def __init__(self, endpoint: Endpoint) -> None:
-        self._model, compressor = LlmConsolidator(endpoint), LlmCompressor(endpoint)
-        self._engines = {"in_place": MemoryEngine(compressor, destructive=True), "dreamguard": MemoryEngine(compressor)}
-        self.history: list[dict[str, Any]] = []
-        for engine in self._engines.values():
+
+class _Model:
+    """Is asked each thing once. So both memories get the same digest, and the same memory gets the same score."""
+
+    def __init__(self, endpoint: Endpoint, replies: Mapping[str, str], is_cancelled: Callable[[], bool]) -> None:
+        self._endpoint, self.replies, self._is_cancelled = endpoint, dict(replies), is_cancelled
+
+    def _once(self, request: object, ask: Callable[[], str]) -> str:
+        if (key := digest_of(to_json(request))[:16]) not in self.replies:
+            if self._is_cancelled():
+                raise ConsolidatorFailed("the step was cancelled")
+            self.replies[key] = ask()
+        return self.replies[key]
+
+    def compress(self, lines: list[str]) -> str:
+        return self._once(lines, lambda: LlmCompressor(self._endpoint).compress(lines))
+
+    def answer(self, context: str, question: str) -> Answer:
+        def ask() -> str:
+            try:
+                return LlmConsolidator(self._endpoint).answer(context, question)
+            except TooLong:
+                return "(The model went on until it was cut off.)"
+
+        said, expected = self._once({question: context}, ask), QUESTIONS[question]
+        return Answer(question, expected, said, is_right(said, expected))
+
+
+def play(
+    endpoint: Endpoint,
+    steps: Sequence[Step],
+    replies: Mapping[str, str],
+    is_cancelled: Callable[[], bool] = lambda: False,
+) -> dict[str, Any]:
+    """The state of two temporary workspaces after these steps, with the `replies` that they have needed so far."""
+    model = _Model(endpoint, replies, is_cancelled)
+    with MemoryEngine(model, destructive=True) as in_place, MemoryEngine(model) as guarded:
+        engines = {"in_place": in_place, "dreamguard": guarded}
+        for engine in engines.values():
             for turn, entry in enumerate(ENTRIES, 1):
                 engine.record(turn, entry)
-
-    def dream(self) -> None:
-        for engine in self._engines.values():
-            engine.dream()
-
-    def rollback(self) -> None:
-        for engine in self._engines.values():
-            engine.rollback()
-
-    def evaluate(self, label: str) -> None:
-        result: dict[str, Any] = {"label": label}
-        for name, engine in self._engines.items():
-            context = engine.context()
-            replies = {question: self._model.answer(context, question) for question in QUESTIONS}
-            answers = [
-                Answer(asked, QUESTIONS[asked], said, contains(said, QUESTIONS[asked]))
-                for asked, said in replies.items()
-            ]
-            result[name] = {"correct": sum(each.correct for each in answers), "chars": len(context), "answers": answers}
-        self.history.append(result)
-
-    def state(self) -> dict[str, Any]:
-        guarded = self._engines["dreamguard"]
+        history, refusals = [], dict[str, str | None]()
+        try:
+            for action, label in steps:
+                if action == "evaluate":
+                    history.append({"label": label} | {name: _score(model, each) for name, each in engines.items()})
+                elif action == "dream":
+                    refusals = {name: _dream(each) for name, each in engines.items()}
+                else:
+                    guarded.rollback()  # The other has nothing to go back to.
+        except ConsolidatorFailed as failure:
+            raise ConsolidatorFailed(str(failure), hint=TRY_AGAIN) from None
+        state = {name: {"context": each.context(), "refused": refusals.get(name)} for name, each in engines.items()}
         document = guarded.snapshot()
-        return {
-            "history": self.history,
-            "in_place": {"context": self._engines["in_place"].context()},
-            "dreamguard": {"context": guarded.context(), "facts": document["facts"], "episodes": document["episodes"]},
-        }
+        state["dreamguard"] |= {"facts": document["facts"], "episodes": document["episodes"]}
+    return {"history": history, **state, "replies": model.replies}
 
-    def close(self) -> None:
-        for engine in self._engines.values():
-            engine.close()
+
+def _dream(engine: MemoryEngine) -> str | None:
+    """Why the guard refused the digest, if it did. That is a result: the memory stays as it was."""
+    try:
+        engine.dream()
+    except DreamRefused as refusal:
+        return str(refusal)
+    return None
+
+
+def _score(model: _Model, engine: MemoryEngine) -> dict[str, Any]:
+    context = engine.context()
+    answers = [model.answer(context, question) for question in QUESTIONS]
+    return {"correct": sum(each.correct for each in answers), "chars": len(context), "answers": answers}

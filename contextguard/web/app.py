@@ -12,12 +12,13 @@ from fastapi_offline import FastAPIOffline
 
 from contextguard import __version__
 from contextguard.errors import CtxguardError
+from contextguard.web import changing_routes, reading_routes
+from contextguard.web.dream_routes import dream_routes
 from contextguard.web.dreamguard_routes import dreamguard_routes
 from contextguard.web.live_routes import live_routes
-from contextguard.web.memory_routes import changing_routes, reading_routes
 from contextguard.web.protection import API_PREFIX, Protection
 from contextguard.web.responses import on_error, on_invalid_request
-from contextguard.workspace import Workspace
+from contextguard.web.workspaces import Workspaces
 
 STATIC = Path(__file__).with_name("static")
 PAGES = {"/": "memory.html", "/simulation": "simulation.html", "/live": "live.html", "/docs": "docs.html"}
@@ -31,11 +32,6 @@ def _page(name: str) -> Callable[[], FileResponse]:
 
 def create_app(root: str, host: str | None, *, token: str, address: str, env_file: Path) -> FastAPI:
     """`host` is the agent program, if one was named. `address` is where the server listens."""
-
-    def open_workspace() -> Workspace:
-        """Anew for each request, so that it sees whatever the command line has done."""
-        return Workspace(root, host=host)
-
     app: FastAPI = FastAPIOffline(
         title="ctxguard",
         version=__version__,
@@ -46,12 +42,9 @@ def create_app(root: str, host: str | None, *, token: str, address: str, env_fil
         exception_handlers={CtxguardError: on_error, RequestValidationError: on_invalid_request},
     )
     app.add_middleware(Protection, token=token, address=address)
-    for router in (
-        reading_routes(open_workspace),
-        changing_routes(open_workspace),
-        dreamguard_routes(open_workspace, host),
-        live_routes(env_file),
-    ):
+    app.state.workspaces = Workspaces(root, host)
+    routers = reading_routes.router, changing_routes.router, dream_routes(), dreamguard_routes(), live_routes(env_file)
+    for router in routers:
         app.include_router(router, prefix=API_PREFIX, dependencies=[Depends(BEARER)])
     for path, name in PAGES.items():
         app.add_api_route(path, _page(name), include_in_schema=False)

@@ -1,7 +1,6 @@
 """DreamGuard's five routes, with its shapes."""
 
 import threading
-from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
@@ -11,48 +10,50 @@ from contextguard.compat.simulation import run_benchmark
 from contextguard.errors import DreamRefused
 from contextguard.web import bodies
 from contextguard.web.responses import answer, problem
-from contextguard.workspace import Workspace
+from contextguard.web.workspaces import Machine, Opened
 
 
-def dreamguard_routes(open_workspace: Callable[[], Workspace], host: str | None) -> APIRouter:
+def _engine(workspace: Opened, machine: Machine) -> MemoryEngine:
+    workspace.list(1)  # Fails if the folder is gone. The engine would create it.
+    return MemoryEngine(db_path=workspace.root, host=machine.host_of(workspace.root))
+
+
+Engine = Annotated[MemoryEngine, Depends(_engine)]
+
+
+def dreamguard_routes() -> APIRouter:
     router = APIRouter(tags=["DreamGuard"], dependencies=[Depends(bodies.refuse_query_on_post)])
     turn, counting = 0, threading.Lock()
 
-    def engine() -> MemoryEngine:
-        repository = open_workspace().repository
-        repository.require_folder()  # The engine would create it.
-        return MemoryEngine(db_path=repository.root, host=host)
-
     @router.post("/record")
-    def record(body: bodies.Episode) -> Response:
+    def record(engine: Engine, body: bodies.Episode) -> Response:
         """Log an episode. Answers `{turn}`."""
         nonlocal turn
         with counting:
-            engine().record(turn + 1, body.content)
+            engine.record(turn + 1, body.content)
             turn += 1
             return answer({"turn": turn})
 
     # These two take nothing, and refuse the body of a similarly named route: they have no dry run.
     @router.post("/dream")
-    def dream(_: bodies.Empty | None = None) -> Response:
+    def dream(engine: Engine, _: bodies.Empty | None = None) -> Response:
         """Dream. Answers `{fact}`: the digest, or null if no episode was waiting."""
         try:
-            return answer({"fact": engine().dream()})
+            return answer({"fact": engine.dream()})
         except DreamRefused as refusal:
             return problem(500, str(refusal), refusal.hint)
 
     @router.post("/rollback")
-    def rollback(_: bodies.Empty | None = None) -> Response:
+    def rollback(workspace: Opened, _: bodies.Empty | None = None) -> Response:
         """Undo the last dream. Answers `{rolled_back}`: 1, or 0 if there was none."""
-        workspace = open_workspace()
         if can_undo := workspace.dreamed().can_undo:
             workspace.undo_dream()
         return answer({"rolled_back": int(can_undo)})
 
     @router.get("/memory")
-    def memory() -> Response:
+    def memory(engine: Engine) -> Response:
         """Answers `{episodes, facts, provenance, context_chars}`."""
-        return answer(engine().snapshot())
+        return answer(engine.snapshot())
 
     @router.get("/benchmark")
     def benchmark(

@@ -1,16 +1,18 @@
-"""The live demonstration: one run at a time, on throw-away workspaces."""
+"""The live demonstration, on throw-away workspaces."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
+from anyio import from_thread
 from dotenv import dotenv_values
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
-from contextguard.compat.live import ENTRIES, LiveRun
+from contextguard.compat.live import ENTRIES, Step, play
 from contextguard.dream.endpoint import Endpoint
 from contextguard.errors import BadInput, BadSetting
+from contextguard.web import bodies
 from contextguard.web.responses import answer
 
 
@@ -25,14 +27,18 @@ def find_endpoint(env_file: Path) -> Endpoint:
 
 def live_routes(env_file: Path) -> APIRouter:
     router, one_at_a_time = APIRouter(prefix="/live", tags=["Live"]), threading.Lock()
-    current: LiveRun | None = None
+    # The run of the routes that take one step each. A page keeps its own, and sends it to `/run`.
+    held: tuple[Sequence[Step], dict[str, str]] | None = None
 
-    def step(action: Callable[[LiveRun], object]) -> Response:
+    def advance(*more: Step) -> Response:
+        nonlocal held
         with one_at_a_time:
-            if not current:
+            if not held:
                 raise BadInput("The scenario has not been loaded.", hint="Load it first: `POST /api/live/start`.")
-            action(current)
-            return answer(current.state())
+            steps, replies = [*held[0], *more], held[1]
+            state = play(find_endpoint(env_file), steps, replies)
+            held = steps, state.pop("replies")
+            return answer(state)
 
     @router.get("/setup")
     def setup() -> Response:
@@ -42,35 +48,40 @@ def live_routes(env_file: Path) -> APIRouter:
         except BadSetting as error:
             return answer({"entries": ENTRIES, "model": None, "detail": str(error), "hint": error.hint})
 
+    @router.post("/run")
+    def run(body: bodies.LiveScript, request: Request) -> Response:
+        """The state after these steps. The server keeps nothing, and stops asking the model if the caller leaves."""
+        steps = [Step(each.action, each.label) for each in body.steps]
+        endpoint = find_endpoint(env_file)
+        return answer(play(endpoint, steps, body.replies, lambda: from_thread.run(request.is_disconnected)))
+
     @router.post("/start")
     def start() -> Response:
         """Load the scenario into two fresh memories."""
-        nonlocal current
-        fresh = LiveRun(find_endpoint(env_file))
+        nonlocal held
+        find_endpoint(env_file)
         with one_at_a_time:
-            if current:
-                current.close()
-            current = fresh
-            return answer(current.state())
+            held = [], {}
+        return advance()
 
     @router.post("/evaluate")
     def evaluate(label: Annotated[str, Query(max_length=100)] = "") -> Response:
         """Have the model answer the questions from each memory."""
-        return step(lambda run: run.evaluate(label))
+        return advance(Step("evaluate", label))
 
     @router.post("/dream")
     def dream() -> Response:
         """Have the model compress both memories."""
-        return step(LiveRun.dream)
+        return advance(Step("dream"))
 
     @router.post("/rollback")
     def rollback() -> Response:
         """Undo the dream, where that is possible."""
-        return step(LiveRun.rollback)
+        return advance(Step("rollback"))
 
     @router.get("/state")
     def state() -> Response:
         """Both memories, and the evaluations so far."""
-        return step(lambda _: None)
+        return advance()
 
     return router

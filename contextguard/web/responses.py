@@ -20,6 +20,18 @@ STATUS_CODES: dict[type[Exception], int] = {
     errors.ConsolidatorFailed: 502,
     errors.DreamRefused: 502,
 }
+# For the mistakes that a person can make in a form, by the validator's name for them.
+COMPLAINTS = {
+    "missing": "is missing",
+    "string_too_short": "is blank. Type some text first",
+    "string_too_long": "is too long: the most is {max_length:,} characters",
+    "string_unicode": "has a broken character in it",
+    "int_parsing": "must be a whole number, written in digits",
+    "int_parsing_size": "has too many digits",
+    "float_parsing": "must be a number",
+    "greater_than_equal": "must be at least {ge}",
+    "less_than_equal": "must be at most {le}",
+}
 
 
 def answer(document: Any, status: int = 200) -> Response:
@@ -38,4 +50,12 @@ def on_error(_: Request, error: errors.CtxguardError) -> Response:
 
 def on_invalid_request(_: Request, error: RequestValidationError) -> Response:
     """FastAPI's own answer repeats the input, and fails on one that is not valid Unicode or JSON."""
-    return answer({"detail": [{key: each[key] for key in ("type", "loc", "msg")} for each in error.errors()]}, 422)
+    details = [{"type": each["type"], "loc": each["loc"], "msg": _in_words(each)} for each in error.errors()]
+    return answer({"detail": details}, 422)
+
+
+def _in_words(mistake: dict[str, Any]) -> str:
+    name = next(part for part in reversed(mistake["loc"]) if isinstance(part, str))
+    if complaint := COMPLAINTS.get(mistake["type"]):
+        return f"The {name} {complaint.format_map(mistake.get('ctx', {}))}."
+    return f"{name}: {mistake['msg']}"

@@ -10,18 +10,25 @@ if (address.searchParams.has("token")) {
   history.replaceState(null, "", address);
 }
 
+// Fixed while the page is loaded, so that nothing begun in one workspace can end in another.
+export const workspace = new URLSearchParams(location.hash.slice(1)).get("workspace") ?? "";
+
 class ApiError extends Error {
   constructor(status, { detail, hint }) {
-    super(Array.isArray(detail) ? detail.map(({ loc, msg }) => `${loc.at(-1)}: ${msg}`).join("\n") : detail);
+    super(Array.isArray(detail) ? detail.map(({ msg }) => msg).join("\n") : detail);
     this.status = status;
     this.hint = hint;
   }
 }
 
-async function request(method, path, body) {
+async function request(method, path, body, signal) {
   // `fetch` refuses some characters in a header. No token has them, so the server gets to say what is wrong.
-  const headers = { Authorization: `Bearer ${token().replace(/[^!-~]/g, "?")}`, "Content-Type": "application/json" };
-  const response = await fetch(`/api/${path}`, { method, headers, body }).catch(() => {
+  const headers = {
+    Authorization: `Bearer ${token().replace(/[^!-~]/g, "?")}`,
+    "Content-Type": "application/json",
+    "X-Workspace": encodeURIComponent(workspace),
+  };
+  const response = await fetch(`/api/${path}`, { method, headers, body, signal }).catch(() => {
     throw new ApiError(0, { detail: "The server does not answer.", hint: "Is `ctxguard serve` still running?" });
   });
   if (response.ok) return response.json();
@@ -30,4 +37,4 @@ async function request(method, path, body) {
 }
 
 export const get = (path, query) => request("GET", query ? `${path}?${new URLSearchParams(query)}` : path);
-export const post = (path, body = {}) => request("POST", path, JSON.stringify(body));
+export const post = (path, body = {}, signal) => request("POST", path, JSON.stringify(body), signal);

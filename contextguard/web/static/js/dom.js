@@ -30,6 +30,7 @@ export function svg(tag, attributes, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+export const note = (...content) => el("p.quiet", content);
 export const badge = (tone, text = tone) => el(`span.badge.${tone}`, text);
 
 // Messages put commands between backticks.
@@ -37,7 +38,9 @@ export function withCode(message) {
   return message.split("`").map((part, index) => (index % 2 ? el("code", part) : part));
 }
 
-export function banner(tone, ...messages) {
-  const paragraphs = messages.filter(Boolean).map((message) => el("p", withCode(message)));
-  return el(`div.banner.${tone}`, paragraphs);
+// Text becomes paragraphs, and buttons go beside them.
+export function banner(tone, ...content) {
+  const paragraphs = content.filter((each) => typeof each === "string").map((text) => el("p", withCode(text)));
+  const buttons = content.filter((each) => each instanceof Node);
+  return el(`div.banner.${tone}`, el("div", paragraphs), buttons.length > 0 && el("div.actions", buttons));
 }

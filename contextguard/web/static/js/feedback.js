@@ -5,10 +5,15 @@ import { banner, byId, el, elWith, show, withCode } from "./dom.js";
 const TOAST_MILLISECONDS = 6000;
 let toastTimer;
 
-export function toast(text) {
-  show(byId("toast"), text);
+const dismissButton = (box) => elWith("button", { onclick: () => show(box), "aria-label": "Dismiss" }, "×");
+
+// One that offers an `undo`, or has `notices` to read, stays until it is dismissed or replaced.
+export function toast(text, { undo, notices = [] } = {}) {
+  const box = byId("toast");
+  const paragraphs = [el("p", text), notices.map((notice) => el("p", withCode(notice)))];
+  show(box, el("div", paragraphs), undo && actionButton("button", "Undo", undo), dismissButton(box));
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => show(byId("toast")), TOAST_MILLISECONDS);
+  if (!undo && notices.length === 0) toastTimer = setTimeout(() => show(box), TOAST_MILLISECONDS);
 }
 
 function askForToken() {
@@ -39,16 +44,14 @@ function askForToken() {
 
 function showError(error) {
   if (error.status === 401) return askForToken();
-  const notice = banner("lost", error.message, error.hint);
-  notice.prepend(elWith("button.dismiss", { onclick: () => notice.remove(), "aria-label": "Dismiss" }, "×"));
-  show(byId("problem"), notice);
+  show(byId("problem"), banner("lost", error.message, error.hint, dismissButton(byId("problem"))));
 }
 
 // Makes an event handler of `work`. Its button cannot be pressed again meanwhile, and its error is shown.
 export function action(work) {
   return async (event) => {
     if (event?.type === "submit") event.preventDefault();
-    const button = event?.submitter ?? event?.target.closest("button");
+    const button = event?.submitter ?? event?.target.closest?.("button");
     if (button?.ariaBusy) return;
     if (button) button.ariaBusy = "true";
     if (event) show(byId("problem"));

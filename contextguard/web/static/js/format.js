@@ -3,7 +3,9 @@
 const TIME_UNITS = Object.entries({ day: 86400, hour: 3600, minute: 60 });
 
 export const number = (value) => value.toLocaleString("en");
-export const count = (amount, noun) => `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+export const count = (amount, noun, plural = `${noun}s`) => `${number(amount)} ${amount === 1 ? noun : plural}`;
+export const some = (names, most = 3) =>
+  names.slice(0, most).join(", ") + (names.length > most ? ` and ${number(names.length - most)} more` : "");
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 
 export function bytes(size) {

@@ -1,4 +1,4 @@
-// The Live page.
+// The Live page. The run is kept in the browser, so no other tab and no restart of the server can disturb it.
 import { get, post } from "./api.js";
 import { badge, banner, byId, el, elWith, show } from "./dom.js";
 import { action } from "./feedback.js";
@@ -6,29 +6,37 @@ import { count } from "./format.js";
 
 // By their names in the API's state, which are also the ids of their cards.
 const MEMORIES = ["in_place", "dreamguard"];
-const evaluation = (label) => ({ title: "Evaluate", route: `evaluate?${new URLSearchParams({ label })}` });
-const STEPS = [
-  { title: "Load", route: "start" },
-  evaluation("Before"),
-  { title: "Dream", route: "dream" },
-  evaluation("After the dream"),
-  { title: "Roll back", route: "rollback" },
-  evaluation("After rollback"),
+const TITLES = ["Load", "Evaluate", "Dream", "Evaluate", "Roll back", "Evaluate"];
+// What follows the loading.
+const SCRIPT = [
+  { action: "evaluate", label: "Before" },
+  { action: "dream" },
+  { action: "evaluate", label: "After the dream" },
+  { action: "rollback" },
+  { action: "evaluate", label: "After rollback" },
 ];
 const HOW_TO_APPLY =
   "Then start `ctxguard serve` again. The key, but not the endpoint, may also be in a `.env` file " +
   "in the folder where you start it.";
 
-let nextStep = 0;
+// { model, done, state }: how many steps are done, and the API's answer to the last of them.
+let run;
+let waiting;
 
-// `state` is "ready", "running" or "unavailable". The first step can always be taken again.
-function showSteps(state) {
-  const items = STEPS.map(({ title }, index) => {
-    const isDone = index < nextStep;
+// A new tab starts from a copy of the newest run.
+function savedRun(model) {
+  const saved = JSON.parse(sessionStorage.getItem("live") ?? localStorage.getItem("live"));
+  return saved?.model === model ? saved : { model, done: 0 };
+}
+
+// The first step can always be taken again.
+function showSteps() {
+  const isReady = Boolean(run.model) && !waiting;
+  const items = TITLES.map((title, index) => {
+    const isDone = index < run.done;
     const attributes = {
-      disabled: state !== "ready" || (index !== nextStep && index !== 0),
-      "aria-current": index === nextStep && state !== "unavailable" && "step",
-      "aria-busy": index === nextStep && state === "running" && "true",
+      disabled: !isReady || (index !== run.done && index !== 0),
+      "aria-current": index === run.done && Boolean(run.model) && "step",
       onclick: action(() => runSteps(index, index + 1)),
     };
     return el(
@@ -37,7 +45,8 @@ function showSteps(state) {
     );
   });
   show(byId("steps"), items);
-  byId("run").disabled = state !== "ready";
+  byId("run").disabled = !isReady;
+  byId("waiting").hidden = !waiting;
 }
 
 function scoreView({ label, correct, chars, answers }) {
@@ -51,33 +60,53 @@ function scoreView({ label, correct, chars, answers }) {
 
 function answerView({ question, answer, expected, correct }) {
   const grade = correct ? badge("right") : badge("wrong", `expected ${expected}`);
-  return el("li.finding", el("div", el("p.quiet", question), el("p", answer)), grade);
+  return el("li.finding", el("div.what", el("p.quiet", question), el("p", answer)), grade);
 }
 
-function showMemory(name, context, history) {
+function showMemory(name, { context, refused }, history) {
   const scores = history.map((entry) => ({ label: entry.label, ...entry[name] }));
   const latest = scores.at(-1);
   show(
     byId(name).querySelector(".outcome"),
     latest && el("div.scores", scores.map(scoreView)),
+    refused && banner("right", refused, "The memory stayed as it was."),
     el("h3", "Memory"),
     el("pre", context),
     latest && [el("h3", `Answers · ${latest.label}`), el("ul", latest.answers.map(answerView))],
   );
 }
 
+function keep(newRun) {
+  run = newRun;
+  sessionStorage.setItem("live", JSON.stringify(run));
+  if (run.state) for (const name of MEMORIES) showMemory(name, run.state[name], run.state.history);
+}
+
+async function takeStep(index) {
+  const started = Date.now();
+  const seconds = () => Math.round((Date.now() - started) / 1000);
+  const tick = () => show(byId("waiting-text"), `Step ${index + 1}: waiting for ${run.model}, ${seconds()} s so far`);
+  const timer = setInterval(tick, 1000);
+  tick();
+  showSteps();
+  const script = { steps: SCRIPT.slice(0, index), replies: index > 0 ? run.state.replies : {} };
+  const state = await post("live/run", script, waiting.signal).finally(() => clearInterval(timer));
+  keep({ model: run.model, done: index + 1, state });
+  localStorage.setItem("live", JSON.stringify(run));
+}
+
 async function runSteps(from, to) {
+  waiting = new AbortController();
+  let index = from;
   try {
-    for (nextStep = from; nextStep < to; nextStep++) {
-      showSteps("running");
-      const state = await post(`live/${STEPS[nextStep].route}`);
-      for (const name of MEMORIES) showMemory(name, state[name].context, state.history);
-    }
+    for (; index < to; index++) await takeStep(index);
   } catch (error) {
-    error.message = `Step ${nextStep + 1} failed: ${error.message}`;
+    if (waiting.signal.aborted) return;
+    error.message = `Step ${index + 1} failed: ${error.message}`;
     throw error;
   } finally {
-    showSteps("ready");
+    waiting = null;
+    showSteps();
     (byId("steps").querySelector("[aria-current]") ?? byId("run")).focus({ preventScroll: true });
   }
 }
@@ -86,11 +115,12 @@ async function load() {
   const { model, entries, detail, hint } = await get("live/setup");
   if (model) byId("intro").append(" The model is ", el("strong", model), ".");
   else show(byId("setup"), banner("warning", detail, hint, HOW_TO_APPLY));
-  for (const name of MEMORIES) showMemory(name, entries.join("\n"), []);
-  showSteps(model ? "ready" : "unavailable");
+  for (const name of MEMORIES) showMemory(name, { context: entries.join("\n") }, []);
+  keep(savedRun(model));
+  showSteps();
 }
 
-const runRemainingSteps = () => runSteps(nextStep % STEPS.length, STEPS.length);
+const runRemainingSteps = () => runSteps(run.done % TITLES.length, TITLES.length);
 byId("run").addEventListener("click", action(runRemainingSteps));
-showSteps("unavailable");
+byId("cancel").addEventListener("click", () => waiting?.abort());
 action(load)();

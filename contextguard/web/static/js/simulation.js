@@ -61,7 +61,12 @@ function showNoResult() {
   for (const id of ["recall", "size"]) clearChart(byId(id), el("p.empty", "No result."));
 }
 
-const settings = () => String(new URLSearchParams(new FormData(form)));
+function settings() {
+  const query = new URLSearchParams(new FormData(form));
+  // The field also takes 1e3 and 7.0.
+  query.set("seed", form.elements.seed.valueAsNumber);
+  return String(query);
+}
 
 // One simulation at a time. If the controls moved meanwhile, their latest position is run next.
 async function simulate() {
@@ -94,5 +99,10 @@ for (const legend of document.querySelectorAll(".legend")) {
 form.addEventListener("submit", action(simulate));
 form.addEventListener("change", () => form.requestSubmit());
 form.addEventListener("input", showRetention);
-showRetention();
-action(simulate)();
+// After Back, the browser puts the controls as they were only once the scripts have run.
+window.addEventListener("pageshow", () =>
+  setTimeout(() => {
+    showRetention();
+    form.requestSubmit();
+  }),
+);

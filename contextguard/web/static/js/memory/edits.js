@@ -1,155 +1,105 @@
-// Everything that changes memory. Each edit is previewed first, and applied only if the preview still holds.
-import { post } from "../api.js";
-import { banner, byId, el, show } from "../dom.js";
-import { toast } from "../feedback.js";
-import { count } from "../format.js";
+// The writes that put memory back: restore, rollback, mending, and the undo of each.
+import { banner, el, note } from "../dom.js";
+import { count, some } from "../format.js";
+import { checkbox, previewAndApply } from "./dialog.js";
 import { diffView } from "./diff.js";
-import { findingList } from "./findings.js";
+import { findingView } from "./findings.js";
 
-let refreshPage;
+const MOST_DROPPED = 20;
 
-export function onEdit(refresh) {
-  refreshPage = refresh;
+function droppedView(dropped, advice) {
+  const more = dropped.length - MOST_DROPPED;
+  return (
+    dropped.length > 0 && [
+      banner("warning", `This takes out ${count(dropped.length, "fact")}. ${advice}`),
+      el("ul", ...dropped.slice(0, MOST_DROPPED).map((finding) => findingView(finding))),
+      more > 0 && note(`and ${count(more, "other")}, in the changes below`),
+    ]
+  );
 }
 
-// Resolves to whether the user confirmed. With no `verb` there is nothing to confirm.
-function ask({ title, verb, content }) {
-  const dialog = byId("preview");
-  show(byId("preview-title"), title);
-  show(byId("preview-body"), content);
-  show(byId("confirm"), verb).hidden = !verb;
-  show(byId("cancel"), verb ? "Cancel" : "Close");
-  dialog.returnValue = "";
-  dialog.showModal();
-  byId("preview-body").scrollTop = 0;
-  return new Promise((resolve) => {
-    dialog.addEventListener("close", () => resolve(dialog.returnValue === "confirm"), { once: true });
-  });
-}
-
-async function apply(route, body, describe) {
-  const result = await post(route, body).finally(refreshPage);
-  toast(describe(result));
-}
-
-// `preview` turns the dry run into what `ask` takes. `done` turns the result into a message.
-async function previewAndApply({ route, body = {}, preview, done }) {
-  const dryRun = await post(route, { ...body, dry_run: true });
-  if (await ask(preview(dryRun))) await apply(route, { ...body, plan: dryRun.plan }, done);
-}
-
-const note = (...content) => el("p.quiet", content);
-const idsOf = (findings) => findings.map(({ id }) => id);
-
-export function takeSnapshot() {
-  return apply("snapshots", {}, ({ created, id }) => (created ? `Saved snapshot ${id}` : "No changes to save"));
-}
-
-export function record(content) {
-  return apply("entries", { content }, ({ path }) => `Recorded in ${path}`);
-}
-
-export function restore(findings) {
-  const wholeFileNote = (command) => note("A file that is not text can only come back whole: ", el("code", command));
+// Only the files that the write touched go back, and those that it created are deleted.
+export function undoWrite(snapshot, paths) {
   return previewAndApply({
-    route: "restore",
-    body: { ids: idsOf(findings) },
-    preview: ({ files, skipped }) => ({
-      title: `Restore ${count(findings.length, "fact")}`,
-      verb: files.length > 0 && "Restore",
+    route: "snapshots/rollback",
+    body: { snapshot, files: [...new Set(paths)], clean: true },
+    preview: ({ files, dropped }) => ({
+      title: "Undo",
+      verb: "Undo",
       content: [
-        note(files.length > 0 ? "Everything newer stays, and a snapshot is taken first." : "No file would change."),
-        [...new Set(Object.values(skipped))].map(wholeFileNote),
+        note(files.length > 0 ? "These files go back to how they were just before." : "No file changes."),
+        droppedView(dropped, "History keeps them."),
         diffView(files),
       ],
     }),
-    done: (result) => `Restored ${count(result.findings.length, "fact")}`,
+    done: () => "Undone",
+    undo: undoResult,
   });
 }
 
-export function accept(findings) {
-  return previewAndApply({
-    route: "accept",
-    body: { ids: idsOf(findings) },
-    preview: (dryRun) => ({
-      title: "Accept as meant",
-      verb: dryRun.findings.length > 0 && "Accept",
+// What dreams remember goes back with the `memory_file`.
+export function undoResult({ safety_snapshot, files, memory_file }) {
+  return undoWrite(safety_snapshot, [...files.map(({ path }) => path), memory_file].filter(Boolean));
+}
+
+function restoredThings({ findings, files }) {
+  const facts = findings.filter(({ kind }) => kind === "fact").length;
+  return facts === findings.length ? count(facts, "fact") : count(files.length, "file");
+}
+
+export function restore(ids) {
+  function preview(dryRun, { archive }, revise) {
+    const { files, skipped, archived } = dryRun;
+    const [archives, isPossible] = [Object.values(archived), files.length > 0];
+    const where = some([...new Set(archives)]);
+    return {
+      title: isPossible ? `Restore ${restoredThings(dryRun)}` : "Nothing to restore",
+      verb: isPossible && "Restore",
       content: [
-        note("No file changes. The alert ends, and pruning may then delete the last copy."),
-        findingList(dryRun.findings),
+        note(isPossible ? "Everything newer stays, and a snapshot is taken first." : "No file would change."),
+        [...new Set(Object.values(skipped))].map((reason) => banner("warning", `Not restored: ${reason}`)),
+        where && note(`${where} takes ${count(archives.length, "fact")}. The agent can search it, but does not load it.`),
+        (isPossible || archive) && checkbox("Put them in the archive instead", archive, (archive) => revise({ archive })),
+        diffView(files),
       ],
-    }),
-    done: (result) => `Accepted ${count(result.findings.length, "finding")}`,
-  });
+    };
+  }
+  const done = (result) => `Restored ${restoredThings(result)}`;
+  return previewAndApply({ route: "restore", body: { ids }, preview, done, undo: undoResult });
 }
 
 export function rollBack(snapshot) {
-  return previewAndApply({
-    route: "snapshots/rollback",
-    body: { snapshot },
-    preview: ({ files, dropped, kept, unlinked }) => ({
+  let created;
+  function preview({ files, dropped, kept, unlinked }, { clean }, revise) {
+    created ??= kept;
+    const choice = `Also delete the ${count(created.length, "file")} created since: ${some(created)}`;
+    return {
       title: `Roll back to ${snapshot}`,
       verb: files.length > 0 && "Roll back",
       content: [
         note(files.length > 0 ? "Whole files go back. The present ones are saved first." : "The files already match."),
-        kept.length > 0 && note(`Created since, and kept: ${kept.join(", ")}`),
+        created.length > 0 && checkbox(choice, clean, (clean) => revise({ clean })),
         Object.keys(unlinked).map((path) => note(`${path} was a link, and comes back as a plain file.`)),
-        dropped.length > 0 && [
-          banner("warning", `This drops ${count(dropped.length, "newer fact")}. Restore keeps both old and new.`),
-          findingList(dropped),
-        ],
+        droppedView(dropped, "You can restore each afterwards, from this rollback's row in History."),
         diffView(files),
       ],
-    }),
-    done: ({ safety_snapshot }) => `Rolled back. Your previous memory is saved as ${safety_snapshot}`,
-  });
+    };
+  }
+  const done = ({ dropped }) =>
+    dropped.length > 0 ? `Rolled back. History has the ${count(dropped.length, "fact")} that went.` : "Rolled back";
+  return previewAndApply({ route: "snapshots/rollback", body: { snapshot }, preview, done, undo: undoResult });
 }
 
-function dreamSummary({ refused, hint, processed, promoted, archived }) {
-  if (refused) return banner("lost", `The guard refuses this dream, because ${refused}.`, hint);
-  const found = `${count(promoted.length, "lasting fact")} in ${count(processed.length, "log")}.`;
-  return [
-    note(processed.length > 0 ? `${found} The logs stay as they are.` : "There are no new log entries."),
-    archived > 0 && note(`To fit the load limit, the archive takes ${count(archived, "fact")}.`),
-  ];
-}
-
-export function dream() {
+export function mend() {
+  const mendable = ({ problems }) => count(problems.filter(({ fixable }) => fixable).length, "problem");
   return previewAndApply({
-    route: "dreams",
+    route: "lint",
     preview: (dryRun) => ({
-      title: "Dream",
-      verb: !dryRun.refused && dryRun.processed.length + dryRun.files.length > 0 && "Dream",
-      content: [dreamSummary(dryRun), diffView(dryRun.files)],
+      title: `Mend ${mendable(dryRun)}`,
+      verb: dryRun.files.length > 0 && "Mend",
+      content: diffView(dryRun.files),
     }),
-    done: ({ refused, promoted }) => (refused ? `Refused: ${refused}` : `Promoted ${count(promoted.length, "fact")}`),
-  });
-}
-
-export function undoDream() {
-  return previewAndApply({
-    route: "dreams/undo",
-    preview: ({ files }) => ({
-      title: "Undo the last dream",
-      verb: "Undo",
-      content: [note("Its logs become pending again. Later edits stay."), diffView(files)],
-    }),
-    done: () => "The dream is undone",
-  });
-}
-
-export function undoFact(fact) {
-  return previewAndApply({
-    route: "dreams/undo",
-    body: { fact },
-    preview: ({ files }) => ({
-      title: "Undo one fact",
-      verb: files.length > 0 && "Undo",
-      content: [
-        note(files.length > 0 ? "The raw log lines take its place." : "It already stands in its log's own words."),
-        diffView(files),
-      ],
-    }),
-    done: () => "The log lines are in its place",
+    done: (result) => `Mended ${mendable(result)}`,
+    undo: undoResult,
   });
 }

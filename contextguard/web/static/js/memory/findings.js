@@ -1,33 +1,30 @@
 // Findings: what became of a fact that a change removed.
-import { badge, el } from "../dom.js";
-import { number } from "../format.js";
-
-const MOST_FINDINGS = 100;
+import { badge, el, elWith, note } from "../dom.js";
 
 export const placeView = ({ path, line }) => el("span.quiet.mono", `${path}:${line}`);
+export const canRestore = ({ verdict }) => verdict !== "hidden" && verdict !== "moved";
 
-function fateView({ verdict, now }) {
-  if (verdict === "hidden") return el("p.quiet", "Still on disk, but past what the host loads.");
+export function sourceView(source) {
+  return el("pre.source", placeView(source), "\n", source.text || "(that snapshot was pruned)");
+}
+
+function fateView({ verdict, kind, now, reason }) {
+  if (verdict === "hidden" || kind === "damage" || kind === "setting") return note(reason);
   if (!now) return null;
   const isElsewhere = verdict === "moved" || verdict === "demoted";
-  return el("p.quiet", isElsewhere ? `Now in ${now.path}:${now.line}` : `→ ${now.text}`);
+  return el("p.quiet.fact", isElsewhere ? `Now in ${now.path}:${now.line}` : `→ ${now.text}`);
 }
 
-function findingView(finding, buttons) {
-  // A detail that is the whole fact would only repeat it.
-  const missing = finding.missing.filter((detail) => !detail.endsWith(`: ${finding.text}`));
+export function findingView(finding, { buttons, selector } = {}) {
+  const { id, verdict, kind, pinned, text, now } = finding;
+  // Of a fact that went whole, all is missing.
+  const missing = now ? finding.missing : [];
   const description = el(
-    "div",
-    el("div.badges", badge(finding.verdict), finding.pinned && badge("tag", "pinned"), placeView(finding)),
-    el("p.fact", finding.text),
+    "div.what",
+    el("p.fact", text),
     fateView(finding),
     missing.length > 0 && el("p.missing", `Missing ${missing.join(" · ")}`),
+    el("div.badges", badge(verdict, kind === "damage" ? kind : verdict), pinned && badge("tag", "pinned"), placeView(finding)),
   );
-  return el("li.finding", description, buttons && el("div.actions", buttons));
-}
-
-export function findingList(findings, buttonsFor) {
-  const items = findings.slice(0, MOST_FINDINGS).map((finding) => findingView(finding, buttonsFor?.(finding)));
-  const more = findings.length - items.length;
-  return [el("ul", items), more > 0 && el("p.quiet", `and ${number(more)} more`)];
+  return elWith("li.finding", { "data-key": id }, selector, description, buttons && el("div.actions", buttons));
 }

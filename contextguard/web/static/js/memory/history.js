@@ -1,28 +1,29 @@
 // The history, as a chart and as a list. Both take the changes that `changesOf` gives, newest first.
 import { clearChart, lineChart } from "../chart.js";
+import { get } from "../api.js";
 import { badge, byId, el, elWith, show, svg } from "../dom.js";
-import { action } from "../feedback.js";
-import { age, bytes, joined, localTime } from "../format.js";
+import { bytes, count, joined, localTime, some } from "../format.js";
+import { changeView, UNSAVED } from "./change.js";
+import { pager, readPage } from "./pager.js";
+import { go } from "./place.js";
 
-export const UNSAVED = "unsaved";
-export const ALL_LOSSES = "all-losses";
-
+const PER_PAGE = 50;
 const LISTED_VERDICTS = ["lost", "hidden", "demoted", "updated"];
 const PIXELS_PER_TICK = 220;
 const NARROWEST_LABELLED_COLUMN = 14;
 
 // With the unsaved change on top, if there is one.
-export function changesOf({ status, moments, unsaved }) {
+function changesOf({ status, moments, unsaved }, isFirstPage) {
   const changes = moments.map((moment) => {
     const { id, total_size, changed } = moment.snapshot;
     return { ...moment, id, size: total_size, paths: changed.paths };
   });
   const paths = Object.keys(status.unsaved);
-  if (paths.length > 0) changes.unshift({ ...unsaved, id: UNSAVED, size: status.size, paths });
+  if (isFirstPage && paths.length > 0) changes.unshift({ ...unsaved, id: UNSAVED, size: status.size, paths });
   return changes;
 }
 
-export const lossesIn = (change) => change.open_losses;
+const lossesIn = (change) => change.open_losses;
 const timeOf = ({ snapshot }) => (snapshot ? localTime(snapshot.timestamp) : "Unsaved");
 
 function timeTicks({ left, right, x }, points) {
@@ -47,7 +48,7 @@ function lossBar({ x, top, bottom, columnWidth }, index, losses, share) {
   ];
 }
 
-export function showChart(changes, chosen, choose) {
+function showChart(changes, chosen) {
   if (!changes.some(({ snapshot }) => snapshot)) {
     const firstStep =
       changes.length > 0 ? "Take a snapshot." : "Record an entry or let your agent write, then take a snapshot.";
@@ -66,7 +67,7 @@ export function showChart(changes, chosen, choose) {
       y: top,
       width: columnWidth,
       height: Math.max(bottom - top, 0),
-      onclick: action(() => choose(change.id)),
+      onclick: () => go({ change: change.id }),
     };
     return [
       losses > 0 && lossBar(plot, index, losses, losses / mostLosses),
@@ -84,33 +85,21 @@ export function showChart(changes, chosen, choose) {
 }
 
 // Radio buttons, so that the list is one stop for the Tab key and the arrow keys move within it.
-function choiceView(id, heading, subtitle) {
-  const radio = elWith("input", { type: "radio", name: "change", value: id });
-  return el("label.choice", radio, el("span.badges", heading), el("span.quiet", subtitle));
-}
-
-function changeChoice({ id, snapshot, verdicts, paths }) {
+function choiceView({ id, snapshot, verdicts, dropped, paths }, chosen) {
   const heading = [
-    el("strong", snapshot ? age(snapshot.timestamp) : "Unsaved"),
+    el("strong", snapshot ? localTime(snapshot.timestamp) : "Unsaved"),
     snapshot?.tags.map((tag) => badge("tag", tag)),
     LISTED_VERDICTS.map((verdict) => verdicts[verdict] && badge(verdict, `${verdicts[verdict]} ${verdict}`)),
+    dropped > 0 && badge("warning", `${dropped} dropped`),
   ];
-  return choiceView(id, heading, joined(snapshot?.reason, paths.slice(0, 3).join(", ")));
+  const onchange = () => go({ change: id }, { replace: true });
+  const radio = elWith("input", { type: "radio", name: "change", checked: id === chosen, onchange });
+  const subtitle = el("span.quiet", joined(snapshot?.reason, some(paths)));
+  return elWith("label.choice", { "data-key": id }, radio, el("span.badges", heading), subtitle);
 }
 
-export function showList(changes, openLosses) {
-  const allLosses = [el("strong", "All open losses"), badge("lost", String(openLosses))];
-  show(
-    byId("changes"),
-    openLosses > 0 && choiceView(ALL_LOSSES, allLosses, "From every change"),
-    changes.map(changeChoice),
-  );
-}
-
-export function markInList(chosen) {
-  const list = byId("changes");
-  for (const radio of list.querySelectorAll("input")) radio.checked = radio.value === chosen;
-  // Not scrollIntoView, which would move the page as well.
+// Not scrollIntoView, which would move the page as well.
+function scrollToChosen(list) {
   const item = list.querySelector(":checked")?.parentElement;
   if (
     item &&
@@ -118,4 +107,23 @@ export function markInList(chosen) {
   ) {
     list.scrollTop = item.offsetTop - (list.clientHeight - item.offsetHeight) / 2;
   }
+}
+
+export async function historyView({ change }) {
+  const page = await readPage("snapshots", PER_PAGE, (range) => get("overview", range));
+  const changes = changesOf(page, page.offset === 0);
+  const chosen = (change !== UNSAVED || changes[0]?.id === UNSAVED ? change : null) ?? changes[0]?.id;
+  // A link can outlive its snapshot.
+  const detail = chosen && (await changeView(chosen).catch((error) => el("p.empty", error.message)));
+  return () => {
+    const list = byId("changes");
+    const { scrollTop } = list;
+    byId("split").hidden = changes.length === 0;
+    showChart(changes, chosen);
+    show(byId("total"), count(page.total, "snapshot"));
+    show(byId("older"), pager(page));
+    show(byId("detail"), detail);
+    show(list, ...changes.map((each) => choiceView(each, chosen))).scrollTop = scrollTop;
+    scrollToChosen(list);
+  };
 }

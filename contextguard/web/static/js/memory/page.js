@@ -1,118 +1,120 @@
-// The Memory page: what is loaded, what is chosen, and what the controls do.
-import { get } from "../api.js";
-import { byId, show } from "../dom.js";
-import { action } from "../feedback.js";
-import { count } from "../format.js";
-import { changeView, lossesView } from "./detail.js";
-import { dream, onEdit, record, takeSnapshot, undoDream } from "./edits.js";
-import { ALL_LOSSES, changesOf, lossesIn, markInList, showChart, showList } from "./history.js";
-import { showDreams, showLimits, showTrace } from "./panels.js";
+// The Memory page: which view is shown, and keeping it up to date.
+import { get, workspace } from "../api.js";
+import { byId, elWith, show } from "../dom.js";
+import { action, toast } from "../feedback.js";
+import { change } from "./dialog.js";
+import { dreamsView } from "./dreams.js";
+import { filesView } from "./files.js";
+import { historyView } from "./history.js";
+import { inboxView } from "./inbox.js";
+import { go, keepingPlace, place } from "./place.js";
+import { rulesView } from "./rules.js";
 import { showSummary } from "./summary.js";
+import { traceView } from "./trace.js";
 
-let overview;
-// The id of a change, or ALL_LOSSES.
-let chosen;
-let searchedFor;
+// Each takes the place and the state, reads what it needs, and resolves to a function that shows it.
+const VIEWS = {
+  inbox: inboxView,
+  history: historyView,
+  search: traceView,
+  dream: dreamsView,
+  files: filesView,
+  rules: rulesView,
+};
+const POLL_MILLISECONDS = 2000;
 
-function showHistory() {
-  const changes = changesOf(overview);
-  const listHasFocus = byId("changes").contains(document.activeElement);
-  show(byId("total"), count(overview.total, "snapshot"));
-  byId("history").hidden = changes.length === 0;
-  byId("older").hidden = overview.moments.length >= overview.total;
-  showChart(changes, chosen, choose);
-  showList(changes, overview.status.open_losses);
-  markInList(chosen);
-  if (listHasFocus) byId("changes").querySelector(":checked")?.focus();
+// The pulse and the overview that the page shows.
+let state;
+let newestUpdate = 0;
+
+async function readState() {
+  const pulse = await get("pulse");
+  if (pulse.version === state?.version) return state;
+  const overview = await get("overview", { limit: 1 }).catch((error) => {
+    if (!pulse.lost_history) throw error;
+  });
+  return { ...pulse, ...overview };
 }
 
-async function choose(id) {
-  chosen = id;
-  markInList(id);
-  showChart(changesOf(overview), id, choose);
-  if (!id) return;
-  byId("detail").ariaBusy = "true";
+function showPlace() {
+  const where = place();
+  const view = Object.hasOwn(VIEWS, where.view) ? where.view : "inbox";
+  for (const name of Object.keys(VIEWS)) byId(`${name}-view`).hidden = name !== view;
+  for (const tab of byId("tabs").children) tab.ariaCurrent = tab.value === view ? "page" : null;
+  for (const field of document.querySelectorAll("[data-place]")) {
+    if (field !== document.activeElement) field.value = where[field.name] ?? "";
+  }
+  return view;
+}
+
+// A slow answer must not replace a later one.
+async function update() {
+  const turn = ++newestUpdate;
+  const view = showPlace();
+  byId("views").ariaBusy = "true";
   try {
-    const view = await (id === ALL_LOSSES ? lossesView() : changeView(id));
-    // A slow answer must not replace a later choice.
-    if (id === chosen) show(byId("detail"), view);
+    const fresh = await readState();
+    if (turn !== newestUpdate) return;
+    byId("content").hidden = false;
+    if (fresh !== state) keepingPlace(byId("views"), () => showSummary((state = fresh)));
+    const paint = state.status && (await VIEWS[view](place(), state));
+    if (paint && turn === newestUpdate) keepingPlace(byId("views"), paint);
   } finally {
-    if (id === chosen) byId("detail").ariaBusy = null;
+    if (turn === newestUpdate) byId("views").ariaBusy = null;
+    byId("loading").hidden = true;
   }
 }
 
-async function goToChange(id) {
-  await choose(id);
-  byId("detail").focus();
+// Resolves when the page is locked for lack of a token.
+async function follow() {
+  let [seen, wasDown] = [state?.version, false];
+  async function look() {
+    const { version } = await get("pulse").catch((error) => {
+      wasDown = true;
+      throw error;
+    });
+    if (wasDown) show(byId("problem"));
+    const isNews = wasDown || (version !== seen && version !== state?.version);
+    [seen, wasDown] = [version, false];
+    if (isNews) await update();
+  }
+  while (!byId("page").hidden) {
+    await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+    if (!document.hidden) await action(look)();
+  }
 }
 
-async function search(text) {
-  await showTrace(text, goToChange);
-  searchedFor = text;
+async function showWorkspaces() {
+  const { workspaces } = await get("workspaces");
+  const current = workspace || workspaces[0];
+  const shortName = (root) => root.split("/").slice(-2).join("/");
+  const nameOf = (root) => (workspaces.filter((each) => shortName(each) === shortName(root)).length > 1 ? root : shortName(root));
+  const options = [...new Set([...workspaces, current])].map((root) =>
+    elWith("option", { value: root, selected: root === current }, nameOf(root)),
+  );
+  Object.assign(show(byId("workspace"), options), { title: current, hidden: false });
 }
 
-// The newest loss, or else the newest change. Someone working through all losses stays there.
-function bestChoice() {
-  const changes = changesOf(overview);
-  const newestLoss = changes.find(lossesIn);
-  if (overview.status.open_losses > 0 && (chosen === ALL_LOSSES || !newestLoss)) return ALL_LOSSES;
-  return (newestLoss ?? changes[0])?.id;
+async function takeSnapshot() {
+  const { created, id, notices } = await change("snapshots");
+  toast(created ? `Saved snapshot ${id}` : "No changes to save", { notices });
 }
 
-// The overview covers only the newest changes, so that it is quick however long the history is.
-async function countOlderLosses() {
-  const asked = overview;
-  const status = await get("status");
-  if (asked !== overview) return;
-  const isDefaultChoice = chosen === bestChoice();
-  Object.assign(overview, { status, is_whole_history: true });
-  showSummary(overview);
-  showHistory();
-  if (isDefaultChoice && chosen !== bestChoice()) await choose(bestChoice());
-}
-
-async function refresh({ keepChoice = false } = {}) {
-  overview = await get("overview");
-  byId("content").hidden = false;
-  showSummary(overview);
-  showHistory();
-  showLimits(overview.status);
-  await Promise.all([choose((keepChoice && chosen) || bestChoice()), showDreams(overview.status)]);
-  if (!overview.is_whole_history) action(countOlderLosses)();
-}
-
-async function refreshAfterEdit() {
-  await refresh();
-  if (searchedFor) action(() => search(searchedFor))();
-  // The button that was pressed may be gone by now.
-  if (document.activeElement === document.body) byId("detail").focus({ preventScroll: true });
-}
-
-async function showOlder() {
-  const { moments } = await get("overview", { offset: overview.moments.length });
-  // Snapshots taken meanwhile shift the pages.
-  const known = new Set(overview.moments.map(({ snapshot }) => snapshot.id));
-  overview.moments.push(...moments.filter(({ snapshot }) => !known.has(snapshot.id)));
-  showHistory();
-}
-
-async function recordEntry({ target: form }) {
-  await record(form.elements.content.value);
-  form.reset();
-}
-
-const on = (id, type, work) => byId(id).addEventListener(type, action(work));
-on("snapshot", "click", takeSnapshot);
-on("changes", "change", ({ target }) => choose(target.value));
-on("older", "click", showOlder);
-on("search", "submit", ({ target: form }) => search(form.elements.text.value));
-on("record", "submit", recordEntry);
-on("dream", "click", dream);
-on("undo", "click", undoDream);
-onEdit(refreshAfterEdit);
-
-// The agent and the command line go on working while the tab is in the background.
-document.addEventListener("visibilitychange", () => {
-  if (!document.hidden && overview && !byId("preview").open) action(() => refresh({ keepChoice: true }))();
+byId("snapshot").addEventListener("click", action(takeSnapshot));
+byId("tabs").addEventListener("click", ({ target }) => target.value && go({ view: target.value }));
+byId("workspace").addEventListener("change", ({ target }) => {
+  location.hash = new URLSearchParams({ workspace: target.value });
 });
-action(() => refresh().finally(() => byId("loading").remove()))();
+addEventListener("edited", () => action(update)());
+addEventListener("hashchange", (event) => {
+  if ((place().workspace ?? "") !== workspace) location.reload();
+  else action(update)(event);
+});
+
+// The browser's own restoring comes before there is anything to scroll through.
+addEventListener("pagehide", () => sessionStorage.setItem("scroll", JSON.stringify([location.href, scrollY])));
+const [address, scrolled] = JSON.parse(sessionStorage.getItem("scroll")) ?? [];
+
+await Promise.all([action(showWorkspaces)(), action(update)()]);
+if (address === location.href) scrollTo(0, scrolled);
+follow();
