@@ -10,7 +10,7 @@ from contextguard.facts.text import read_text, split_lines
 from contextguard.history.diff import FileDiff, diff_tables, masked
 from contextguard.history.records import Snapshot
 from contextguard.history.refs import resolve
-from contextguard.history.repository import Present, Repository
+from contextguard.history.repository import Repository
 from contextguard.history.table import changes_between
 from contextguard.history.waiting import read_changes
 from contextguard.hosts import hidden_lines

@@ -63,6 +63,10 @@ def is_right(answer: str, expected: str) -> bool:
     return any(terms_of(expected) <= terms_of(clause) and not is_negated(clause) for clause in CLAUSE_END.split(answer))
 
 
+class _NoDigest(Exception):
+    """An engine raises this as it is, where it would report the endpoint's failure as a refusal."""
+
+
 class _Model:
     """Is asked each thing once. So both memories get the same digest, and the same memory gets the same score."""
 
@@ -77,7 +81,10 @@ class _Model:
         return self.replies[key]
 
     def compress(self, lines: list[str]) -> str:
-        return self._once(lines, lambda: LlmCompressor(self._endpoint).compress(lines))
+        try:
+            return self._once(lines, lambda: LlmCompressor(self._endpoint).compress(lines))
+        except ConsolidatorFailed as failure:
+            raise _NoDigest(str(failure)) from None
 
     def answer(self, context: str, question: str) -> Answer:
         def ask() -> str:
@@ -112,7 +119,7 @@ def play(
                     refusals = {name: _dream(each) for name, each in engines.items()}
                 else:
                     guarded.rollback()  # The other has nothing to go back to.
-        except ConsolidatorFailed as failure:
+        except (ConsolidatorFailed, _NoDigest) as failure:
             raise ConsolidatorFailed(str(failure), hint=TRY_AGAIN) from None
         state = {name: {"context": each.context(), "refused": refusals.get(name)} for name, each in engines.items()}
         document = guarded.snapshot()

@@ -45,6 +45,9 @@ def dream_routes() -> APIRouter:
     @router.post("/dreams")
     def dream(workspace: Opened, body: bodies.Dream) -> Response:
         """Dream. A dry run answers with a `draft`: send it back, with the ids to `accept` and `reject`."""
+        if body.model_dump() == bodies.Dream().model_dump():
+            # With no preview to keep to, it starts again if another dream comes between.
+            return report(workspace, of_dream(workspace.dream(), words=True))
         if not (draft := body.draft):
             drafts.append((draft := secrets.token_hex(8), _plan(workspace, body)))
         if not (plan := dict(drafts).get(draft)):

@@ -1,5 +1,6 @@
 """DreamGuard's five routes, with its shapes."""
 
+import os
 import threading
 from typing import Annotated
 
@@ -7,14 +8,15 @@ from fastapi import APIRouter, Depends, Query, Response
 
 from contextguard.compat.engine import MemoryEngine
 from contextguard.compat.simulation import run_benchmark
-from contextguard.errors import DreamRefused
+from contextguard.errors import DreamRefused, WorkspaceNotFound
 from contextguard.web import bodies
 from contextguard.web.responses import answer, problem
 from contextguard.web.workspaces import Machine, Opened
 
 
 def _engine(workspace: Opened, machine: Machine) -> MemoryEngine:
-    workspace.list(1)  # Fails if the folder is gone. The engine would create it.
+    if not os.path.isdir(workspace.root):  # The engine would create it.
+        raise WorkspaceNotFound(f"There is no folder {workspace.root}")
     return MemoryEngine(db_path=workspace.root, host=machine.host_of(workspace.root))
 
 

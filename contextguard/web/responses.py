@@ -18,7 +18,6 @@ STATUS_CODES: dict[type[Exception], int] = {
     errors.UnsafeWrite: 409,
     errors.StoreBusy: 503,
     errors.ConsolidatorFailed: 502,
-    errors.DreamRefused: 502,
 }
 # For the mistakes that a person can make in a form, by the validator's name for them.
 COMPLAINTS = {

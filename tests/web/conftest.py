@@ -20,6 +20,8 @@ QUIET_CHROMIUM = [
     "--disable-component-update",
     "--disable-sync",
 ]
+# That channel drives an ordinary Firefox, over WebDriver BiDi, with a profile that has its background services off.
+LAUNCH_OPTIONS = {"chromium": {"args": QUIET_CHROMIUM}, "firefox": {"channel": "moz-firefox"}}
 
 
 @pytest.fixture
@@ -45,8 +47,8 @@ def serve(folder, home):
     """Starts `ctxguard serve` on a free port, in the home folder."""
     with ExitStack() as stack:
 
-        def start(*options, env=None):
-            command = [*CTXGUARD, "-C", str(folder.root), *options, "serve", "--port", "0"]
+        def start(*options, env=None, root=folder.root, port=0):
+            command = [*CTXGUARD, "-C", str(root), *options, "serve", "--port", str(port)]
             pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
             process = stack.enter_context(subprocess.Popen(command, cwd=home, env=os.environ | (env or {}), **pipes))
             stack.callback(process.kill)
@@ -67,14 +69,16 @@ def model(monkeypatch):
 
 
 # Not for the whole session: while Playwright runs, no other test in the process can start an event loop.
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    chromium = shutil.which("chromium")
-    assert chromium, "CTXGUARD_TEST_REQUIRE_BROWSER is set, but there is no `chromium` on PATH."
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request, tmp_path_factory):
+    name = request.param
+    if not (program := shutil.which(name)):
+        assert name != "chromium" or not os.environ.get("CTXGUARD_TEST_REQUIRE_BROWSER"), "No `chromium` on PATH."
+        pytest.skip(f"There is no `{name}` on PATH.")
     expect.set_options(timeout=30_000)
-    env = os.environ | {"HOME": str(tmp_path_factory.mktemp("chromium"))}
+    env = os.environ | {"HOME": str(tmp_path_factory.mktemp(name))}
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM, env=env)
+        browser = getattr(playwright, name).launch(executable_path=program, env=env, **LAUNCH_OPTIONS[name])
         yield browser
         browser.close()
 
@@ -85,5 +89,5 @@ def tab(browser, serve):
     with browser.new_context() as context:
         tab = Tab(context.new_page(), serve)
         yield tab
-    assert [url for url in tab.requests if not url.startswith(f"{tab.served.origin}/")] == []
+    assert [url for url in tab.requests if not url.startswith((f"{tab.served.origin}/", "data:"))] == []
     assert tab.errors == []

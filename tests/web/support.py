@@ -21,6 +21,10 @@ MEMORY = f"""\
 """
 
 
+def lockers(numbers):
+    return "".join(f"- Locker L{n} always opens with code {70001 + 13 * n}\n" for n in numbers)
+
+
 def history_of(folder):
     """All that a request could change."""
     return folder.files(), folder.workspace.list()
@@ -53,14 +57,23 @@ class Tab:
         if "Content Security Policy" in message.text:
             self.errors.append(message.text)
 
-    def open(self, path="/", *, with_token=True):
-        self.served = self.served or self._serve()
-        self.page.goto(self.served.origin + path + (f"?token={self.served.token}" if with_token else ""))
+    def open(self, path="/", *, view=None, with_token=True, **serving):
+        self.served = self.served or self._serve(**serving)
+        query, place = f"?token={self.served.token}" * with_token, f"#view={view}" * bool(view)
+        self.page.goto(self.served.origin + path + query + place)
         return self.page
 
     def press(self, name, within="#page"):
         self.page.locator(within).get_by_role("button", name=name, exact=True).click()
 
+    def shows(self, selector, text):
+        expect(self.page.locator(selector)).to_contain_text(text)
+
+    def undo(self, toast="Undone"):
+        """Of a write, which is previewed."""
+        self.press("Undo", within="#toast")
+        self.confirm("Undo", toast)
+
     def confirm(self, verb, toast):
         self.press(verb, within="dialog")
-        expect(self.page.locator("#toast")).to_contain_text(toast)
+        self.shows("#toast", toast)

@@ -1,5 +1,6 @@
 import pytest
 
+from contextguard.compat.live import is_right
 from tests.web.model import running_model
 
 
@@ -66,3 +67,18 @@ def test_a_failing_endpoint_is_a_502_and_the_step_can_be_taken_again(api, model)
     model.status = 200
     history = api.post("/api/live/evaluate?label=again").json()["history"]
     assert [(each["label"], each["in_place"]["correct"]) for each in history] == [("again", 8)]
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected", "grade"),
+    [
+        ("6,432", "6432", True),
+        ("Port 64321", "6432", False),
+        ("Not on Thursday", "Thursday", False),
+        ("Not on Friday, but on Thursdays.", "Thursday", True),
+        ("It is 555 0142.", "555-0142", True),
+        ("I do not know.", "19", False),
+    ],
+)
+def test_an_answer_is_graded_by_its_meaning(answer, expected, grade):
+    assert is_right(answer, expected) is grade

@@ -1,6 +1,7 @@
 import re
 import signal
 import socket
+import time
 import urllib.error
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
@@ -35,29 +36,22 @@ def test_a_start_that_cannot_work_names_the_cause(lossy):
 
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
-def test_stopping_is_quiet_and_deletes_the_live_workspaces(serve, lossy, model, tmp_path, interruption):
+def test_stopping_is_quiet_waits_for_no_model_and_deletes_the_live_workspaces(
+    serve, lossy, model, tmp_path, interruption
+):
     (scratch := tmp_path / "scratch").mkdir()
     served = serve(env={"TMPDIR": str(scratch)})
     served.api.get(served.link)
-    for _ in range(2):
-        served.api.post("/api/live/start")
-    assert len(list(scratch.iterdir())) == 2
-    served.process.send_signal(interruption)
-    assert (served.process.stdout.read(), served.process.wait()) == ("", 0)
+    served.api.post("/api/live/start")
+    model.awake.clear()
+    with ThreadPoolExecutor(1) as pool:
+        step = pool.submit(served.api.post, "/api/live/evaluate")
+        while not (model.keys or step.done()):
+            time.sleep(0.05)
+        assert len(list(scratch.iterdir())) == 2
+        served.process.send_signal(interruption)
+        assert (served.process.stdout.read(), served.process.wait()) == ("", 0)
     assert list(scratch.iterdir()) == []
-
-
-def test_stopping_does_not_wait_for_a_model_that_never_answers(serve, lossy):
-    with socket.create_server(("127.0.0.1", 0)) as silent, ThreadPoolExecutor(1) as pool:
-        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        served = serve(env={"CTXGUARD_LLM_URL": url, "CTXGUARD_LLM_MODEL": "silent"})
-        served.api.post("/api/live/start").raise_for_status()
-        pool.submit(served.api.post, "/api/live/evaluate")
-        silent.settimeout(60)
-        with silent.accept()[0]:
-            served.process.send_signal(signal.SIGINT)
-            assert served.process.wait(60) == 0
-    assert served.process.stdout.read() == ""
 
 
 def test_a_client_that_sends_megabytes_still_gets_the_reason(serve, lossy):
@@ -89,10 +83,10 @@ def test_the_command_line_and_the_server_see_each_others_work(serve, lossy):
 
 def test_the_command_line_and_the_server_write_at_once_and_lose_nothing(serve, lossy):
     api = serve().api
-    facts = {
-        name: f"Always send {name} orders to depot {410 + n}" for n, name in enumerate(["atlas", "comic", "novel"])
+    facts = {name: f"Rule: send {name} orders to depot {410 + n}" for n, name in enumerate(["atlas", "comic", "novel"])}
+    rules = {
+        name: f"Rule: never discount a {name} by over {20 + n}%" for n, name in enumerate(["diary", "poster", "globe"])
     }
-    rules = {name: f"Never discount a {name} by over {20 + n}%" for n, name in enumerate(["diary", "poster", "globe"])}
 
     def by_command(name):
         lossy.run("record", facts[name])

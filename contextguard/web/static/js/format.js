@@ -25,5 +25,7 @@ export function age(timestamp) {
 
 export function localTime(timestamp) {
   const style = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
-  return new Date(timestamp).toLocaleString("en", style);
+  const time = new Date(timestamp);
+  const year = time.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return time.toLocaleString("en", { ...style, year });
 }

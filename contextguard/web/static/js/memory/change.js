@@ -12,7 +12,8 @@ import { pagedList } from "./pager.js";
 export const UNSAVED = "unsaved";
 const PER_PAGE = 20;
 const isOpen = ({ verdict, alerts }) => alerts || ["lost", "hidden", "demoted"].includes(verdict);
-const restoreButton = (finding) => canRestore(finding) && actionButton("button", "Restore", () => restore([finding.id]));
+const restoreButton = (finding) =>
+  canRestore(finding) && actionButton("button", "Restore", () => restore([finding.id]));
 
 // A snapshot taken just before a write is itself the state to go back to, and the one before it is too far.
 function buttonsFor({ snapshot, previous, paths }) {
@@ -49,8 +50,14 @@ export async function changeView(id) {
   const change = await get(`changes/${encodeURIComponent(id)}`);
   const { snapshot, previous, findings, dropped, files, more_files } = change;
   const { open, harmless } = Object.groupBy(findings, (finding) => (isOpen(finding) ? "open" : "harmless"));
-  const about = snapshot ? joined(age(snapshot.timestamp), snapshot.reason, snapshot.author, id) : "Not in a snapshot yet";
-  const titles = el("div", el("h2", snapshot ? localTime(snapshot.timestamp) : "Unsaved changes"), el("span.quiet", about));
+  const about = snapshot
+    ? joined(age(snapshot.timestamp), snapshot.reason, snapshot.author, id)
+    : "Not in a snapshot yet";
+  const titles = el(
+    "div",
+    el("h2", snapshot ? localTime(snapshot.timestamp) : "Unsaved changes"),
+    el("span.quiet", about),
+  );
   return [
     elWith("div.card-head", { "data-key": "change" }, titles, el("div.actions", buttonsFor(change))),
     snapshot?.message && el("p.fact", snapshot.message.split("\n")[0]),

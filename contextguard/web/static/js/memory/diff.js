@@ -5,7 +5,7 @@ import { count } from "../format.js";
 const MOST_ROWS = 600;
 const LINE_TONES = { "+": "added", "-": "removed", " ": "same" };
 
-function lineView({ type, pieces }) {
+function lineView({ type, text, pieces = [[text, false]] }) {
   const words = pieces.map(([text, isChanged]) => (isChanged ? el("mark", text) : text));
   return elWith(`div.line.${LINE_TONES[type]}`, { "data-sign": type }, words);
 }

@@ -70,7 +70,10 @@ function review(title, body) {
 
   function done({ refused, promoted, archived }) {
     if (refused) return `Refused, because ${refused}`;
-    const parts = [promoted.length > 0 && `promoted ${count(promoted.length, "fact")}`, archived > 0 && `archived ${count(archived, "fact")}`];
+    const parts = [
+      promoted.length > 0 && `promoted ${count(promoted.length, "fact")}`,
+      archived > 0 && `archived ${count(archived, "fact")}`,
+    ];
     return `The dream ${parts.filter(Boolean).join(" and ") || "promoted nothing"}`;
   }
 

@@ -70,5 +70,11 @@ function record(event) {
 
 byId("record").addEventListener("submit", record);
 byId("undo-dream").addEventListener("click", action(undoDream));
-byId("plain-dream").addEventListener("click", action(() => dream(false)));
-byId("model-dream").addEventListener("click", action(() => dream(true)));
+byId("plain-dream").addEventListener(
+  "click",
+  action(() => dream(false)),
+);
+byId("model-dream").addEventListener(
+  "click",
+  action(() => dream(true)),
+);

@@ -58,8 +58,10 @@ export function restore(ids) {
       content: [
         note(isPossible ? "Everything newer stays, and a snapshot is taken first." : "No file would change."),
         [...new Set(Object.values(skipped))].map((reason) => banner("warning", `Not restored: ${reason}`)),
-        where && note(`${where} takes ${count(archives.length, "fact")}. The agent can search it, but does not load it.`),
-        (isPossible || archive) && checkbox("Put them in the archive instead", archive, (archive) => revise({ archive })),
+        where &&
+          note(`${where} takes ${count(archives.length, "fact")}. The agent can search it, but does not load it.`),
+        (isPossible || archive) &&
+          checkbox("Put them in the archive instead", archive, (archive) => revise({ archive })),
         diffView(files),
       ],
     };

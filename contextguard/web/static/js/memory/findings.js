@@ -24,7 +24,12 @@ export function findingView(finding, { buttons, selector } = {}) {
     el("p.fact", text),
     fateView(finding),
     missing.length > 0 && el("p.missing", `Missing ${missing.join(" · ")}`),
-    el("div.badges", badge(verdict, kind === "damage" ? kind : verdict), pinned && badge("tag", "pinned"), placeView(finding)),
+    el(
+      "div.badges",
+      badge(verdict, kind === "damage" ? kind : verdict),
+      pinned && badge("tag", "pinned"),
+      placeView(finding),
+    ),
   );
   return elWith("li.finding", { "data-key": id }, selector, description, buttons && el("div.actions", buttons));
 }

@@ -23,7 +23,8 @@ const unfoldedOf = ({ shelves = "" }) => shelves.split(".").filter(Boolean);
 async function readShelf(shelf, where) {
   const [openShelf, openId] = where.open?.split(".") ?? [];
   const open = openShelf === shelf ? openId : "";
-  const read = (range) => get("inbox", { shelf, ...filterOf(where), open, open_offset: offsetOf("findings"), ...range });
+  const read = (range) =>
+    get("inbox", { shelf, ...filterOf(where), open, open_offset: offsetOf("findings"), ...range });
   const isUnfolded = shelf === "alerts" || unfoldedOf(where).includes(shelf);
   return { ...(await (isUnfolded ? readPage(shelf, PER_PAGE, read) : read({ limit: 0 }))), shelf, open, isUnfolded };
 }
@@ -37,7 +38,7 @@ function listView(page) {
   const { shelf, incidents, total, open } = page;
   const all = total > 1 && actionButton("button.link", `Select all ${number(total)}`, () => selectAll(page));
   const cards = incidents.map((incident) => incidentView(incident, shelf, incident.id === open));
-  return el("div", cards, elWith("div.list-end", { "data-key": `all ${shelf}` }, all), pager(page));
+  return el("div", elWith("div.select-all", { "data-key": `all ${shelf}` }, all), cards, pager(page));
 }
 
 function foldedView(page) {
@@ -56,7 +57,10 @@ function foldedView(page) {
 function emptyView({ search, file }, { latest }) {
   if (search || file) return el("p.empty", "No alert matches.");
   const next = "This page updates by itself.";
-  return el("p.empty", latest ? `No open alerts. ${next}` : "Take a snapshot. From then on, what is lost shows up here.");
+  return el(
+    "p.empty",
+    latest ? `No open alerts. ${next}` : "Take a snapshot. From then on, what is lost shows up here.",
+  );
 }
 
 export async function inboxView(where, { status }) {

@@ -58,7 +58,8 @@ export function incidentView(incident, shelf, isOpen) {
   const rows = shown.map((finding) => (isOpen ? withControls(finding, shelf) : findingView(finding)));
   const unfold = () => go({ open: isOpen ? null : `${shelf}.${id}`, findings: null }, { replace: true });
   const links = [
-    findings.length > 1 && actionButton("button.link", isOpen ? "Show fewer" : `Show all ${number(findings.length)}`, unfold),
+    findings.length > 1 &&
+      actionButton("button.link", isOpen ? "Show fewer" : `Show all ${number(findings.length)}`, unfold),
     actionButton("button.link", "See the change", () => go({ view: "history", change: snapshot ?? UNSAVED })),
   ];
   const buttons = [

@@ -41,10 +41,14 @@ function showPlace() {
   const view = Object.hasOwn(VIEWS, where.view) ? where.view : "inbox";
   for (const name of Object.keys(VIEWS)) byId(`${name}-view`).hidden = name !== view;
   for (const tab of byId("tabs").children) tab.ariaCurrent = tab.value === view ? "page" : null;
-  for (const field of document.querySelectorAll("[data-place]")) {
-    if (field !== document.activeElement) field.value = where[field.name] ?? "";
-  }
   return view;
+}
+
+// Not in a form where the user may be typing.
+function fillFields() {
+  for (const field of document.querySelectorAll("[data-place]")) {
+    if (!field.form.contains(document.activeElement)) field.value = place()[field.name] ?? "";
+  }
 }
 
 // A slow answer must not replace a later one.
@@ -88,7 +92,8 @@ async function showWorkspaces() {
   const { workspaces } = await get("workspaces");
   const current = workspace || workspaces[0];
   const shortName = (root) => root.split("/").slice(-2).join("/");
-  const nameOf = (root) => (workspaces.filter((each) => shortName(each) === shortName(root)).length > 1 ? root : shortName(root));
+  const nameOf = (root) =>
+    workspaces.filter((each) => shortName(each) === shortName(root)).length > 1 ? root : shortName(root);
   const options = [...new Set([...workspaces, current])].map((root) =>
     elWith("option", { value: root, selected: root === current }, nameOf(root)),
   );
@@ -107,14 +112,16 @@ byId("workspace").addEventListener("change", ({ target }) => {
 });
 addEventListener("edited", () => action(update)());
 addEventListener("hashchange", (event) => {
-  if ((place().workspace ?? "") !== workspace) location.reload();
-  else action(update)(event);
+  if ((place().workspace ?? "") !== workspace) return location.reload();
+  fillFields();
+  action(update)(event);
 });
 
 // The browser's own restoring comes before there is anything to scroll through.
 addEventListener("pagehide", () => sessionStorage.setItem("scroll", JSON.stringify([location.href, scrollY])));
 const [address, scrolled] = JSON.parse(sessionStorage.getItem("scroll")) ?? [];
 
+fillFields();
 await Promise.all([action(showWorkspaces)(), action(update)()]);
 if (address === location.href) scrollTo(0, scrolled);
 follow();

@@ -18,7 +18,10 @@ export async function rulesView() {
 
 function onSubmit(id, work) {
   const form = byId(id);
-  form.addEventListener("submit", action(() => work(Object.fromEntries(new FormData(form))).then(() => form.reset())));
+  form.addEventListener(
+    "submit",
+    action(() => work(Object.fromEntries(new FormData(form))).then(() => form.reset())),
+  );
 }
 
 onSubmit("pin", ({ words }) => pin(words));

@@ -1,7 +1,6 @@
 // Selecting several incidents or findings, across pages, and the bar that acts on them.
 import { byId, el, elWith, note, show } from "../dom.js";
 import { actionButton } from "../feedback.js";
-import { count } from "../format.js";
 import { accept, losses, reopen } from "./decisions.js";
 import { ask } from "./dialog.js";
 import { restore } from "./edits.js";
@@ -27,7 +26,7 @@ function showSelection() {
   show(
     byId("selection"),
     rows.length > 0 && [
-      el("strong", `${count(rows.length, "row")} selected, with ${losses(idsOf(rows, "findings").length)}`),
+      el("strong", `${losses(idsOf(rows, "findings").length)} selected`),
       el(
         "div.actions",
         button("button", "Clear", () => true),

@@ -20,7 +20,9 @@ function headline({ status, lost_history }) {
 async function recover() {
   const { added, damaged, notices } = await change("recover");
   if (damaged.length > 0) notices.push(`Too damaged to bring back: ${some(damaged)}`);
-  toast(`Recovered ${count(added.length, "snapshot")}. No file was changed: Restore puts back what is missing.`, { notices });
+  toast(`Recovered ${count(added.length, "snapshot")}. No file was changed: Restore puts back what is missing.`, {
+    notices,
+  });
   go({ view: "inbox" });
 }
 
@@ -68,11 +70,19 @@ function warnings({ status, notices, lost_history }) {
   return [
     mirror_state.is_forked && actionButton("button", "Join the two histories", recover),
     pending_writes.length > 0 && pendingView(pending_writes, host),
-    cut.length > 0 && banner("warning", `${host} does not load ${number(unloadedLines(limits))} of the lines in ${some(cut)}.`, seeLines),
-    Object.keys(unreadable).length > 0 && banner("lost", `Unreadable, and so not saved: ${some(Object.keys(unreadable))}`),
-    backup?.overdue && banner("lost", "The scheduled backup is overdue.", backup.problem ?? "Is the scheduler running?"),
+    cut.length > 0 &&
+      banner(
+        "warning",
+        `${host} does not load ${number(unloadedLines(limits))} of the lines in ${some(cut)}.`,
+        seeLines,
+      ),
+    Object.keys(unreadable).length > 0 &&
+      banner("lost", `Unreadable, and so not saved: ${some(Object.keys(unreadable))}`),
+    backup?.overdue &&
+      banner("lost", "The scheduled backup is overdue.", backup.problem ?? "Is the scheduler running?"),
     notices.filter((notice) => notice !== lost_history).map((notice) => banner("warning", notice)),
-    places.length > 0 && banner("warning", `Credentials in plain text: ${some(places, 1)}. \`ctxguard redact\` removes them.`),
+    places.length > 0 &&
+      banner("warning", `Credentials in plain text: ${some(places, 1)}. \`ctxguard redact\` removes them.`),
   ];
 }
 

@@ -27,7 +27,10 @@ function eventView(event) {
 function verdictView({ total, present }) {
   const places = present.map(({ path, line }) => `${path}:${line}`);
   if (places.length > 0) return banner("right", `In the memory now, at ${some(places)}.`);
-  return banner("warning", total > 0 ? "Not in the memory now." : "No version of the memory has a line with all these words.");
+  return banner(
+    "warning",
+    total > 0 ? "Not in the memory now." : "No version of the memory has a line with all these words.",
+  );
 }
 
 export async function traceView({ text }) {
