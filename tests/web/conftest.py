@@ -20,7 +20,7 @@ QUIET_CHROMIUM = [
     "--disable-component-update",
     "--disable-sync",
 ]
-# That channel drives an ordinary Firefox, over WebDriver BiDi, with a profile that has its background services off.
+# That channel drives an ordinary Firefox, over WebDriver BiDi. From 1.65, Playwright needs more than its ESR has.
 LAUNCH_OPTIONS = {"chromium": {"args": QUIET_CHROMIUM}, "firefox": {"channel": "moz-firefox"}}
 
 

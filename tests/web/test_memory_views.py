@@ -46,7 +46,6 @@ def test_the_pre_rollback_row_leads_to_the_files_just_before_the_rollback(tab, f
     tab.shows("#detail", "safety")
     expect(tab.page.get_by_role("button", name="Roll back to before")).to_have_count(0)
     tab.press("Roll back to this")
-    tab.page.get_by_label("Also delete").check()
     tab.confirm("Roll back", "Rolled back")
     expect(tab.page.get_by_role("radio", name="pre-rollback")).to_have_count(2)
     assert folder.files() == wiped[1]
