@@ -1,5 +1,7 @@
 """What a long history costs, in time and on disk."""
 
+from collections import Counter
+
 from faces import requests
 from harness import STORE, Growth, ctxguard, forget_caches, measure, once, report, usage
 
@@ -17,7 +19,10 @@ def history(bench):
     once(STATUS, root)
     indexed = usage(root / STORE)[1]
     longest = max((root / "MEMORY.md").read_text().splitlines(), key=len)
-    for name, words in {"a rare phrase": " ".join(longest.split()[-6:]), "a common phrase": "listens on port"}.items():
+    for name, words in {
+        "a rare phrase": " ".join(longest.split()[-6:]),
+        "a common phrase": _commonest_phrase(root),
+    }.items():
         git = report(f"git log -S, {name}", measure(["git", "log", "-S", words], root, runs=7))
         report(f"trace, {name}, {size}", measure(ctxguard("trace", words), root, runs=7), ("git", git))
         report("  every event, as JSON", measure(ctxguard("trace", "--json", words), root, runs=3), ("git", git))
@@ -32,6 +37,12 @@ def history(bench):
         ("bytes after `pack` and `git gc`", usage(root / STORE)[0], usage(root / ".git")[0]),
     ]:
         print(f"{name}, {size}: {ours / 1e6:.2f} MB, {ours / theirs:.2f}x git's {theirs / 1e6:.2f} MB")
+
+
+def _commonest_phrase(root):
+    words = (root / "MEMORY.md").read_text().split()
+    phrases = Counter(" ".join(words[at - 2 : at + 1]) for at, word in enumerate(words) if word == "port")
+    return max(phrases, key=phrases.get)
 
 
 def long_history(bench):

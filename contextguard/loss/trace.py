@@ -198,6 +198,8 @@ def _shared_length(old: str, new: str, most: int, *, from_end: bool = False) -> 
 
 def _differing_lines(old: str, new: str) -> tuple[int, str, str]:
     """Both texts without most of the whole lines that they start and end with alike, and where that part starts."""
+    if old.endswith("\n") and new.startswith(old):
+        return len(old), "", new[len(old) :]
     shorter = min(len(old), len(new))
     start = old.rfind("\n", 0, _shared_length(old, new, shorter)) + 1
     tail = _shared_length(old, new, shorter - start, from_end=True)
