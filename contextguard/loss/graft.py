@@ -29,19 +29,19 @@ def put_back(
     A file of entries is known by its separators. `has_entries` says so for one that has a single entry.
     """
     wanted: Wanted = {}
-    was = split_lines(old)
-    missing = Counter(was) - Counter(split_lines(present))
+    was, heirs = split_lines(old), heirs or {}
+    missing, facts = Counter(was) - Counter(split_lines(present)), list(facts)
     for fact in facts:
         if any(map(missing.get, was[fact.block.start : fact.block.end])):
             wanted.setdefault(fact.block.start, []).append(fact.text)
+    # A line that is still there may be wanted too: it lost its sense with the heading above it.
+    if facts and is_shortened(old, present) and _lacks_only(wanted, old, present):
+        return old
     if not wanted:
         return present
-    heirs = heirs or {}
-    placement = Placement(old, wanted, present, heirs)
-    if is_shortened(old, present) and _lacks_only(wanted, old, present):
-        return old
     if has_entries or SEPARATOR.search(old) or SEPARATOR.search(present):
         return _merge_entries(old, wanted, present, heirs)
+    placement = Placement(old, wanted, present, heirs)
     merged = None if placement.remnants else _interleaved(old, present)
     return merged if merged and _lacks_only(wanted, old, present) else placement.text()
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from itertools import chain
 
 from contextguard.compare import compare
-from contextguard.facts.credentials import MASK, mask
+from contextguard.facts.credentials import MASK, mask, secrets_in
 from contextguard.facts.fact import parse_facts
 from contextguard.facts.terms import terms_of
 from contextguard.facts.text import read_text
@@ -12,7 +12,7 @@ from contextguard.facts.worth import is_structure
 from contextguard.history.repository import Present
 from contextguard.history.table import changes_between
 
-SHORTEST_KEY = 8
+SHORTEST_KEY = 16
 # For each scrubbed credential, the digests of the versions from which it was taken.
 Scrubs = dict[str, set[str]]
 
@@ -51,11 +51,13 @@ def _is_scrub(path: str, secrets: Collection[str], old: str, new: str) -> bool:
     gone = [fact for fact in was if fact.key not in new_keys]
     keyed = [fact for fact in gone if any(secret in fact.text for secret in secrets)]
     fresh = [fact for fact in parse_facts(path, new) if fact.key not in old_keys]
+    others = secrets_in(new)
+    fresh = [fact for fact in fresh if not any(secret in fact.text for secret in others)]
     for rest in (mask(fact.text, frozenset(secrets)).replace(MASK, "") for fact in keyed):
         alike = (other for other in fresh if other.terms & terms_of(rest))
         if any(compare(rest, other.text).kind != "unrelated" for other in alike):
             return True
-    # Nobody scrubs the code of a door by dropping its line, but an agent may well forget it so.
+    # A password or a door's code whose whole line went was more likely forgotten than scrubbed.
     keyed = [fact for fact in keyed if any(secret in fact.text for secret in secrets if len(secret) >= SHORTEST_KEY)]
     # The address or user name beside a key often goes with it.
     beside = sum(fact.block.parent in {each.block.parent for each in keyed} for fact in gone)

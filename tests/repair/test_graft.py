@@ -75,6 +75,7 @@ PLACES = {
         f"## Barn\n- {B}, by Ingrid\n## Club\n- {B}\n",
     ),
     "as its whole line when all of that is gone": (f"*{D}. {B}.*\n", f"- {A}\n", f"*{D}. {B}.*\n- {A}\n"),
+    "under the heading that gave it its sense": (f"## Never\n- {B}\n", f"- {B}\n", f"## Never\n- {B}\n"),
     "in its paragraph": (f"{D}. {B}. {E}.\n", f"{D}. {E}.\n", f"{D}. {B}. {E}.\n"),
     "after a paragraph that gained something": (f"{D}. {B}.\n", f"{D}. {A}.\n", f"{D}. {A}.\n{B}.\n"),
     "with its wrapped rest": (
