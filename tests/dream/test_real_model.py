@@ -8,7 +8,7 @@ import os
 import pytest
 
 from contextguard import Endpoint
-from contextguard.compat.live import QUESTIONS, LiveRun
+from contextguard.compat.live import QUESTIONS, Step, play
 from contextguard.dream.llm import TooLong
 from tests.dream.helpers import LOG_PATH, MEMORY, pending
 
@@ -31,8 +31,5 @@ def test_a_reply_that_hits_the_limit_is_known_to_be_cut_off():
 
 
 def test_the_live_scenario_keeps_every_answer_in_guarded_memory():
-    run = LiveRun(Endpoint(URL, MODEL))
-    run.dream()
-    context = run.state()["dreamguard"]["context"]
-    run.close()
+    context = play(Endpoint(URL, MODEL), [Step("dream")], {})["dreamguard"]["context"]
     assert [answer for answer in QUESTIONS.values() if answer not in context] == []
