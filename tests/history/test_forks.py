@@ -87,8 +87,8 @@ def test_a_join_puts_the_other_side_where_they_parted_with_its_tags_and_decision
     save(other, "There")
     other.workspace.tag(first, "theirs")
     taken = folder.workspace.list()[0].id
-    decide(folder, ("accept", taken, "here", True))
-    decide(other, ("accept", taken, "there", True))
+    decide(folder, ("accept", taken, "here", [[1, 1]]))
+    decide(other, ("accept", taken, "there", [[1, 1]]))
     expected = [*common, texts(other)[-1], texts(folder)[-1]]
     synchronise(other, folder)
     renamed = folder.workspace.recover().renamed

@@ -99,7 +99,8 @@ def test_the_snapshot_before_a_wipe_outlives_scheduled_retention(folder, wipe, v
         folder.workspace.snapshot(reason="scheduled")
         folder.workspace.prune(keep=keep, scheduled_only=True)
     assert folder.workspace.read(before, "MEMORY.md") == original
-    assert len(folder.workspace.list()) == keep + 1
+    # An open alert about damage also keeps the snapshot that has the damage.
+    assert len(folder.workspace.list()) == keep + 1 + (wipe == "turned to binary")
 
 
 def test_scheduled_retention_spares_manual_snapshots_and_ids_given_to_a_person(folder):

@@ -36,7 +36,7 @@ def test_with_only_the_target_and_the_key_every_snapshot_comes_back(folder, targ
     folder.run("remote", "push")
     save_versions(folder, 2)
     folder.workspace.tag(ids[3], "added later")
-    decide(folder, ("accept", ids[2], "MEMORY.md:3", True))
+    decide(folder, ("accept", ids[2], "MEMORY.md:3", [[1, 1]]))
     folder.workspace.push()
     assert folder.json("remote", "check")["snapshots"] is None
     assert folder.json("remote", "check", "--key-file", key)["snapshots"] == 19
