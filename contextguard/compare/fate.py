@@ -113,10 +113,14 @@ class _Judge:
             for each in (fresh, old)
             if each and (self._found(fact, each) == fact.terms or self._margin(position, each) >= 0)
         ]
-        if not support and fresh and fresh.place in self.stand_ins.get(fact, ()) and reversal(fact, fresh.place):
-            support = [fresh]
+        support.sort(key=lambda each: -each.coverage)
+        if fresh and fresh.place in self.stand_ins.get(fact, ()) and not (old and old.coverage >= thresholds.SAID_AGAIN):
+            # What stands in its very place speaks for it, if that is the fact cut short or turned round.
+            is_cut = fresh.place.terms <= fact.terms and len(fresh.place.terms) > 1
+            if is_cut or (support and fact in self.alone) or reversal(fact, fresh.place):
+                support = [fresh, *(each for each in support if each is not fresh)]
         if support:
-            return self._judged(fact, sorted(support, key=lambda each: -each.coverage), "holder")
+            return self._judged(fact, support, "holder")
         left = (new.terms for new in self.stand_ins.get(fact, ()) if fact.label and new.label == fact.label)
         return Fate(fact, unrelated(fact, found=frozenset[str]().union(*left)))
 
@@ -161,11 +165,13 @@ class _Judge:
             rivals = (rival for rival in self.origins.get(place, ())[:8] if rival is not fact)
             is_blank = not place.block.children and is_structure(place) and place.block.kind != "heading"
             return is_blank or any(belongs_to(place, rival, fact) for rival in rivals)
-        if log_date(fact.path) and log_date(place.path):
-            if any(map(is_number, fact.terms - evidence.found)) or (
-                fact.path != place.path and self.setting.weigh(fact.terms) < thresholds.ANY_DAY
-            ):
-                return True  # Another entry has the same item with another score.
+        is_common = fact.path != place.path and self.setting.weigh(fact.terms) < thresholds.ANY_DAY
+        if (
+            log_date(fact.path)
+            and log_date(place.path)
+            and (is_common or any(map(is_number, fact.terms - evidence.found)))
+        ):
+            return True  # Another entry has the same item, or the same item with another score.
         if (fact.label and evidence.found <= fact.label < fact.terms) or (
             evidence.coverage > 0.5 and reversal(fact, place)
         ):

@@ -1,7 +1,7 @@
 """The parts that are missing from a fact that mostly survives."""
 
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 from contextguard.compare import thresholds
 from contextguard.compare.setting import Setting, Terms
@@ -10,6 +10,7 @@ from contextguard.facts.credentials import MASK
 from contextguard.facts.details import Detail, details_of, force_of
 from contextguard.facts.fact import Fact, clauses, phrases
 from contextguard.facts.terms import is_number, terms_of, words_of
+from contextguard.facts.words import mentions
 from contextguard.tracking import log_date
 
 MOST_PARTS, MOST_NAMED, LONGEST_NAMED = 40, 8, 160
@@ -27,14 +28,20 @@ def gaps_in(old: Fact, new: Fact, found: Terms, setting: Setting, *, is_update: 
     # With fewer new values than old ones, those go first to the values whose phrase still stands.
     is_short = sum(any(map(is_number, each.terms - found)) for each in absent) > sum(map(is_number, room))
     gone_whole = "\n".join(_phrases(old, found, setting)) if is_short and room else ""
+    successors = {each.kind for each in details_of(new.text) if is_update and not each.terms <= old.terms} & {
+        "id",
+        "url",
+        "path",
+    }
     gaps: list[Detail | str] = [
         detail
         for detail in absent
         if _is_missing(detail, old, found, words_of(room) if detail.text in gone_whole else room, setting)
+        and detail.kind not in successors
         and not setting.is_elsewhere(detail.terms)
     ]
-    if setting.is_fresh and old.key.startswith(new.key) and (end := _end_of(old, new, found, setting)):
-        return [*gaps, end]
+    if setting.is_fresh and (cut := _cut_out(old, new, found, setting)):
+        return [*gaps, cut]
     if not setting.is_fresh:
         return gaps
     parts = _phrases(old, found, setting)
@@ -56,14 +63,16 @@ def gaps_in(old: Fact, new: Fact, found: Terms, setting: Setting, *, is_update: 
     return [*gaps, *(part for part in parts if is_dropped and force_of(part) == "rule")]
 
 
-def _end_of(old: Fact, new: Fact, found: Terms, setting: Setting) -> str:
-    """What was cut from the end of a fact that is otherwise as it was."""
-    end = old.text[len(commonprefix([old.text, new.text])) :].strip(" ,;:(（，）).。")
-    terms = terms_of(end) - new.terms
-    is_gone = (
-        setting.weigh(terms - found) >= thresholds.LIGHTEST_RULE and setting.share(terms, found) < thresholds.PART_GONE
-    )
-    return end if is_gone and not setting.is_elsewhere(terms) else ""
+def _cut_out(old: Fact, new: Fact, found: Terms, setting: Setting) -> str:
+    """The end, or a further item or condition, that was cut from a fact that is otherwise as it was."""
+    was, now = old.text.rstrip(".。"), new.text.rstrip(".。")
+    start = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(was, now, strict=False))))
+    cut = was[start : start + len(was) - len(now)].strip(" ,;:(（，）)")
+    if not was.endswith(now[start:]) or not (start == len(now) or mentions("joining", cut.partition(" ")[0][:12])):
+        return ""
+    terms = terms_of(cut) - new.terms
+    is_gone = setting.weigh(terms - found) >= thresholds.LIGHTEST_RULE and setting.share(terms, found) < thresholds.PART_GONE
+    return cut if is_gone and not setting.is_elsewhere(terms) else ""
 
 
 def _new_words(old: Fact, new: Fact, setting: Setting) -> Terms:

@@ -7,10 +7,9 @@ from contextguard.compare.gaps import describe, gaps_in
 from contextguard.compare.sense import exchange, reversal
 from contextguard.compare.setting import Setting
 from contextguard.compare.subjects import is_about_another
-from contextguard.compare.update import likeness
+from contextguard.compare.update import fills_in, likeness
 from contextguard.facts.fact import Fact, as_fact
 from contextguard.facts.terms import is_number, terms_of
-from contextguard.tracking import log_date
 
 Kind = Literal["same", "reworded", "updated", "reversed", "trimmed", "unrelated"]
 ALONE = Setting()
@@ -64,7 +63,7 @@ def brings_back(old: Fact, new: Fact, left: str = "", *, may_update: bool) -> bo
     there, relation = new.terms | new.above, compare(old, new, ALONE._replace(in_place=False))
     is_named = old.subject == new.subject or not old.subject.isdisjoint(there)
     if relation.kind == "updated":
-        return may_update and is_named and not log_date(old.path) and old.terms != new.terms
+        return may_update and old.terms != new.terms and fills_in(old, new)
     needed = (old.terms - terms_of(left) if left else frozenset[str]()).union(filter(is_number, old.terms))
     is_whole = needed <= there and ALONE.share(old.terms, there) >= thresholds.SAID_AGAIN
     return relation.is_kept and is_whole and (is_named or not old.subject or len(old.terms) >= thresholds.SELF_STANDING)

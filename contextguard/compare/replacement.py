@@ -19,7 +19,7 @@ def replaced(runs: Sequence[Run], lost: Mapping[Fact, bool], explained: Containe
     `lost` says of each whether a part of it is left. Unless a whole passage went, such a fact is not replaced, and
     neither is an address or an id.
     """
-    places: defaultdict[object, tuple[set[Fact], set[Fact]]] = defaultdict(lambda: (set(), set()))
+    places: defaultdict[tuple[object, ...], tuple[set[Fact], set[Fact]]] = defaultdict(lambda: (set(), set()))
     for number, (gone, come) in enumerate(runs):
         spare = [new for new in come if new not in explained and not is_structure(new) and not only_points(new)]
         sections = {(fact.path, *fact.context[:depth]) for fact in gone for depth in range(2, len(fact.context) + 1)}
@@ -29,13 +29,11 @@ def replaced(runs: Sequence[Run], lost: Mapping[Fact, bool], explained: Containe
             places[place][1].update(spare)
     found: set[Fact] = set()
     for was, now in places.values():
-        if was and now:
-            old, new = (frozenset[str]().union(*(fact.terms for fact in side)) for side in (was, now))
-            is_few = len(now) < thresholds.A_PASSAGE
-            shared = setting.share(old, new) >= (thresholds.SAME_TOPIC_IN_FEW if is_few else thresholds.SAME_TOPIC)
-            if shared and setting.weigh(new - old) >= thresholds.AS_LONG * setting.weigh(old - new):
-                is_passage = sum(not lost[fact] for fact in was) >= thresholds.A_PASSAGE
-                found.update(fact for fact in was if is_passage or not (lost[fact] or _identifiers(fact) - new))
+        old, new = (frozenset[str]().union(*(fact.terms for fact in side)) for side in (was, now))
+        topic = thresholds.SAME_TOPIC_IN_FEW if len(now) < thresholds.A_PASSAGE else thresholds.SAME_TOPIC
+        if setting.share(old, new) >= topic and setting.weigh(new - old) >= thresholds.AS_LONG * setting.weigh(old - new):
+            is_passage = sum(not lost[fact] for fact in was) >= thresholds.A_PASSAGE
+            found.update(fact for fact in was if is_passage or not (lost[fact] or _identifiers(fact) - new))
     return found
 
 

@@ -24,7 +24,7 @@ def reversal(old: Fact, new: Fact) -> str | None:
     """Why the new fact undoes the old one, if it does."""
     if len(old.terms & new.struck - old.struck) * 2 > len(old.terms):
         return "commented out" if new.block.is_comment else "struck through"
-    if old.terms == new.terms and is_forbidden(old) and not any(map(is_negated, (old.text, new.text, *new.context))):
+    if old.terms == new.terms and is_forbidden(old) and not any(map(force_of, (old.text, *new.context[-1:]))):
         return "no longer under a heading that forbids it"
     if (swapped := _swapped(old, new)) and is_negated(swapped[2]):
         return f"{swapped[0]} and {swapped[1]} changed places"

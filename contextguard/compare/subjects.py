@@ -61,5 +61,7 @@ def belongs_to(place: Fact, rival: Fact, fact: Fact) -> bool:
     """Whether all that a place has of a fact is there for a look-alike's sake, and it names that one alone."""
     mine, theirs = fact.terms | owner_of(fact)[1], rival.terms | owner_of(rival)[1]
     said = place.terms | place.above
+    if place.label == rival.label and fact.label and place.label and not fact.label <= said:
+        return True
     marks = (identity(fact) - theirs).union(filter(is_number, fact.label))
     return bool(marks - theirs) and said.isdisjoint(mine - theirs) and not said.isdisjoint(identity(rival) - mine)

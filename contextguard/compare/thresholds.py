@@ -4,7 +4,7 @@ CHARACTER_WEIGHT = 0.35
 PAIR_WEIGHT = 0.25
 SIGN_WEIGHT = 0.1
 # A term that this many lines have is as common as any can be, and a search does not follow it.
-COMMON = 200
+COMMON = 100
 # Single Chinese characters are not indexed, and are taken to be on one line in this many.
 CHARACTER_RARITY = 100
 # A few lines say little about what is rare, so a workspace is taken to have this many at least.

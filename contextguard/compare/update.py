@@ -9,13 +9,17 @@ from contextguard.compare.change import Change
 from contextguard.compare.setting import Setting
 from contextguard.compare.subjects import is_about_another
 from contextguard.facts.credentials import MASK
+from contextguard.facts.details import has_value
 from contextguard.facts.fact import Fact
 from contextguard.facts.terms import is_number, terms_of, words_of
+from contextguard.facts.words import mentions
 from contextguard.facts.worth import is_passing, is_structure, only_points
 from contextguard.tracking import log_date
 
 # When a log entry was written, as in `[09:30] ...`.
 ENTRY_TIME = re.compile(r"\W*+(\d\d?:\d\d)|")
+# A variable, a placeholder or a file that stands for a credential.
+STAND_IN = r"\$[\w{(]|[A-Z]_[A-Z]|\*{3}|<[\w -]+>|\.env|~/"
 
 
 def successors_of(
@@ -69,7 +73,7 @@ def likeness(old: Fact, new: Fact, setting: Setting) -> float:
         return float(is_passing(new))
     if not ((gone and come) or is_ticked(old, new)) or is_structure(new) or (only_points(new) and not only_points(old)):
         return 0
-    if setting.in_place and is_scrubbed(old, new):
+    if setting.in_place and is_scrubbed(old, new) and not old.terms.isdisjoint(new.terms):
         return 2
     if log_date(old.path) and _occasion(old) != _occasion(new):
         return 0
@@ -93,9 +97,25 @@ def likeness(old: Fact, new: Fact, setting: Setting) -> float:
     return kept if setting.in_place and is_alike else 0
 
 
+def fills_in(old: Fact, new: Fact) -> bool:
+    """Whether a fact gives the newer value of one that an earlier change removed, and is not just one more of its kind."""
+    if log_date(old.path) or old.subject != new.subject:
+        return False
+    if old.label:
+        namesakes = [each for each in new.among if each.label == old.label and each.block.parent is new.block.parent]
+        is_value = len(old.terms - old.label) < thresholds.SELF_STANDING or has_value(old.text)
+        return old.label == new.label and is_value and len(namesakes) <= 1 and not mentions("lasting", " ".join(old.label))
+    was, now = old.key.split(), new.key.split()
+    changed = [at for at, pair in enumerate(zip(was, now, strict=False)) if pair[0] != pair[1]]
+    return len(was) == len(now) and len(changed) == 1 and changed[0] > 1 and was[changed[0]][0].isdigit()
+
+
 def is_scrubbed(old: Fact, new: Fact) -> bool:
     """Whether something else, such as a variable's name, stands in the place of a credential, and the rest is there."""
-    return old.masked != old.text and terms_of(old.masked.replace(MASK, " ")) <= new.terms
+    if "redacted" in new.key and "redacted" not in old.key:
+        return True
+    is_there = old.masked != old.text and terms_of(old.masked.replace(MASK, " ")) <= new.terms
+    return is_there and (new.masked != new.text or bool(re.search(STAND_IN, new.text)))
 
 
 def is_ticked(old: Fact, new: Fact) -> bool:

@@ -2,10 +2,11 @@
 
 import re
 from functools import lru_cache
+from math import log
 
 from contextguard.facts.details import details_of, force_of, has_value
 from contextguard.facts.fact import Fact, without_checkbox
-from contextguard.facts.terms import is_number, terms_of
+from contextguard.facts.terms import is_number, terms_of, words_of
 from contextguard.facts.text import fold, normal
 from contextguard.facts.words import mentions, words
 from contextguard.tracking import is_generated, log_date
@@ -53,13 +54,10 @@ def is_passing(fact: Fact) -> bool:
 
 @lru_cache(maxsize=1 << 12)
 def _is_passing(text: str) -> bool:
-    if len(text) > 70:
+    if len(text) > 70 or sum(len(term) > 1 for term in words_of(terms_of(text))) > 4:
         return False
-    said = [term for term in terms_of(text) if not is_number(term) and len(term) > 1]
-    is_stamp = len(said) <= 4 and any(each.kind == "date" for each in details_of(text))
-    return bool(
-        mentions("all_clear", text) if len(said) <= 4 and not is_stamp else is_stamp and mentions("stamp", text)
-    )
+    is_stamp = mentions("stamp", text) and any(each.kind == "date" for each in details_of(text))
+    return bool(is_stamp or mentions("all_clear", text))
 
 
 def matters(fact: Fact) -> bool:
@@ -97,8 +95,13 @@ def importance(fact: Fact) -> float:
     """From 0 up. It only orders facts."""
     if not matters(fact):
         return 0
-    kinds = {detail.kind for detail in details_of(fact.text)}
-    score = 1 + min(len(fact.terms), 12) / 12 + 0.5 * leaning(fact) + 0.25 * bool(fact.label)
-    score += {"rule": 1, "decision": 1, "negation": 0.5, None: 0}[force_of(fact.text)]
-    score += 0.6 * bool(kinds & {"url", "path", "id"}) + 0.2 * ("name" in kinds) + 0.2 * ("number" in kinds)
-    return score * (0.6 if fact.block.kind == "code" else 1)
+    kinds, block = {detail.kind for detail in details_of(fact.text)}, fact.block
+    # A list starts with its gist, and a long line says more.
+    score = (
+        0.5 * log(min(len(fact.text.encode("utf-8", "replace")), 300)) + 0.3 * leaning(fact) + 0.5 * bool(fact.label)
+    )
+    score += 0.4 * (block.parent is not None and block.parent.children[0] is block) - 0.5 * (
+        block.kind in ("row", "code")
+    )
+    score += {"rule": 0.8, "decision": 0.5, "negation": 0.3, None: 0}[force_of(fact.text)]
+    return max(score + 0.4 * bool(kinds & {"url", "path", "id"}) + 0.1 * bool(kinds), 0.1)

@@ -65,11 +65,12 @@ class Passages:
                 old, new = (_slots(self._read(path, each) if each else "") for each in (was, digest))
                 id_ = id_ or next(self._free_ids)
                 self._replace(id_, old, new)
-                self.size += len(new) - lines
+                statements = sum(passages[0][1][0] != "#" for passages in new.values())
+                self.size += statements - lines
                 if digest:
-                    row = (id_, path.encode("utf-8", "surrogateescape"), bytes.fromhex(digest), len(new))
+                    row = (id_, path.encode("utf-8", "surrogateescape"), bytes.fromhex(digest), statements)
                     self._database.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", row)
-                    self._files[path], self._paths[id_] = (id_, digest, len(new)), path
+                    self._files[path], self._paths[id_] = (id_, digest, statements), path
                 else:
                     self._database.execute("DELETE FROM files WHERE id = ?", (id_,))
                     del self._files[path], self._paths[id_]

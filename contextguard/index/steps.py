@@ -6,7 +6,7 @@ from zlib import adler32, crc32
 
 from contextguard.index.database import Index, packed, unpacked
 
-MOST_PARAMETERS, CHUNK = 900, 32
+CHUNK = 32
 # A finding may be put right once the weights of its cues add up to this.
 ENOUGH = 6
 
@@ -92,14 +92,16 @@ class Steps:
         rows = sorted((_hashed(cue), key, at, weight) for cue, at, weight in cues)
         self._run_many("INSERT OR IGNORE INTO awaited VALUES (?, ?, ?, ?)", rows)
 
-    def awaiting(self, cues: Collection[str], most: int = -1) -> Iterator[tuple[int, int]]:
+    def awaiting(self, cues: Collection[str], most: int = -1) -> list[tuple[int, int]]:
         """The step and position of each finding that has enough of the cues, the likeliest and newest first."""
-        hashes = list(map(_hashed, cues))
-        for start in range(0, len(hashes), MOST_PARAMETERS):
-            some = hashes[start : start + MOST_PARAMETERS]
-            query = f"""SELECT step, finding FROM awaited WHERE cue IN ({",".join("?" * len(some))}) GROUP BY 1, 2
-                HAVING sum(weight) >= {ENOUGH} ORDER BY sum(weight) DESC, step DESC LIMIT {most}"""
-            yield from self._run(query, some).fetchall()
+        query = """SELECT step, finding FROM awaited WHERE cue IN (SELECT value FROM json_each(?)) GROUP BY 1, 2
+            HAVING sum(weight) >= ? ORDER BY sum(weight) DESC, step DESC LIMIT ?"""
+        return self._run(query, (str(list(map(_hashed, cues))), ENOUGH, most)).fetchall() if cues else []
+
+    def awaited_among(self, cues: Collection[str]) -> set[str]:
+        by_hash = {_hashed(cue): cue for cue in cues}
+        query = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM awaited WHERE cue = value)"
+        return {by_hash[each] for (each,) in self._run(query, (str(list(by_hash)),))}
 
     def is_waiting(self) -> bool:
         return bool(self._run("SELECT 1 FROM awaited LIMIT 1").fetchone())

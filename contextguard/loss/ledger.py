@@ -1,8 +1,10 @@
 """Every change in a history with its findings. The index keeps them, so each change is examined once."""
 
+import gc
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -54,7 +56,7 @@ class Ledger:
         self._unsaved: list[Step] = []
         self._unsaved_closes: dict[int, list[int]] = {}
         self._unsaved_secrets: list[str] = []
-        with self.index.writing():
+        with self.index.writing(), _few_collections():
             if self._is_new("rules", [__version__, repository.host.signature, repository.settings]):
                 self._steps.clear()
                 self.index.drop_notes("unsaved")
@@ -319,6 +321,17 @@ class Ledger:
                     hint="`ctxguard detect-loss --all` shows the ids.",
                 )
         return chosen
+
+
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """Examining makes a great many small objects, and Python's usual collections would take a quarter of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000, 20, 20)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _as_settled(step: Step, losses: set[tuple[str, int]]) -> Step:

@@ -1,7 +1,8 @@
 """Noticing that an open finding has been put right. Each waits for a few cues, so a change checks only a few."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from contextguard.config import SETTINGS_FILE
@@ -91,19 +92,24 @@ def _arrivals(steps: Steps, found: Examined) -> dict[tuple[int, int], list["Fact
     from contextguard.facts.fact import facts_at, sentences
     from contextguard.facts.markdown import without_bullet
     from contextguard.facts.terms import terms_of
+    from contextguard.loss.boards import is_rolling
 
     arrivals: defaultdict[tuple[int, int], list[Fact]] = defaultdict(list)
     for path, text in found.after.items():
         same: defaultdict[str, list[int]] = defaultdict(list)
+        cues: dict[int, Collection[str]] = {}
         for number, line in unsettled_lines(found.before.get(path, ""), text):
             said = mask(without_bullet(line))
             for each in {said, *sentences(said)}:
                 same[_words_cue(path, each)].append(number)
-            for place in steps.awaiting([*terms_of(said), *_label_cue(path, said)], MOST_PER_LINE):
+            cues[number] = () if is_rolling(path) else (*terms_of(said), *_label_cue(path, said))
+        awaited = steps.awaited_among({*same, *chain.from_iterable(cues.values())})
+        for number, some in cues.items():
+            for place in steps.awaiting(awaited.intersection(some), MOST_PER_LINE):
                 arrivals[place] += facts_at(path, text, number)
-        for cue, numbers in same.items():
+        for cue in awaited.intersection(same):
             for place in steps.awaiting([cue]):
-                arrivals[place] += (fact for number in numbers[:MOST_ALIKE] for fact in facts_at(path, text, number))
+                arrivals[place] += (fact for number in same[cue][:MOST_ALIKE] for fact in facts_at(path, text, number))
     return arrivals
 
 

@@ -20,6 +20,7 @@ from contextguard.tracking import INSTRUCTION_FILES, log_date
 LINK = r"\]\(([^)#]+)|\[\[([^\]|#]+)"
 # What the host loads is in front of the agent at every turn.
 LOADED_BONUS = 0.3
+PARTLY_LOST = 0.8
 
 
 def pins_of(fact: Fact, pinned: Collection[str]) -> list[str]:
@@ -82,6 +83,7 @@ class Verdicts:
             lasting=finding.lasting and not is_superseded,
             alerts=alerts or (finding.pinned and verdict in ("lost", "demoted", "updated")),
             is_rewritten=fate.is_fresh,
+            importance=round(finding.importance * (PARTLY_LOST if fate.relation.kind == "trimmed" else 1), 2),
         )
 
     def _verdict(self, fate: Fate) -> tuple[Verdict, str]:
