@@ -32,7 +32,7 @@ class Heir(NamedTuple):
 
 
 def _other_forms(old: Iterable[str], new: Iterable[str]) -> dict[str, set[str]]:
-    """For each new word, the old ones that it shortens or lengthens, as `hols` does `holidays`, or a compound ends with."""
+    """For each new word, the old ones that start or end as it does: `mod` and `modified`, or a compound's last part."""
     forms = defaultdict(set)
     for turn, fewest in ((1, thresholds.SHORTEST_FORM), (-1, thresholds.SHORTEST_FORM + 2)):
         gone = sorted(word[::turn] for word in old if word.isalpha() and word < "\u3000")

@@ -114,7 +114,11 @@ class _Judge:
             if each and (self._found(fact, each) == fact.terms or self._margin(position, each) >= 0)
         ]
         support.sort(key=lambda each: -each.coverage)
-        if fresh and fresh.place in self.stand_ins.get(fact, ()) and not (old and old.coverage >= thresholds.SAID_AGAIN):
+        if (
+            fresh
+            and fresh.place in self.stand_ins.get(fact, ())
+            and not (old and old.coverage >= thresholds.SAID_AGAIN)
+        ):
             # What stands in its very place speaks for it, if that is the fact cut short or turned round.
             is_cut = fresh.place.terms <= fact.terms and len(fresh.place.terms) > 1
             if is_cut or (support and fact in self.alone) or reversal(fact, fresh.place):

@@ -71,7 +71,9 @@ def _cut_out(old: Fact, new: Fact, found: Terms, setting: Setting) -> str:
     if not was.endswith(now[start:]) or not (start == len(now) or mentions("joining", cut.partition(" ")[0][:12])):
         return ""
     terms = terms_of(cut) - new.terms
-    is_gone = setting.weigh(terms - found) >= thresholds.LIGHTEST_RULE and setting.share(terms, found) < thresholds.PART_GONE
+    is_gone = (
+        setting.weigh(terms - found) >= thresholds.LIGHTEST_RULE and setting.share(terms, found) < thresholds.PART_GONE
+    )
     return cut if is_gone and not setting.is_elsewhere(terms) else ""
 
 

@@ -31,7 +31,9 @@ def replaced(runs: Sequence[Run], lost: Mapping[Fact, bool], explained: Containe
     for was, now in places.values():
         old, new = (frozenset[str]().union(*(fact.terms for fact in side)) for side in (was, now))
         topic = thresholds.SAME_TOPIC_IN_FEW if len(now) < thresholds.A_PASSAGE else thresholds.SAME_TOPIC
-        if setting.share(old, new) >= topic and setting.weigh(new - old) >= thresholds.AS_LONG * setting.weigh(old - new):
+        if setting.share(old, new) >= topic and setting.weigh(new - old) >= thresholds.AS_LONG * setting.weigh(
+            old - new
+        ):
             is_passage = sum(not lost[fact] for fact in was) >= thresholds.A_PASSAGE
             found.update(fact for fact in was if is_passage or not (lost[fact] or _identifiers(fact) - new))
     return found

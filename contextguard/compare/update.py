@@ -104,7 +104,9 @@ def fills_in(old: Fact, new: Fact) -> bool:
     if old.label:
         namesakes = [each for each in new.among if each.label == old.label and each.block.parent is new.block.parent]
         is_value = len(old.terms - old.label) < thresholds.SELF_STANDING or has_value(old.text)
-        return old.label == new.label and is_value and len(namesakes) <= 1 and not mentions("lasting", " ".join(old.label))
+        return (
+            old.label == new.label and is_value and len(namesakes) <= 1 and not mentions("lasting", " ".join(old.label))
+        )
     was, now = old.key.split(), new.key.split()
     changed = [at for at, pair in enumerate(zip(was, now, strict=False)) if pair[0] != pair[1]]
     return len(was) == len(now) and len(changed) == 1 and changed[0] > 1 and was[changed[0]][0].isdigit()

@@ -15,18 +15,25 @@ from contextguard.store.store import Store
 
 FILE = "index.sqlite"
 # Goes up with any change to the tables, to terms or to verdicts.
-ALGORITHM = 3
+ALGORITHM = 4
 SCHEMA = f"""
 PRAGMA auto_vacuum = FULL;
 BEGIN;
 CREATE TABLE notes(name TEXT PRIMARY KEY, content BLOB);
 CREATE TABLE files(id INTEGER PRIMARY KEY, path BLOB, digest BLOB, lines INTEGER);
-CREATE VIRTUAL TABLE passages USING fts5(terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '.:-$%<>'");
-CREATE TABLE steps(key INTEGER PRIMARY KEY, number INTEGER, before TEXT, after TEXT, size INTEGER, level INTEGER, losses INTEGER, content BLOB);
+CREATE VIRTUAL TABLE passages USING fts5(
+    terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '.:-$%<>'"
+);
+CREATE TABLE steps(
+    key INTEGER PRIMARY KEY, number INTEGER, before TEXT, after TEXT, size INTEGER, level INTEGER, losses INTEGER,
+    content BLOB
+);
 CREATE INDEX steps_by_number ON steps(number);
 CREATE INDEX steps_by_level ON steps(level, number, losses);
 CREATE TABLE findings(step INTEGER, chunk INTEGER, content BLOB, UNIQUE (step, chunk));
-CREATE TABLE awaited(cue INTEGER, step INTEGER, finding INTEGER, weight INTEGER, PRIMARY KEY (cue, step, finding)) WITHOUT ROWID;
+CREATE TABLE awaited(
+    cue INTEGER, step INTEGER, finding INTEGER, weight INTEGER, PRIMARY KEY (cue, step, finding)
+) WITHOUT ROWID;
 CREATE TABLE tallies(name INTEGER PRIMARY KEY, count INTEGER);
 CREATE TABLE secrets(value BLOB PRIMARY KEY) WITHOUT ROWID;
 PRAGMA user_version = {ALGORITHM};

@@ -88,7 +88,7 @@ class Steps:
         return {level: (count, losses) for level, count, losses in self._run(query, (last,))}
 
     def wait_for(self, key: int, cues: Iterable[tuple[str, int, int]]) -> None:
-        """Each cue, with a finding's position and a weight, is something whose appearance may put that finding right."""
+        """A cue, with a finding's position and a weight, is something whose appearance may put that finding right."""
         rows = sorted((_hashed(cue), key, at, weight) for cue, at, weight in cues)
         self._run_many("INSERT OR IGNORE INTO awaited VALUES (?, ?, ?, ?)", rows)
 

@@ -64,7 +64,7 @@ def _section_of(fact: Fact) -> str:
 
 
 class Boards:
-    """`times` says how often a file or section was replaced before. `replaced` names those that this change replaces."""
+    """`times` says how often a file or section was replaced before. `replaced` has those that this change replaces."""
 
     def __init__(self, host: Host, change: Change, fates: Sequence[Fate], times: Callable[[str], int]) -> None:
         def places(fact: Fact) -> list[str]:

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
-from itertools import islice
 
 from contextguard.loss.findings import Finding, Step
 from contextguard.loss.ledger import Ledger
@@ -37,8 +36,8 @@ def last_copies(ledger: Ledger) -> dict[str, str]:
             counts[step.before] += 1
     tracks = cache(ledger.repository.tracker.tracks)
     for step in ledger.steps():
-        moved_out = (each.now.path for each in step.findings if each.now and not tracks(each.now.path))
-        reasons |= {step.before: f"the last saved copy of what is now in {path}" for path in islice(moved_out, 1)}
+        if moved_out := next((each.now.path for each in step.findings if each.now and not tracks(each.now.path)), None):
+            reasons[step.before] = f"the last saved copy of what is now in {moved_out}"
     return reasons | {
         snapshot: f"the last copy of {count} open loss{'es' * (count > 1)}" for snapshot, count in counts.items()
     }

@@ -263,7 +263,7 @@ class Ledger:
         """For each level, how many incidents are open up to a snapshot's number, and how many losses they have."""
         totals = self._steps.totals(1 << 60 if last is None else last)
         changes = [(step, 1) for step in self._unsaved if last is None]
-        for key, step in (row for key in self._unsaved_closes for row in self._load("key = ?", key)):
+        for key, step in (row for each in self._unsaved_closes for row in self._load("key = ?", each)):
             changes += [(step, -1), (self._current(key, step), 1)] if last is None or step.number <= last else []
         for step, sign in changes:
             level, losses = self._filing(step)

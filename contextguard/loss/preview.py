@@ -37,7 +37,7 @@ def _examine(
 
 
 def dropped_by(repository: Repository, present: Present, edits: Sequence[Edit]) -> tuple[Finding, ...]:
-    """Only the edited files are consulted, which writes nothing, and errs towards naming a fact that a log still has."""
+    """Only the edited files are consulted. That writes nothing, and errs towards naming a fact that a log has."""
     found = _examine(repository, present, Index(None), {edit.path: edit.new for edit in edits}, lambda _: {})
     dropped = [
         each for each in found.step.findings if each.verdict in ("lost", "demoted", "updated") and each.kind != "damage"

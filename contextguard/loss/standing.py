@@ -31,7 +31,7 @@ class Mute(NamedTuple):
 
 
 def accept_key(finding: Finding, *, alone: bool = False) -> tuple[str | None, str]:
-    """A loss, a load limit and damage are accepted apart, though they be on one line. So is a sentence `alone`."""
+    """A loss, a load limit and damage on one line are accepted apart. So is a sentence `alone`."""
     group = finding.reason if finding.kind == "damage" else "hidden" if finding.verdict == "hidden" else "lost"
     return (
         finding.snapshot,

@@ -1,4 +1,4 @@
-"""Deleted files that need no judging fact by fact: those that moved intact, reports and backups, and a clear-out of very many."""
+"""Files that need no judging fact by fact: moved intact, deleted backups, and a clear-out of very many."""
 
 import os
 import re
