@@ -6,12 +6,12 @@ from contextguard.dream.logs import pending_logs
 from contextguard.dream.state import LAST_ATTEMPT, latest_state
 from contextguard.facts.credentials import credential_lines, mask, secrets_in
 from contextguard.facts.text import decode, read_text, split_lines
+from contextguard.history.left_out import left_out
 from contextguard.history.records import Snapshot, seconds_since
 from contextguard.history.repository import Present, Repository
 from contextguard.history.table import describe_changes
-from contextguard.hosts import hidden_lines
-from contextguard.history.left_out import left_out
 from contextguard.history.waiting import Change, read_changes
+from contextguard.hosts import hidden_lines
 from contextguard.loss.findings import Finding, gravity
 from contextguard.loss.incidents import Incident
 from contextguard.loss.ledger import ALERT, IMPORTED, NOTE, Ledger

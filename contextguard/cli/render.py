@@ -166,12 +166,13 @@ def loss_report(
 def _in_short(report: "LossReport", command: Callable[..., str], window: Sequence[str]) -> None:
     alerts = report.alerts
     most = MOST_IN_ONE // 3 if len(alerts) == 1 else MOST_FACTS
-    for told in alerts[: MOST_INCIDENTS - (len(alerts) > MOST_INCIDENTS)]:
+    shown = alerts[: MOST_INCIDENTS - (len(alerts) > MOST_INCIDENTS)]
+    for told in shown:
         incident(told, most)
     if alerts[MOST_INCIDENTS:]:
         say(
             (
-                f"... and {ui.count(len(alerts) - MOST_INCIDENTS + 1, 'older alert')}; `{command('review')}` goes through them",
+                f"... and {ui.count(len(alerts) - len(shown), 'older alert')}; `{command('review')}` goes through them",
                 "dim",
             )
         )

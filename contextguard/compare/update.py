@@ -98,7 +98,7 @@ def likeness(old: Fact, new: Fact, setting: Setting) -> float:
 
 
 def fills_in(old: Fact, new: Fact) -> bool:
-    """Whether a fact gives the newer value of one that an earlier change removed, and is not just one more of its kind."""
+    """Whether a fact has the newer value of one that went earlier, and is not just one more of its kind."""
     if log_date(old.path) or old.subject != new.subject:
         return False
     if old.label:

@@ -27,6 +27,8 @@ def encoding_of(data: bytes) -> str:
     """The codec that reads the bytes. UTF-8 with a few stray bytes is still UTF-8."""
     if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         return "utf-16"
+    if data.isascii() and b"\0" not in data:
+        return "utf-8"
     text = data.decode("utf-8", "replace")
     strays = text.count("\ufffd") + text.count("\0")
     if strays <= FEW_STRAYS or strays * 2 < len(text) - len(text.encode("ascii", "ignore")):

@@ -3,13 +3,15 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from contextguard.errors import BadSetting, IntegrationError
 from contextguard.hosts.openclaw_config import Agent, agent_at, agent_option, agents, state_folder
-from contextguard.hosts.openclaw_hooks import OpenClawHooks, has_plugin
 from contextguard.hosts.shared.host import AsModel, Has, Host, Job
 from contextguard.hosts.shared.limit import Limit
+
+if TYPE_CHECKING:
+    from contextguard.hosts.shared.hooks import Hooks
 
 FILE = Limit(20_000, "middle", source="OpenClaw's default", marker_chars=110, minimum_chars=64)
 DREAMING = Limit(10_000, "nothing", source="OpenClaw's own dreaming")
@@ -62,8 +64,13 @@ class OpenClaw(Host):
     }
     total_chars = 60_000
     works_in_projects = False
-    hooks = OpenClawHooks()
     scheduler = OpenClawCron()
+
+    @property
+    def hooks(self) -> "Hooks":  # type: ignore[override]
+        from contextguard.hosts.openclaw_hooks import OpenClawHooks
+
+        return OpenClawHooks()
 
     @property
     def as_model(self) -> AsModel:  # type: ignore[override]
@@ -121,6 +128,8 @@ class OpenClaw(Host):
         return {path: record.digest for path, record in records(root).items() if record.is_trusted and self.loads(path)}
 
     def carries_writes(self, root: str) -> bool:
+        from contextguard.hosts.openclaw_hooks import has_plugin
+
         with suppress(BadSetting):
             return has_plugin(root)
         return False

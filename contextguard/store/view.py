@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from copy import copy as shallow_copy
 
 from contextguard.disk import list_folder
 from contextguard.errors import StoreDamaged
@@ -77,6 +76,8 @@ class View:
 
     def of(self, packs: list[Pack]) -> "View":
         """The same copies, read as if they had only these packs."""
+        from copy import copy as shallow_copy
+
         other = shallow_copy(self)
         other.packs, other.forks = packs, []
         return other

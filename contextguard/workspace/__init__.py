@@ -4,9 +4,9 @@ Each method imports its own part, so that a snapshot never pays for loss detecti
 """
 
 from contextguard.workspace.care import CareCalls
+from contextguard.workspace.dashboard import DashboardCalls
 from contextguard.workspace.dream import DreamCalls
 from contextguard.workspace.history import HistoryCalls
-from contextguard.workspace.dashboard import DashboardCalls
 from contextguard.workspace.pending import PendingCalls
 from contextguard.workspace.repair import RepairCalls
 from contextguard.workspace.transfer import TransferCalls

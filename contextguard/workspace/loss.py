@@ -40,7 +40,7 @@ class LossCalls(Base):
         threshold: float | None = None,
         accepted: bool = False,
     ) -> LossReport:
-        """What is open, or else what was `accepted`, from the newest `pre-compaction` snapshot unless told otherwise."""
+        """What is open, or what was `accepted`, from the newest `pre-compaction` snapshot unless told otherwise."""
         from contextguard.loss.report import Window, build_report
 
         ledger, window = self._ledger(), Window(since, until, all, file, None if id is None else [id])
