@@ -85,7 +85,8 @@ def read_unloaded(repository: Repository) -> tuple[Spot, ...]:
 
 def _dropped(step: Step) -> list[Finding]:
     gone = {*step.meant} - {at for at, _ in step.closed}
-    return [each for at, each in enumerate(step.findings) if at in gone and each.can_be_open and each.kind != "damage"]
+    meant = (each for at, each in enumerate(step.findings) if at in gone and each.kind != "damage")
+    return [each for each in meant if each.verdict in ("lost", "demoted", "updated")]
 
 
 def read_overview(repository: Repository, limit: int, offset: int) -> Overview:

@@ -1,5 +1,6 @@
 """What the Memory page reads."""
 
+from functools import lru_cache
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -8,9 +9,11 @@ from contextguard.config import user_config
 from contextguard.documents import Document, of_file_diff
 from contextguard.documents.loss import of_finding, of_incident, of_report, of_status
 from contextguard.inbox import Entry, Shelf
+from contextguard.loss.trace import Trace
 from contextguard.web.bodies import MAX_TEXT, Text
 from contextguard.web.responses import answer
 from contextguard.web.workspaces import Machine, Opened
+from contextguard.workspace import Workspace
 
 TOP_FINDINGS, FINDINGS_PER_PAGE = 3, 50
 
@@ -92,10 +95,16 @@ def change(workspace: Opened, ref: Text) -> Response:
     return answer(found._asdict() | findings | {"files": [of_file_diff(file, words=True) for file in found.files]})
 
 
+@lru_cache(maxsize=4)
+def _trace(root: str, host: str | None, _version: str, text: str) -> Trace:
+    """It walks the whole history, which turning a page should not repeat."""
+    return Workspace(root, host=host).trace(text)
+
+
 @router.get("/trace")
-def trace(workspace: Opened, text: Text, limit: Limit | None = None, offset: Offset = 0) -> Response:
+def trace(workspace: Opened, machine: Machine, text: Text, limit: Limit | None = None, offset: Offset = 0) -> Response:
     """When the lines with these words came, changed and went. A page is counted from the newest event."""
-    found = workspace.trace(text)
+    found = _trace(workspace.root, machine.host_of(workspace.root), workspace.pulse().version, text)
     page = found.events[::-1][offset:][:limit][::-1]
     return answer(found._asdict() | {"events": page, "total": len(found.events)})
 

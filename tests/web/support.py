@@ -22,7 +22,7 @@ MEMORY = f"""\
 
 
 def lockers(numbers):
-    return "".join(f"- Locker L{n} always opens with code {70001 + 13 * n}\n" for n in numbers)
+    return "".join(f"- Locker {100 + n} always opens with code {70001 + 13 * n}\n" for n in numbers)
 
 
 def history_of(folder):

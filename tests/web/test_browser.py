@@ -95,6 +95,8 @@ def test_errors_say_what_to_do(tab, lossy):
     tab.press("Inbox")
     lossy.write("ctxguard.toml", "threshold = [")
     tab.shows("main", "ctxguard.toml")
+    (lossy / "ctxguard.toml").unlink()
+    expect(page.locator("#problem")).to_be_empty()
     tab.served.process.kill()
     tab.shows("#problem", "Is ctxguard serve still running?")
 

@@ -154,7 +154,7 @@ def test_each_incident_is_on_one_shelf_and_pages_add_up(api, folder):
 
     assert [shelf(limit=3, offset=offset) for offset in (0, 3, 6)] == [(5, ids[2:5]), (5, ids[5:]), (5, [])]
     assert (shelf(shelf="accepted"), shelf(shelf="notes")) == ((2, ids[:2]), (0, []))
-    assert (shelf(search="l6 LOCKER"), shelf(file="user")) == ((1, ids[6:]), (0, []))
+    assert (shelf(search="106 LOCKER"), shelf(file="user")) == ((1, ids[6:]), (0, []))
     api.post("/api/mutes", json={"path": "MEMORY.md"})
     assert (shelf(), shelf(shelf="notes")) == ((0, []), (5, ids[2:]))
 

@@ -185,7 +185,7 @@ def test_every_dreamed_fact_can_be_opened_and_undoing_one_takes_it_out(tab, fold
     folder.workspace.dream(lambda memory, _: memory + lockers(range(55)))
     page = tab.open(view="dream")
     tab.press("Last")
-    page.locator("#dreamed summary", has_text="L0 ").click()
+    page.locator("#dreamed summary", has_text="Locker 100 ").click()
     tab.shows("#dreamed [open] .source", "memory/2026-04-05.md:1")
     tab.press("Undo this fact", within="#dreamed [open]")
     tab.confirm("Undo", "The fact is out")

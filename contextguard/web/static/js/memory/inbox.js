@@ -54,7 +54,8 @@ function foldedView(page) {
   return total > 0 && elWith("section", { id: shelf }, content);
 }
 
-function emptyView({ search, file }, { latest }) {
+function emptyView({ search, file }, { status: { latest }, lost_history }) {
+  if (lost_history) return el("p.empty", "What is missing shows here once the history is back.");
   if (search || file) return el("p.empty", "No alert matches.");
   const next = "This page updates by itself.";
   return el(
@@ -63,13 +64,13 @@ function emptyView({ search, file }, { latest }) {
   );
 }
 
-export async function inboxView(where, { status }) {
-  const shelves = status.latest ? ["alerts", ...Object.keys(FOLDED)] : [];
+export async function inboxView(where, state) {
+  const shelves = state.status.latest ? ["alerts", ...Object.keys(FOLDED)] : [];
   const [alerts, ...folded] = await Promise.all(shelves.map((shelf) => readShelf(shelf, where)));
   const files = new Set([alerts, ...folded].flatMap((page) => page?.incidents.flatMap(({ files }) => files) ?? []));
   return () => {
     show(byId("files-seen"), ...[...files].sort().map((value) => elWith("option", { value })));
-    show(byId("alerts"), alerts?.total > 0 ? listView(alerts) : emptyView(where, status));
+    show(byId("alerts"), alerts?.total > 0 ? listView(alerts) : emptyView(where, state));
     show(byId("shelves"), folded.map(foldedView));
   };
 }

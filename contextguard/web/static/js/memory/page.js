@@ -22,18 +22,29 @@ const VIEWS = {
   rules: rulesView,
 };
 const POLL_MILLISECONDS = 2000;
+// A backup becomes overdue though nothing changes.
+const FRESH_MILLISECONDS = 60000;
 
 // The pulse and the overview that the page shows.
 let state;
+let seenVersion;
 let newestUpdate = 0;
+// While the state cannot be read, it is tried again and again. The error goes once it can.
+let isFailing = false;
+
+function noteFailure(error) {
+  isFailing = true;
+  throw error;
+}
 
 async function readState() {
   const pulse = await get("pulse");
-  if (pulse.version === state?.version) return state;
+  seenVersion = pulse.version;
+  if (pulse.version === state?.version && Date.now() - state.readAt <= FRESH_MILLISECONDS) return state;
   const overview = await get("overview", { limit: 1 }).catch((error) => {
     if (!pulse.lost_history) throw error;
   });
-  return { ...pulse, ...overview };
+  return { ...pulse, ...overview, readAt: Date.now() };
 }
 
 function showPlace() {
@@ -57,8 +68,10 @@ async function update() {
   const view = showPlace();
   byId("views").ariaBusy = "true";
   try {
-    const fresh = await readState();
+    const fresh = await readState().catch(noteFailure);
     if (turn !== newestUpdate) return;
+    if (isFailing) show(byId("problem"));
+    isFailing = false;
     byId("content").hidden = false;
     if (fresh !== state) keepingPlace(byId("views"), () => showSummary((state = fresh)));
     const paint = state.status && (await VIEWS[view](place(), state));
@@ -69,22 +82,17 @@ async function update() {
   }
 }
 
-// Resolves when the page is locked for lack of a token.
+async function lookForNews() {
+  const { version } = await get("pulse").catch(noteFailure);
+  if (version !== seenVersion || isFailing) await update();
+  else if (state && Date.now() - state.readAt > FRESH_MILLISECONDS) showSummary((state = await readState()));
+}
+
+// Until the page is locked for lack of a token.
 async function follow() {
-  let [seen, wasDown] = [state?.version, false];
-  async function look() {
-    const { version } = await get("pulse").catch((error) => {
-      wasDown = true;
-      throw error;
-    });
-    if (wasDown) show(byId("problem"));
-    const isNews = wasDown || (version !== seen && version !== state?.version);
-    [seen, wasDown] = [version, false];
-    if (isNews) await update();
-  }
   while (!byId("page").hidden) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
-    if (!document.hidden) await action(look)();
+    if (!document.hidden) await action(lookForNews)();
   }
 }
 

@@ -68,7 +68,8 @@ function warnings({ status, notices, lost_history }) {
   const cut = limits.filter(({ cut }) => cut).map(({ path }) => path);
   const seeLines = actionButton("button", "See them", () => go({ view: "files" }));
   return [
-    mirror_state.is_forked && actionButton("button", "Join the two histories", recover),
+    mirror_state.is_forked &&
+      banner("warning", "The history has two sides.", actionButton("button", "Join them", recover)),
     pending_writes.length > 0 && pendingView(pending_writes, host),
     cut.length > 0 &&
       banner(

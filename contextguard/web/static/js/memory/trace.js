@@ -9,6 +9,7 @@ import { pager, readPage } from "./pager.js";
 import { go } from "./place.js";
 
 const PER_PAGE = 20;
+let searchedFor;
 
 function eventView(event) {
   const { kind, snapshot, timestamp, reason, path, line, text, was, sources } = event;
@@ -34,12 +35,15 @@ function verdictView({ total, present }) {
 }
 
 export async function traceView({ text }) {
-  // First, so that a search that fails leaves no older answer standing.
-  if (byId("trace").dataset.text !== text) show(byId("trace"), note("See when it came, changed and went."));
-  if (!text) return () => {};
-  const page = await readPage("events", PER_PAGE, (range) => get("trace", { text, ...range }));
+  const invite = () => show(byId("trace"), note("See when it came, changed and went."));
+  if (!text) return invite;
+  if (text !== searchedFor) show(byId("trace"), note("Searching the whole history…"));
+  searchedFor = text;
+  const page = await readPage("events", PER_PAGE, (range) => get("trace", { text, ...range })).catch((error) => {
+    invite();
+    throw error;
+  });
   return () => {
-    byId("trace").dataset.text = text;
     show(byId("trace"), verdictView(page), el("ul", page.events.toReversed().map(eventView)), pager(page));
   };
 }
