@@ -2,13 +2,15 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import reduce
 from typing import NamedTuple
 
 from contextguard.facts.credentials import MASK, secrets_in
 from contextguard.facts.fact import Fact, parse_facts
+from contextguard.facts.markdown import Block
 from contextguard.facts.text import read_text
+from contextguard.facts.worth import matters
 from contextguard.history.table import Entry, Table
 from contextguard.loss.damage import undamaged
 from contextguard.loss.damage.garbling import bad_bytes, mojibake
@@ -87,12 +89,33 @@ def _source(
     fates = [each for each in fates if each.kind != "damage"]
     elsewhere = Counter(each.now.path for each in fates if each.now and each.verdict in ("moved", "reworded"))
     lost = {each.id for each in fates if each.verdict == "lost" and each.lasting}
-    is_whole = elsewhere.total() * 2 <= len(fates) and lost <= {each.id for each in group}
+    is_complete = lost <= {each.id for each in group}
+    if is_complete and log_date(path):
+        carried = {scrub(fact.text) for each in fates if each.is_rewritten for fact in on_line[each.line]}
+        _fill_entries(facts, (fact for words in by_text.keys() - carried for fact in by_text[words]))
+    is_whole = is_complete and elsewhere.total() * 2 <= len(fates)
     is_whole &= bool(lost) or len(group) * 2 >= len(fates)
     heirs = [other for other, count in elsewhere.items() if count * 2 > len(fates)]
     return Source(
         path, _present_name(path, heirs, table, ledger.present.table), table[path], data, text, is_whole, group, facts
     )
+
+
+def _fill_entries(facts: dict[Finding, list[Fact]], others: Iterable[Fact]) -> None:
+    """A log entry is the record of its day, so it also gets back the lines that another day happens to repeat."""
+
+    def entry_of(fact: Fact) -> Block | None:
+        return next((block for block in reversed(fact.block.ancestors()) if block.kind == "heading"), None)
+
+    chosen = {(fact.block, fact.text) for some in facts.values() for fact in some}
+    entries = {entry_of(some[0]): some for some in facts.values() if some}
+    for fact in sorted(others, key=lambda fact: (fact.line, fact.block.text.find(fact.text))):
+        if (
+            (fact.block, fact.text) not in chosen
+            and matters(fact)
+            and not (_is_garbled(fact.text) or MASK in fact.text)
+        ):
+            entries.get(entry_of(fact), []).append(fact)
 
 
 def _is_garbled(text: str) -> bool:

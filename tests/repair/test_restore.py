@@ -203,6 +203,13 @@ def test_a_trimmed_line_is_mended_where_a_compaction_put_it(folder):
     assert folder.read("MEMORY.md") == f"## Notes\n- {A}\n- {whole}\n"
 
 
+def test_a_log_entry_returns_with_the_lines_that_another_day_repeats(folder):
+    entry = f"## Morning\n{bullets(A, C, B)}\n"
+    history(folder, {LOG: entry, "memory/2031-03-01.md": f"## Morning\n- {C}\n"}, {LOG: f"## Evening\n- {D}\n"})
+    folder.workspace.restore()
+    assert folder.read(LOG) == f"{entry}## Evening\n- {D}\n"
+
+
 def test_a_reversed_rule_takes_the_place_of_its_opposite(folder):
     history(folder, bullets(A, RULES[0]), bullets(A, RULES[0].replace("Never", "Always"), D))
     folder.workspace.restore()
