@@ -35,7 +35,7 @@ def loaded_by_openclaw(text):
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize(
     ("host", "path", "loaded", "size"),
-    [("claude-code", "memory/MEMORY.md", loaded_by_claude_code, 4), ("openclaw", "USER.md", loaded_by_openclaw, 3)],
+    [("claude-code", "memory/MEMORY.md", loaded_by_claude_code, 4), ("openclaw", "USER.md", loaded_by_openclaw, 4)],
 )
 def test_no_restore_hides_a_loaded_line_or_drops_a_fact(tmp_path, seed, host, path, loaded, size):
     chance, serial, folder = random.Random(seed), count(1), Folder(tmp_path / "workspace")
@@ -45,6 +45,7 @@ def test_no_restore_hides_a_loaded_line_or_drops_a_fact(tmp_path, seed, host, pa
         Workspace(folder.root, host=host).snapshot()
     plan = Workspace(folder.root, host=host).restore(all=True).plan
     assert set(loaded(versions[-1])) <= set(loaded(folder.read(path)))
-    everything = b"".join(folder.files().values()).decode()
-    assert plan.archived and all(finding.text[-20:] in everything for finding in plan.findings)
+    everything = " ".join(b"".join(folder.files().values()).decode().split())
+    assert plan.archived
+    assert [each.text for each in plan.findings if each.kind == "fact" and each.text not in everything] == []
     assert Workspace(folder.root, host=host).restore(all=True).applied is None
