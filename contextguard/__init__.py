@@ -1,6 +1,6 @@
 """Version control for an AI agent's markdown memory. Start with `Workspace`."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Spelled out, because importing `typing` would slow every hook call.
 TYPE_CHECKING = False
