@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from heapq import nlargest
+from math import log10
 from typing import Protocol, TypeVar
 
 from contextguard.compare import thresholds
@@ -24,17 +24,27 @@ class Corpus(Protocol):
         """The few facts that share most with the terms."""
 
 
-def best_places(
-    terms: Terms, setting: Setting, places_with: Callable[[str], Sequence[Place]], most: int
-) -> list[tuple[Place, float]]:
-    """The places with most of the terms' weight. Common terms are followed only where there is no other."""
+def crowding(corpus: Corpus) -> float:
+    """From 0 in a small workspace to 1 in one where some line resembles any fact by chance."""
+    return min(max(log10(max(corpus.size, 1) / thresholds.UNCROWDED_LINES), 0), 1)
+
+
+def scores_of(terms: Terms, setting: Setting, places_with: Callable[[str], Sequence[Place]], enough: float = 0) -> dict[Place, float]:
+    """The weight of the terms that each place has. Places that cannot have `enough` may be left out.
+
+    Common terms are followed only where there is no other.
+    """
     postings = sorted((-setting.weight(term), term, places) for term in terms if (places := places_with(term)))
+    postings = [each for each in postings if len(each[2]) < thresholds.COMMON] or postings[:2]
     scores: dict[Place, float] = {}
-    for weight, _, places in [each for each in postings if len(each[2]) < thresholds.COMMON] or postings[:2]:
+    left = -sum(weight for weight, _, _ in postings)
+    for weight, _, places in postings:
         again = {place: scores[place] - weight for place in scores.keys() & places}
-        scores |= dict.fromkeys(places, -weight)
+        if left >= enough:
+            scores |= dict.fromkeys(places, -weight)
         scores |= again
-    return [(place, scores[place]) for place in nlargest(most, scores, key=scores.__getitem__)]
+        left += weight
+    return scores
 
 
 class Facts:
@@ -56,4 +66,5 @@ class Facts:
         return len(self._holders(term))
 
     def search(self, terms: Terms, setting: Setting, most: int = thresholds.CANDIDATES) -> list[Fact]:
-        return [fact for fact, _ in best_places(terms, setting, self._holders, most)]
+        scores = scores_of(terms, setting, self._holders)
+        return sorted(scores, key=scores.__getitem__, reverse=True)[:most]

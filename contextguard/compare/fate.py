@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cache, partial
-from math import log, log10
+from math import log
 from typing import NamedTuple
 
 from contextguard.compare import thresholds
 from contextguard.compare.change import Change
-from contextguard.compare.corpus import Corpus, Facts
+from contextguard.compare.corpus import Corpus, Facts, crowding
 from contextguard.compare.descent import Heir, heirs_of
 from contextguard.compare.evidence import Evidence, Searcher
 from contextguard.compare.moves import misread
@@ -55,7 +55,7 @@ class _Judge:
         self.setting, self.runs = self.search.setting, change.replacements()
         self.stand_ins = {fact: come for gone, come in self.runs if len(gone) <= 8 and len(come) <= 16 for fact in gone}
         self.alone = {fact for gone, _ in self.runs if len(gone) <= thresholds.SMALL_EDIT for fact in gone}
-        self.crowding = min(max(log10(max(corpus.size, 1) / thresholds.UNCROWDED_LINES), 0), 1)
+        self.crowding = crowding(corpus)
         self.overwritten = {
             path
             for path, count in Counter(fact.path for fact in facts).items()
@@ -71,7 +71,7 @@ class _Judge:
                 self.origins[place].append(fact)
         kin = {place for places in similar.values() for place in places}
         rewritten = [
-            place for place in change.fresh if place.path not in self.overwritten and (place in kin or len(kin) < 50)
+            place for place in change.fresh if place.path not in self.overwritten and (place in kin or len(change.fresh) < thresholds.COMMON)
         ]
         self.heirs = heirs_of(facts, rewritten, self.search)
         self._evidence, self._survival = cache(self._evidence_of), cache(self._survival_of)

@@ -6,7 +6,7 @@ from itertools import count
 from zlib import crc32
 
 from contextguard.compare import thresholds
-from contextguard.compare.corpus import best_places
+from contextguard.compare.corpus import scores_of
 from contextguard.compare.setting import Setting, Terms
 from contextguard.facts.fact import LONGEST_FACT, Fact, facts_at, sentences
 from contextguard.facts.markdown import without_number
@@ -17,6 +17,7 @@ from contextguard.index.database import Index
 # A row's id is its file's id and a short hash of its line, so an edit leaves the rows of all other lines alone.
 SLOT_BITS = 12
 SLOT_MASK = (1 << SLOT_BITS) - 1
+MOST_LOOKS = 6
 # The text of one version of a file, by its path and digest.
 Reader = Callable[[str, str], str]
 
@@ -122,22 +123,8 @@ class IndexedCorpus:
         return len(self._rows(term)) if _is_indexed(term) else self.size // thresholds.CHARACTER_RARITY
 
     def search(self, terms: Terms, setting: Setting) -> list[Fact]:
-        indexed = frozenset(filter(_is_indexed, terms))
-        rare = frozenset(term for term in indexed if len(self._rows(term)) < thresholds.COMMON)
-        if any(map(self._rows, rare)):
-            scored = best_places(rare, setting, self._rows, 4 * thresholds.CANDIDATES)
-            least = thresholds.WORTH_A_LOOK * setting.weigh(rare)
-            rows = [
-                row
-                for _, _, row in sorted(
-                    (-score, self._passages.place_of(row), row) for row, score in scored if score >= least
-                )
-            ]
-        else:
-            rows = sorted(self._passages.rows_with_all(sorted(indexed)), key=self._passages.place_of) if indexed else []
         found: list[Fact] = []
-        for row in rows[: 4 * thresholds.CANDIDATES]:
-            path, slot = self._passages.place_of(row)
+        for path, slot in self._likely(terms, setting):
             text = self._text_of(path)
             for number, passage in _slots(text).get(slot, ())[:3]:
                 if setting.share(terms, terms_of(passage)) >= thresholds.WORTH_A_LOOK:
@@ -145,3 +132,24 @@ class IndexedCorpus:
             if len(found) >= thresholds.CANDIDATES:
                 break
         return found
+
+    def _with_all(self, terms: Terms) -> list[int]:
+        return self._passages.rows_with_all(sorted(terms, key=lambda term: (self.count(term), -len(term), term))[:MOST_LOOKS])
+
+    def _likely(self, terms: Terms, setting: Setting) -> list[tuple[str, int]]:
+        """The best first. Ties go by path, so that no verdict depends on the order in which files were indexed."""
+        indexed, place_of = frozenset(filter(_is_indexed, terms)), self._passages.place_of
+        rare = frozenset(term for term in indexed if len(self._rows(term)) < thresholds.COMMON)
+        if not rare:
+            return sorted(map(place_of, self._with_all(indexed) if indexed else ()))[:MOST_LOOKS]
+        # A line that is like the fact has at best half of its common terms too.
+        least = thresholds.WORTH_A_LOOK
+        enough = max(least * setting.weigh(rare), least * setting.weigh(indexed) - setting.weigh(indexed - rare) / 2)
+        scores = scores_of(rare, setting, self._rows, enough)
+        ranked = sorted((-score, row) for row, score in scores.items() if score >= enough)
+        if ranked[MOST_LOOKS:]:
+            # Many lines that share just the same words do so by chance, unless one of them has every word.
+            rows = [row for score, row in ranked[:MOST_LOOKS] if score < ranked[MOST_LOOKS][0]]
+            rows = rows or self._with_all(indexed)
+            ranked = [(-scores.get(row, 0), row) for row in rows]
+        return [place for _, place in sorted((score, place_of(row)) for score, row in ranked)[:MOST_LOOKS]]

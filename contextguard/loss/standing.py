@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from contextguard.history.decisions import Decision
+from contextguard.limits import MAX_FILE_BYTES
 from contextguard.loss.findings import Finding, Step
 
 ACCEPT, ALLOW, MUTE = "accept", "allow", "mute"
@@ -33,9 +34,15 @@ class Mute(NamedTuple):
 def accept_key(finding: Finding, *, alone: bool = False) -> tuple[str | None, str]:
     """A loss, a load limit and damage on one line are accepted apart. So is a sentence `alone`."""
     group = finding.reason if finding.kind == "damage" else "hidden" if finding.verdict == "hidden" else "lost"
-    return (
-        finding.snapshot,
-        f"{f'sentence {finding.part}' if alone else group}\n{finding.text if finding.kind == 'setting' else finding.path}",
+    group = f"sentence {finding.part}" if alone else group
+    return finding.snapshot, f"{group}\n{finding.text if finding.kind == 'setting' else finding.path}"
+
+
+def _are_ranges(value: object) -> bool:
+    """An imported store may hold anything."""
+    return isinstance(value, list) and all(
+        isinstance(each, list) and [*map(type, each)] == [int, int] and each[1] - each[0] < MAX_FILE_BYTES
+        for each in value
     )
 
 
@@ -47,7 +54,7 @@ class Standing:
         self.mutes: list[Mute] = []
         self.is_converted = False
         for decision in decisions:
-            if decision.kind == ACCEPT:
+            if decision.kind == ACCEPT and _are_ranges(decision.value):
                 self.accepted[decision.snapshot, decision.key] = {
                     line for first, last in decision.value for line in range(first, last + 1)
                 }

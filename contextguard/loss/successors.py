@@ -1,7 +1,7 @@
 """Which line stands for one that a change removed. `compare` decides; this only turns its facts into lines."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from contextguard.compare import Relation, compare
 from contextguard.compare.change import Change
@@ -11,6 +11,8 @@ from contextguard.compare.moves import MOVED
 from contextguard.facts.fact import Fact
 
 Link = tuple[Fact, Relation, Fact | None]
+# Only the lines asked about are judged, with their neighbours, which tell a rewrite from a removal.
+NEAR = range(-3, 4)
 LINE_CHANGED = Relation("updated", "the rest of its line changed")
 SENTENCE_GONE = Relation("trimmed", "a part of it is gone")
 
@@ -29,9 +31,11 @@ def _links(change: Change) -> Iterator[Link]:
 
 
 class Successors:
-    def __init__(self, before: Mapping[str, str], after: Mapping[str, str]) -> None:
+    def __init__(self, before: Mapping[str, str], after: Mapping[str, str], lines: Iterable[tuple[str, int]]) -> None:
         self._on_line = defaultdict[tuple[str, int], list[Link]](list)
-        for link in _links(Change(before, after, whole=False)):
+        change, near = Change(before, after, whole=False), {(path, line + by) for path, line in lines for by in NEAR}
+        change.removed = [fact for fact in change.removed if (fact.path, fact.line) in near]
+        for link in _links(change):
             for line in range(link[0].line, link[0].end_line + 1):
                 self._on_line[link[0].path, line].append(link)
 

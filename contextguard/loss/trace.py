@@ -156,7 +156,11 @@ class _Tracer:
 
         after = {path: self.text(path, now) for path, (_, now) in versions.items() if now}
         involved = dict.fromkeys([*after, *(line.path for line in gone)]) if after else {}
-        successors = Successors({path: self.text(path, versions[path][0]) for path in involved}, after)
+        successors = Successors(
+            {path: self.text(path, versions[path][0]) for path in involved},
+            after,
+            ((each.path, each.number) for each in gone),
+        )
         arrived = {(line.path, line.number): line for line in come}
         twins = defaultdict[str, deque[_Line]](deque)
         for line in come:
