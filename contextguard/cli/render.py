@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from contextguard.history.diff import FileDiff
     from contextguard.history.rewrite import Edit
     from contextguard.loss.findings import Finding
-    from contextguard.loss.report import LossReport
     from contextguard.loss.incidents import Incident
+    from contextguard.loss.report import LossReport
 
 VERDICT_STYLES = {"lost": "bold red", "hidden": "bold magenta", "demoted": "yellow", "updated": "blue"}
 LINE_STYLES = {"+": "green", "-": "red", " ": "dim"}

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cache
+from itertools import chain
 
 from contextguard.facts.fact import Fact, parse
 from contextguard.facts.markdown import Block, excerpt, sections_of
@@ -57,14 +58,21 @@ class Change:
         self.moved += self._pair_off(lambda fact: fact.wording)
         # A line that still stands may be read another way now, as when a fence above it was closed.
         if self.removed:
-            lines = Counter(line.strip() for outline, _ in old.values() for line in outline.lines if line)
-            lines.subtract(line.strip() for outline, _ in new.values() for line in outline.lines if line)
+            was, now = (
+                Counter(
+                    map(str.strip, filter(None, chain.from_iterable(outline.lines for outline, _ in side.values())))
+                )
+                for side in (old, new)
+            )
             commented = {fact.key for fact in self.fresh if fact.block.is_comment}
             self.removed = [
                 fact
                 for fact in self.removed
                 if fact.key in commented
-                or any(lines[line.strip()] > 0 for line in old[fact.path][0].lines[fact.line - 1 : fact.end_line])
+                or any(
+                    was[line] > now[line]
+                    for line in map(str.strip, old[fact.path][0].lines[fact.line - 1 : fact.end_line])
+                )
             ]
 
     def _pair_off(self, identity: Callable[[Fact], Hashable]) -> list[tuple[Fact, Fact]]:

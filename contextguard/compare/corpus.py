@@ -29,7 +29,9 @@ def crowding(corpus: Corpus) -> float:
     return min(max(log10(max(corpus.size, 1) / thresholds.UNCROWDED_LINES), 0), 1)
 
 
-def scores_of(terms: Terms, setting: Setting, places_with: Callable[[str], Sequence[Place]], enough: float = 0) -> dict[Place, float]:
+def scores_of(
+    terms: Terms, setting: Setting, places_with: Callable[[str], Sequence[Place]], enough: float = 0
+) -> dict[Place, float]:
     """The weight of the terms that each place has. Places that cannot have `enough` may be left out.
 
     Common terms are followed only where there is no other.

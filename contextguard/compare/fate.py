@@ -71,7 +71,9 @@ class _Judge:
                 self.origins[place].append(fact)
         kin = {place for places in similar.values() for place in places}
         rewritten = [
-            place for place in change.fresh if place.path not in self.overwritten and (place in kin or len(change.fresh) < thresholds.COMMON)
+            place
+            for place in change.fresh
+            if place.path not in self.overwritten and (place in kin or len(change.fresh) < thresholds.COMMON)
         ]
         self.heirs = heirs_of(facts, rewritten, self.search)
         self._evidence, self._survival = cache(self._evidence_of), cache(self._survival_of)

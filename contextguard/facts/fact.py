@@ -101,7 +101,7 @@ class Fact:
     def label(self) -> frozenset[str]:
         return label_of(self.text)
 
-    @property
+    @lazy
     def wording(self) -> tuple[object, ...]:
         """Equal for two facts that say the same word for word. `key` leaves out a few signs that count."""
         return self.key, bool(self.struck), *RARE_SIGNS.findall(self.text)
@@ -128,6 +128,7 @@ def without_checkbox(text: str) -> str:
     return CHECKBOX.sub("", text, 1) if "[" in text else text
 
 
+@lru_cache(maxsize=1 << 12)
 def label_of(text: str) -> frozenset[str]:
     """The terms of `Label` in `**Label:** value`, `label=value` or a row's first cell."""
     match = LABEL.match(normal(without_checkbox(text[:200])))

@@ -107,7 +107,7 @@ class Outline:
         return closer + 1
 
     def _front_matter(self) -> int:
-        lines = [line.rstrip() for line in self.lines[:200]]
+        lines = [line.rstrip() for line in self.lines[: 200 if "---" in "".join(self.lines[:1]) else 0]]
         if lines[:1] == ["---"] and "---" in lines[2:] and re.match(r"[\w-]+:", lines[1]):
             return self._enclose("front", "field", 0, lines.index("---", 2))
         return 0

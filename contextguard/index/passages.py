@@ -1,8 +1,9 @@
 """Which lines of a snapshot have which terms. It follows a history line by line, and holds no text of its own."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
-from itertools import count
+from itertools import compress, count
 from zlib import crc32
 
 from contextguard.compare import thresholds
@@ -11,7 +12,7 @@ from contextguard.compare.setting import Setting, Terms
 from contextguard.facts.fact import LONGEST_FACT, Fact, facts_at, sentences
 from contextguard.facts.markdown import without_number
 from contextguard.facts.terms import terms_of
-from contextguard.facts.text import is_unspaced
+from contextguard.facts.text import is_unspaced, split_lines
 from contextguard.index.database import Index
 
 # A row's id is its file's id and a short hash of its line, so an edit leaves the rows of all other lines alone.
@@ -22,20 +23,32 @@ MOST_LOOKS = 6
 Reader = Callable[[str, str], str]
 
 
+@lru_cache(maxsize=1 << 12)
+def _slot(passage: str) -> int:
+    return crc32(passage.encode("utf-8", "replace")) & SLOT_MASK
+
+
+@lru_cache(maxsize=4)
+def _passages(text: str) -> frozenset[str]:
+    """Its lines. A very long one is cut into sentences."""
+    lines = set(map(str.strip, split_lines(text))) - {""}
+    long = {line for line in lines if len(line) > LONGEST_FACT}
+    return frozenset(lines - long).union(*map(sentences, long))
+
+
 @lru_cache(maxsize=64)
-def _slots(text: str) -> dict[int, list[tuple[int, str]]]:
-    """The passages of a text, with their 0-based lines. A very long line is cut into its sentences."""
-    slots: dict[int, list[tuple[int, str]]] = {}
-    for number, line in enumerate(text.split("\n")):
-        for passage in sentences(line) if len(line) > LONGEST_FACT else filter(None, [line.strip()]):
-            slots.setdefault(crc32(passage.encode("utf-8", "replace")) & SLOT_MASK, []).append((number, passage))
+def _by_slot(text: str) -> dict[int, list[tuple[int, str]]]:
+    """The passages with their 0-based lines."""
+    slots = defaultdict(list)
+    for number, line in enumerate(map(str.strip, split_lines(text))):
+        for passage in sentences(line) if len(line) > LONGEST_FACT else filter(None, [line]):
+            slots[_slot(passage)].append((number, passage))
     return slots
 
 
-def _terms(passages: Sequence[tuple[int, str]]) -> str:
-    texts = {passage for _, passage in passages}
-    terms = frozenset[str]().union(*(terms_of.__wrapped__(without_number(text)) for text in texts))
-    return " ".join(terms if all(map(str.isascii, texts)) else filter(_is_indexed, terms))
+def _terms(passages: Sequence[str]) -> str:
+    terms = frozenset[str]().union(*(terms_of(without_number(text)) for text in passages))
+    return " ".join(terms if all(map(str.isascii, passages)) else filter(_is_indexed, terms))
 
 
 def _is_indexed(term: str) -> bool:
@@ -63,10 +76,10 @@ class Passages:
         for path, digest in sorted(digests.items()):
             id_, was, lines = self._files.get(path, (0, None, 0))
             if digest != was:
-                old, new = (_slots(self._read(path, each) if each else "") for each in (was, digest))
                 id_ = id_ or next(self._free_ids)
+                old, new = (_passages(self._read(path, each) if each else "") for each in (was, digest))
                 self._replace(id_, old, new)
-                statements = sum(passages[0][1][0] != "#" for passages in new.values())
+                statements = sum(passage[0] != "#" for passage in new)
                 self.size += statements - lines
                 if digest:
                     row = (id_, path.encode("utf-8", "surrogateescape"), bytes.fromhex(digest), statements)
@@ -77,15 +90,13 @@ class Passages:
                     del self._files[path], self._paths[id_]
                 self._checkpoint()
 
-    def _replace(
-        self, id_: int, old: Mapping[int, list[tuple[int, str]]], new: Mapping[int, list[tuple[int, str]]]
-    ) -> None:
-        def texts(side: Mapping[int, list[tuple[int, str]]]) -> set[tuple[int, str]]:
-            return {(slot, passage) for slot, passages in side.items() for _, passage in passages}
-
-        changed = sorted({slot for slot, _ in texts(old) ^ texts(new)})
+    def _replace(self, id_: int, old: frozenset[str], new: frozenset[str]) -> None:
+        changed = set(map(_slot, old ^ new))
         for statement, side in (("(passages, rowid, terms) VALUES ('delete',", old), ("(rowid, terms) VALUES (", new)):
-            rows = [(id_ << SLOT_BITS | slot, _terms(side[slot])) for slot in changed if slot in side]
+            sharing = defaultdict(list)
+            for passage in compress(side, map(changed.__contains__, map(_slot, side))):
+                sharing[_slot(passage)].append(passage)
+            rows = [(id_ << SLOT_BITS | slot, _terms(sharing[slot])) for slot in sorted(sharing)]
             self._database.executemany(f"INSERT INTO passages{statement} ?, ?)", rows)
 
     def rows_with(self, term: str) -> list[int]:
@@ -126,7 +137,7 @@ class IndexedCorpus:
         found: list[Fact] = []
         for path, slot in self._likely(terms, setting):
             text = self._text_of(path)
-            for number, passage in _slots(text).get(slot, ())[:3]:
+            for number, passage in _by_slot(text).get(slot, ())[:3]:
                 if setting.share(terms, terms_of(passage)) >= thresholds.WORTH_A_LOOK:
                     found += [fact for fact in facts_at(path, text, number) if not terms.isdisjoint(fact.terms)]
             if len(found) >= thresholds.CANDIDATES:
@@ -134,7 +145,9 @@ class IndexedCorpus:
         return found
 
     def _with_all(self, terms: Terms) -> list[int]:
-        return self._passages.rows_with_all(sorted(terms, key=lambda term: (self.count(term), -len(term), term))[:MOST_LOOKS])
+        return self._passages.rows_with_all(
+            sorted(terms, key=lambda term: (self.count(term), -len(term), term))[:MOST_LOOKS]
+        )
 
     def _likely(self, terms: Terms, setting: Setting) -> list[tuple[str, int]]:
         """The best first. Ties go by path, so that no verdict depends on the order in which files were indexed."""

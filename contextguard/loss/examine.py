@@ -1,5 +1,6 @@
 """Examining one change. The costly parts are loaded only when a change needs them."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
@@ -26,10 +27,12 @@ if TYPE_CHECKING:
 
 # A larger change is judged in parts, each of which is kept when it is done.
 PART_BYTES = 400_000
+STATEMENT = re.compile(r"(?m)^[ \t|:=*_`§-]*+[^#\s].*")
 # The files whose links say what memory there is.
 INDEX_FILES = ("memory.md", "index.md")
 _secrets_in_section = lru_cache(maxsize=1 << 12)(secrets_in)
 Texts = dict[str, str]
+_lines = lru_cache(maxsize=8)(split_lines)
 _undamaged = lru_cache(maxsize=16)(undamaged)
 
 
@@ -85,24 +88,23 @@ class Examiner:
         found.step.findings.extend(self._new_damage(old, new, paths))
         if self._host.limits and any(map(self._loads, paths)):
             found = self._examine_limits(found, old, new, pinned)
-        for path in found.step.files:
+        for path in found.step.files.keys() - {each.path for each in found.step.findings if each.kind == "file"}:
             sides = ({each.text for each in sections_of(texts.get(path, ""))} for texts in (found.before, found.after))
             found.secrets.update(*map(_secrets_in_section, next(sides) ^ next(sides)))
-        size = self._passages.size if self._passages and found.step.files else 0
-        return found._replace(step=found.step._replace(workspace_facts=size))
+        return found
 
     def _read_change(self, found: Examined, path: str, old: Table, new: Table) -> None:
         was, now = self.bytes_in(old, path), self.bytes_in(new, path)
         old_text, new_text = map(_undamaged, read_versions(was or b"", now or b""))
         found.before.update({} if was is None else {path: old_text})
         found.after.update({} if now is None else {path: new_text})
-        old_lines, new_lines = split_lines(old_text), split_lines(new_text)
+        old_lines, new_lines = _lines(old_text), _lines(new_text)
         rest = iter(new_lines)
         if not all(line in rest for line in old_lines) or (
             old_text and new_text.count("<!--") > old_text.count("<!--")
         ):
             removed = (Counter(filter(str.strip, old_lines)) - Counter(new_lines)).total()
-            facts = sum(line.strip(" \t|-:=*_`§")[:1] not in ("", "#") for line in old_lines)
+            facts = len(STATEMENT.findall(old_text))
             fingerprint = fingerprint_of(path, was, now)
             found.step.files[path] = FileChange(
                 removed, len(was or b""), None if now is None else len(now), facts, fingerprint

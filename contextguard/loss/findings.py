@@ -8,6 +8,7 @@ from contextguard.store.codec import digest_of, to_json
 
 Verdict = Literal["lost", "hidden", "demoted", "updated", "reworded", "moved"]
 WORST_FIRST: tuple[Verdict, ...] = ("lost", "hidden", "demoted", "updated", "reworded", "moved")
+SHORTEST_SECRET, SHORTEST_WORD = 4, 7
 
 
 class Spot(NamedTuple):
@@ -77,11 +78,15 @@ def gravity(finding: Finding) -> tuple[object, ...]:
 
 def masked(findings: list[Finding], secrets: frozenset[str]) -> list[Finding]:
     """The findings without these values. A missing part that was a piece of one is only called a credential."""
-    if not secrets or not findings:
+    # A short word that some line called a password is only a word anywhere else.
+    values = sorted(
+        (each for each in secrets if len(each) >= (SHORTEST_WORD if each.isalpha() else SHORTEST_SECRET)), key=len
+    )
+    if not values or not findings:
         return findings
     from contextguard.facts.credentials import MASK
 
-    known = re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))))
+    known = re.compile("|".join(map(re.escape, reversed(values))))
 
     def without(each: Finding) -> Finding:
         text, now = known.sub(MASK, each.text), each.now and each.now._replace(text=known.sub(MASK, each.now.text))
@@ -116,8 +121,6 @@ class Step(NamedTuple):
     files: dict[str, FileChange]
     findings: list[Finding]
     new_instructions: list[Spot]
-    # How many lines the workspace had before.
-    workspace_facts: int = 0
     number: int = 0
     before: str = ""
     after: str | None = None

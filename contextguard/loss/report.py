@@ -202,7 +202,9 @@ def _files(
                     path, removed[path], shrink, _preservation(lost[path], there_were[path]), shrink > shrink_threshold
                 )
             )
-    whole = max([there_were.total(), *(step.workspace_facts for step, _ in oldest_first)])
+    # Files that lost nothing are not read, and are taken to be as dense with facts as the others.
+    others = sum(size for path, size in sizes.items() if path not in largest)
+    whole = round(there_were.total() * (1 + others / max(largest.total(), 1)))
     return tuple(sorted(files, key=lambda file: (file.preservation, -file.shrink, file.path))), _preservation(
         lost.total(), whole
     )

@@ -84,7 +84,7 @@ def _deleted(finding: Finding, statements: int) -> Finding:
 def pointed_to(repository: Repository, before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str]:
     """The text of each untracked markdown file in the workspace that a new line names. Facts may have moved there."""
     texts = {}
-    for path, text in after.items():
+    for path, text in ((path, text) for path, text in after.items() if ".md" in text):
         added = "\n".join(
             line for line in set(text.split("\n")).difference(before.get(path, "").split("\n")) if ".md" in line
         )
