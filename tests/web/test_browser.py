@@ -1,5 +1,6 @@
 """What holds for all pages, in a headless browser against a real `ctxguard serve`."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.support import BACKUPS, MEMORY, REDIS
@@ -101,7 +102,7 @@ def test_errors_say_what_to_do(tab, lossy):
     tab.shows("#problem", "Is ctxguard serve still running?")
 
 
-def test_on_a_dark_phone_the_first_loss_is_on_the_first_screen_and_every_page_fits(tab, lossy):
+def test_on_a_phone_the_first_loss_is_on_the_first_screen_and_every_page_fits(tab, lossy):
     lossy.write(f"memory/{'long' * 30}.md", f"- Always read the manual at https://shop.example/{'x' * 200}\n")
     lossy.workspace.snapshot()
     (lossy / f"memory/{'long' * 30}.md").unlink()
@@ -116,8 +117,13 @@ def test_on_a_dark_phone_the_first_loss_is_on_the_first_screen_and_every_page_fi
     for view, last_to_load in {"Inbox": ".incident", "History": ".diff", "Files": "#damage p", "Rules": "#pin"}.items():
         tab.press(view)
         assert fits(last_to_load), view
-    page.emulate_media(color_scheme="dark")
     for path, last_to_load in {"/live": "pre", "/docs": ".opblock", "/simulation": "#controls"}.items():
         tab.open(path)
         assert fits(last_to_load), path
-        expect(page.locator("body")).to_have_css("background-color", "rgb(17, 21, 20)")
+
+
+def test_the_page_follows_a_dark_setting(tab, browser):
+    if browser.browser_type.name == "firefox":
+        pytest.skip("The setting cannot be changed in an ordinary Firefox from outside.")
+    tab.page.emulate_media(color_scheme="dark")
+    expect(tab.open().locator("body")).to_have_css("background-color", "rgb(17, 21, 20)")

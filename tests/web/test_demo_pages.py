@@ -13,7 +13,8 @@ def test_the_simulation_draws_and_follows_its_controls(tab):
         assert lines.evaluate_all("lines => lines.map((line) => line.points.length)") == [50] * 4
     assert page.locator("#recall .in_place.series").bounding_box()["height"] > 50
 
-    page.get_by_label("Seed").fill("7")
+    page.get_by_label("Seed").press("ControlOrMeta+a")
+    page.keyboard.type("7")
     page.get_by_label("Roll back automatically").check()
     page.get_by_role("slider").press("End")
     expect(page.locator("#results .figure")).to_have_text(["100%"] * 4)

@@ -95,7 +95,8 @@ def test_the_place_is_kept_after_an_action_and_a_reload(tab, many):
     card = page.locator(".incident", has_text="Locker 115 ")
     card.evaluate("card => card.scrollIntoView()")
     top = card.bounding_box()["y"]
-    tab.press("Accept", within=".incident:has-text('Locker 116 ')")
+    page.locator(".incident", has_text="Locker 116 ").get_by_role("button", name="Accept").evaluate("it => it.focus()")
+    page.keyboard.press("Enter")
     tab.shows("#alerts .pager", "11\N{EN DASH}20 of 23")
     expect(page.locator(".incident:focus-within")).to_contain_text("Locker 117 ")
     assert card.bounding_box()["y"] == pytest.approx(top, abs=2)
