@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.web.support import BACKUPS, MEMORY, REDIS, history_of, lockers
@@ -180,3 +182,10 @@ def test_a_model_is_asked_once_however_its_plan_is_reviewed(api, lossy, home):
     api.post("/api/dreams", json={"draft": first["draft"], "reject": [unwanted]}).raise_for_status()
     memory = lossy.read("MEMORY.md")
     assert (BACKUPS in memory, "Friday" in memory, calls.read_text()) == (True, False, "x")
+
+
+def test_a_lost_history_can_be_erased_instead(api, lossy):
+    shutil.rmtree(lossy / "memory")
+    assert api.get("/api/pulse").json()["lost_history"]
+    assert len(api.post("/api/recover", json={"discard": True}).json()["discarded"]) == 1
+    assert api.get("/api/pulse").json()["lost_history"] is None
