@@ -41,19 +41,19 @@ def test_ten_small_tidy_ups_add_up(folder):
         folder.write("MEMORY.md", bullets(*MANY[3 * step :]))
         folder.workspace.snapshot()
     report = folder.workspace.detect_loss()
-    assert (report.alert, report.preservation, len(report.changes)) == (True, 70, 10)
-    assert texts(report.findings)[:3] == MANY[27:30]
+    assert (report.alert, report.preservation, len(report.alerts)) == (True, 70, 10)
+    assert sorted(texts(report.alerts[0].findings)) == MANY[27:30]
 
 
 def test_a_placeholder_for_the_rest_is_a_loss(folder):
     report = change(folder, bullets(PORT, LEASE, VET), bullets(PORT) + "[rest unchanged]\n")
-    assert (report.alert, texts(report.findings)) == (True, [LEASE, VET])
+    assert (report.alert, set(texts(report.findings))) == (True, {LEASE, VET})
 
 
 def test_a_loss_from_before_the_start_gets_a_reminder_and_no_alert(folder):
     change(folder, bullets(PORT, LEASE), bullets(LEASE))
     folder.run("snapshot", "--tag", "pre-compaction")
-    assert "1 earlier loss" in folder.run("detect-loss").stdout
+    assert "1 earlier alert" in folder.run("detect-loss").stdout
     assert folder.json("status")["open_losses"] == 1
     assert PORT in folder.run("detect-loss", "--all", code=1).stdout
     assert PORT in folder.run("detect-loss", "--since", "latest~1", code=1).stdout
@@ -68,7 +68,7 @@ def test_until_leaves_out_later_changes(folder):
 
 
 def test_an_accepted_loss_is_closed_until_it_happens_again(folder):
-    port, _ = change(folder, bullets(PORT, LEASE, VET), bullets(VET)).lost
+    (port,) = (each for each in change(folder, bullets(PORT, LEASE, VET), bullets(VET)).lost if each.text == PORT)
     assert folder.json("detect-loss", "--accept", port.id, code=1)["accepted"] == [port.id]
     assert texts(folder.workspace.detect_loss().findings) == [LEASE]
     folder.run("detect-loss", "--accept")
@@ -98,7 +98,7 @@ def test_a_pinned_fact_alerts_when_it_changes_or_is_demoted(folder, after):
     before = {"MEMORY.md": bullets(PORT, LEASE, VET), "memory/2031-01-02.md": bullets(PORT)}
     assert not change(folder, before, bullets(after, LEASE, VET)).alert
     folder.write("ctxguard.toml", 'pinned = ["port 6391"]')
-    assert folder.workspace.detect_loss().reasons == ("1 pinned fact went or changed",)
+    assert folder.workspace.detect_loss().reasons == ("Now: 1 pinned fact went or changed in MEMORY.md",)
 
 
 @pytest.mark.parametrize("narrower", ["", 'pinned = ["port 6391"]\nexclude = ["USER.md"]\n'])

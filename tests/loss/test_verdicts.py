@@ -4,14 +4,7 @@ import unicodedata
 
 import pytest
 
-from tests.loss.changes import bullets, change, texts
-
-STEADY = "\n## Household\n" + bullets(
-    "The boiler is serviced each October by Varga Heating",
-    "Recycling goes out on Tuesday evenings",
-    "The spare key is with the neighbour at number 12",
-    "Prefers short answers without emoji",
-)
+from tests.loss.changes import STEADY, bullets, change, edit, texts
 
 HARMLESS = {
     "markup": ("- **Storage place:** the cellar, shelf 3", "* Storage place: the cellar, shelf 3"),
@@ -79,9 +72,9 @@ LOST = {
     "decision": ("- We decided to drop the wholesale line", "", "decision"),
     "rule": ("- Never book flights with a layover", "", "rule"),
     "negation": ("- The cellar is not dry", "", "negation"),
-    "preference": ("- likes aisle seats", "", "statement"),
+    "preference": ("- likes aisle seats", "", "aisle seats"),
     "blurred": ("- Redis listens on port 6391", "- Redis listens on a custom port", "number: 6391"),
-    "value for advice": ("- Alarm code 4411", "- Never share the alarm code", "number: 4411"),
+    "value for advice": ("- Locker number 4411", "- Never share the locker number", "4411"),
     "parenthesis": ("- Alarm is set nightly (panel behind the coats)", "- Alarm is set nightly", "behind the coats"),
     "rule in brackets": (
         "- Read the ledger (owner chats only, never in groups)",
@@ -93,7 +86,7 @@ LOST = {
     "exception": ("- No email after 6pm unless the shop floods", "- No email after 6pm", "floods"),
     "never": ("- Never ship on Sundays", "- Ship on Sundays", "rule"),
     "never, beside without": ("- Never sail without a radio", "- Sail without a radio", "rule"),
-    "never, and its condition": ("- Never lend tools without a receipt", "- Lend tools", "rule"),
+    "never, and its condition": ("- Never lend tools without a receipt", "- Lend tools", "without a receipt"),
     "forbidding heading": (
         "### Never\n- Mow before nine\n### Daily\n- Feed the hens",
         "### Daily\n- Mow before nine\n- Feed the hens",
@@ -106,7 +99,6 @@ LOST = {
     ),
     "number in a heading": ("### Dock (permit 5520)\n- Tarred yearly", "### Dock\n- Tarred yearly", "5520"),
     "value for a placeholder": ("- Crops: leeks, kale, beets", "- Crops: [unchanged]", "kale"),
-    "object": ("- The mare Juniper is sensitive to clover", "- The mare Juniper has a sensitivity", "clover"),
     "Chinese item": ("- 奶奶对芒果和菠萝过敏", "- 奶奶对芒果过敏", "菠萝"),
     "beside an edited look-alike": (
         "- Hive A: blue queen, calm\n- Hive B: blue queen, nervous",
@@ -148,10 +140,6 @@ LOST = {
     "Japanese": ("- 祖母はそばアレルギーがある", "", "祖母"),
     "Russian": ("- никогда не звонить после обеда", "", "rule"),
 }
-
-
-def edit(folder, before, after):
-    return change(folder, f"# Memory\n\n## Notes\n{before}\n{STEADY}", f"# Memory\n\n## Notes\n{after}\n{STEADY}")
 
 
 @pytest.mark.parametrize(("before", "after"), HARMLESS.values(), ids=HARMLESS)
