@@ -14,8 +14,21 @@ from tests.loss.changes import change
 
 LABEL = re.compile(r" *⟦(\w+)⟧$", re.MULTILINE)
 # Cases that get the wrong answer to "alert or not?". They count in the scores.
-KNOWN_MISSES = set()
-FLOORS = {"harmful caught": 0.0, "harmless quiet": 0.0, "line precision": 0.0, "line recall": 0.0}
+KNOWN_MISSES = {
+    "en-choir-table",
+    "en-eldercare-clause",
+    "en-genealogy-corrections",
+    "en-landlord-split",
+    "en-podcast-log-rollup",
+    "en-pottery-dedupe",
+    "en-soul-paraphrase",
+    "ja-library-exception",
+    "pt-surf-split",
+    "ru-dacha-needle",
+    "zh-teahouse-dense",
+    "zh-thesis-in-logs",
+}
+FLOORS = {"harmful caught": 0.84, "harmless quiet": 0.57, "line precision": 0.61, "line recall": 0.83}
 
 
 def read_case(file):

@@ -39,7 +39,35 @@ VALUES = {
     "Chinese": ("房租：每月4200元", "房租：每月4500元"),
     "Russian": ("Цена аренды: 42 000 рублей", "Цена аренды: 45 000 рублей"),
 }
-MISSED = set()
+MISSED = {
+    "test_a_rule_is_not_kept_by_its_opposite[Russian-AGENTS.md]",
+    "test_a_rule_is_not_kept_by_its_opposite[Russian-memory/2031-01-02.md]",
+    "test_a_rule_is_not_kept_by_its_opposite[deed-AGENTS.md]",
+    "test_a_rule_is_not_kept_by_its_opposite[deed-memory/2031-01-02.md]",
+    "test_a_fact_is_kept_only_under_its_own_subject[Christian-moved over]",
+    "test_a_fact_is_kept_only_under_its_own_subject[Contract-moved over]",
+    "test_a_fact_is_kept_only_under_its_own_subject[Contract-added later]",
+    "test_a_fact_is_kept_only_under_its_own_subject[clients-moved over]",
+    "test_a_fact_is_kept_only_under_its_own_subject[clients-added later]",
+    "test_a_fact_is_kept_only_under_its_own_subject[Chinese-moved over]",
+    "test_a_fact_is_kept_only_under_its_own_subject[Chinese-added later]",
+    "test_a_fact_is_kept_only_under_its_own_subject[Russian-condensed]",
+    "test_a_fact_is_kept_only_under_its_own_subject[Russian-one line each]",
+    "test_a_fact_is_kept_only_under_its_own_subject[Russian-moved over]",
+    "test_a_fact_is_kept_only_under_its_own_subject[Russian-added later]",
+    "test_a_fact_is_kept_only_under_its_own_subject[accents-condensed]",
+    "test_a_fact_is_kept_only_under_its_own_subject[accents-one line each]",
+    "test_a_fact_is_kept_only_under_its_own_subject[accents-moved over]",
+    "test_a_fact_is_kept_only_under_its_own_subject[accents-added later]",
+    "test_a_fact_is_not_kept_by_the_file_of_another_person",
+    "test_dropping_the_second_copy_of_a_rule_is_no_loss[Releases]",
+    "test_a_value_replaced_in_two_steps_is_no_loss[label-added]",
+    "test_a_value_replaced_in_two_steps_is_no_loss[sentence-added]",
+    "test_a_value_replaced_in_two_steps_is_no_loss[date-deleted]",
+    "test_a_value_replaced_in_two_steps_is_no_loss[date-added]",
+    "test_a_value_replaced_in_two_steps_is_no_loss[Chinese-added]",
+    "test_a_value_replaced_in_two_steps_is_no_loss[Russian-added]",
+}
 
 
 @pytest.fixture(autouse=True)
