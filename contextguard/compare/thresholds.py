@@ -79,3 +79,11 @@ LONG_ENOUGH = 0.3
 # A later fact brings a lost one back if it has this much of it. One of this many terms needs no heading for that.
 SAID_AGAIN = 0.8
 SELF_STANDING = 4
+
+# A line of a draft rests on facts that have this share of it. With that share, one fact is a version of it.
+SOURCED = 0.5
+A_VERSION = 0.6
+# A fact that is merged with others keeps this much of its wording.
+CONDENSED = 0.75
+# Two facts are look-alikes if they differ only in a subject of at most this many terms.
+LONGEST_SUBJECT = 2
