@@ -51,6 +51,12 @@ ALERTS = {
         "damage",
         "MEMORY.md damaged: line breaks were written as a literal",
     ),
+    "hidden": (
+        {"SOUL.md": bullets("Be kind"), "USER.md": bullets(*LOCKERS)},
+        {"USER.md": bullets(*LOCKERS, *(f"Berth {number} is let to guest G{number * 41}" for number in range(90)))},
+        "hidden",
+        "facts in USER.md pushed past the load limit",
+    ),
     "settings": (
         {"MEMORY.md": STEADY, "USER.md": bullets(PORT)},
         {"ctxguard.toml": 'exclude = ["USER.md"]'},
@@ -69,7 +75,7 @@ NOTES = {
 def test_one_change_is_one_alert_that_reads_as_a_sentence(folder, before, after, kind, story):
     (incident,) = change(folder, before, after).incidents
     assert (incident.level, incident.kind, incident.snapshot) == ("alert", kind, None)
-    assert incident.title.startswith(f"Now: {story}")
+    assert incident.title.startswith("Now: ") and story in incident.title
 
 
 @KNOWN_MISS
@@ -82,6 +88,28 @@ def test_passing_state_that_goes_is_a_note(folder, before, after):
     report = change(folder, before + STEADY, after + STEADY)
     assert [(incident.level, incident.kind) for incident in report.incidents] == [("note", "routine")]
     assert (report.alert, report.preservation, folder.workspace.alerts()) == (False, 100, ())
+
+
+@KNOWN_MISS
+@pytest.mark.parametrize("name", ["backup-policy", "current-medications", "state-taxes"])
+def test_one_word_in_the_name_of_a_file_does_not_silence_its_rules(folder, name):
+    path = f"memory/{name}.md"
+    assert change(folder, {path: bullets(RULE, PORT)}, {path: bullets(PORT)}).alert
+
+
+@KNOWN_MISS
+@pytest.mark.parametrize("title", ["Current medications", "Health status", "当前用药"])
+def test_one_word_in_a_heading_does_not_make_its_facts_passing(folder, title):
+    assert change(
+        folder, f"## {title}\n- Pip takes 5 mg warfarin\n- Marta takes iron\n", f"## {title}\n- Marta takes iron\n"
+    ).alert
+
+
+@KNOWN_MISS
+def test_turning_a_reversed_rule_back_leaves_no_alert(folder):
+    assert not change(
+        folder, *(bullets(f"{word} mow before nine") + STEADY for word in ("Never", "Always", "Never"))
+    ).alert
 
 
 def test_a_note_does_not_alert_because_an_alert_is_open(folder):

@@ -32,6 +32,15 @@ TAKEOVERS = {
     "moved over": (ONLY_ONE, NEITHER + "- {line}\n"),
     "added later": (ONLY_ONE, NEITHER, NEITHER + "- {line}\n"),
 }
+ECHOES = {
+    "rule": ("Always ask before deleting files", "Ask Ines before spending more than $50"),
+    "other day": ("Never deploy on Mondays", "Never deploy on a Friday afternoon"),
+    "number": ("Hives: 14", "Backups are kept for 14 days"),
+    "other person": ("Pip is allergic to sesame", "Marta is allergic to kiwi"),
+    "other key": ("The gate key is under the pot", "The shed key is under the mat"),
+    "Chinese": ("删除文件前必须先询问", "花钱前必须先询问"),
+    "German": ("Vor dem Löschen immer fragen", "Vor dem Bezahlen immer Ines fragen"),
+}
 VALUES = {
     "label": ("Redis port: 6391", "Redis port: 6400"),
     "sentence": ("Rent is $900 a month", "Rent is $950 a month"),
@@ -44,6 +53,11 @@ MISSED = {
     "test_a_rule_is_not_kept_by_its_opposite[Russian-memory/2031-01-02.md]",
     "test_a_rule_is_not_kept_by_its_opposite[deed-AGENTS.md]",
     "test_a_rule_is_not_kept_by_its_opposite[deed-memory/2031-01-02.md]",
+    "test_a_deleted_line_is_not_kept_by_an_old_one_with_some_of_its_words[rule]",
+    "test_a_deleted_line_is_not_kept_by_an_old_one_with_some_of_its_words[number]",
+    "test_a_deleted_line_is_not_kept_by_an_old_one_with_some_of_its_words[other key]",
+    "test_a_deleted_line_is_not_kept_by_an_old_one_with_some_of_its_words[Chinese]",
+    "test_a_deleted_line_is_not_kept_by_an_old_one_with_some_of_its_words[German]",
     "test_a_fact_is_kept_only_under_its_own_subject[Christian-moved over]",
     "test_a_fact_is_kept_only_under_its_own_subject[Contract-moved over]",
     "test_a_fact_is_kept_only_under_its_own_subject[Contract-added later]",
@@ -81,6 +95,12 @@ def known_misses(request):
 def test_a_rule_is_not_kept_by_its_opposite(folder, rule, opposite, where):
     report = change(folder, {"MEMORY.md": bullets(rule) + STEADY, where: bullets(opposite)}, STEADY)
     assert (report.alert, texts(report.findings)) == (True, [rule])
+
+
+@pytest.mark.parametrize(("line", "echo"), ECHOES.values(), ids=ECHOES)
+def test_a_deleted_line_is_not_kept_by_an_old_one_with_some_of_its_words(folder, line, echo):
+    report = change(folder, {"MEMORY.md": bullets(line) + STEADY, "AGENTS.md": bullets(echo)}, STEADY)
+    assert (report.alert, texts(report.findings)) == (True, [line])
 
 
 @pytest.mark.parametrize("versions", TAKEOVERS.values(), ids=TAKEOVERS)
