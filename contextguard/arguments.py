@@ -1,4 +1,4 @@
-"""Checks on what a program passes to the library, so that a wrong value raises our own error before any work."""
+"""Checks on what a program passes, so that a wrong value raises our own error, and the arguments that hints give."""
 
 import os
 from collections.abc import Iterable
@@ -34,18 +34,27 @@ def require_flags(**flags: object) -> None:
             raise wrong(f"`{name}`", "True or False", value)
 
 
+def path_in(name: Name, what: str = "A file's name") -> str:
+    try:
+        text = os.fspath(name)
+        is_path = isinstance(text, str) and text and b"\0" not in os.fsencode(text)
+    except (TypeError, UnicodeError):
+        is_path = False
+    if not is_path:
+        raise wrong(what, "a path", name)
+    return text
+
+
 def names_in(files: Names) -> list[str]:
     """One file's name, or several. An empty list is refused: it is more often a bug than a wish for every file."""
-    names = []
-    for name in files if isinstance(files, Iterable) and not isinstance(files, str | bytes) else [files]:
-        try:
-            text = os.fspath(name)
-            is_name = isinstance(text, str) and text and b"\0" not in os.fsencode(text)
-        except (TypeError, UnicodeError):
-            is_name = False
-        if not is_name:
-            raise wrong("A file's name", "a path", name)
-        names.append(text)
+    names = list(map(path_in, files if isinstance(files, Iterable) and not isinstance(files, str | bytes) else [files]))
     if not names:
         raise BadInput("The list of files is empty. Nothing was changed.", hint="Leave it out to mean all files.")
     return names
+
+
+def command_line(folder: str | None, host: str | None, *words: str) -> str:
+    """A command for the user to run, on the workspace that the folder and the host name."""
+    import shlex
+
+    return shlex.join(["ctxguard", *(["-C", folder] if folder else []), *(["--host", host] if host else []), *words])

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Iterator
 
+from contextguard.arguments import command_line
 from contextguard.config import SETTINGS_FILE
 from contextguard.disk import list_folder
 from contextguard.errors import BadInput, WorkspaceNotFound
@@ -156,10 +157,8 @@ def workspace_of_file(path: str) -> str:
 
 
 def where_to_look() -> str:
-    import shlex
-
     found = [
-        f"  ctxguard -C {shlex.quote(root)} status    ({host or 'project'})"
+        f"  {command_line(root, None, 'status')}    ({host or 'project'})"
         for root, host in installed_workspaces().items()
     ]
     if not found:

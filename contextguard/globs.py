@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from unicodedata import normalize
 
 
 def folded(path: str) -> str:
     """A name without its letter case, and with its accents composed: macOS saves them apart from their letters."""
-    return (path if path.isascii() else normalize("NFC", path)).lower()
+    if path.isascii():
+        return path.lower()
+    from unicodedata import normalize
+
+    return normalize("NFC", path).lower()
 
 
 class Globs:

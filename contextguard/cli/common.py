@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from contextguard.arguments import command_line
 from contextguard.cli import ui
 from contextguard.errors import BadInput, CtxguardError
 
@@ -32,6 +33,7 @@ class Session:
         from contextguard.workspace import Workspace
 
         self._workspace = Workspace(self.folder, host=self.host, unattended=unattended, force=self.force)
+        self._workspace.repository.named_as = (self.folder, self.host)
         return self._workspace
 
     def companions(self) -> "list[tuple[Session, Workspace]]":
@@ -43,10 +45,7 @@ class Session:
 
     def command(self, *words: str) -> str:
         """A command line that reaches this same workspace."""
-        import shlex
-
-        options = [*(["-C", self.folder] if self.folder else []), *(["--host", self.host] if self.host else [])]
-        return shlex.join(["ctxguard", *options, *words])
+        return command_line(self.folder, self.host, *words)
 
     def retarget(self, command: str) -> str:
         import shlex

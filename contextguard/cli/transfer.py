@@ -1,5 +1,6 @@
 """export, import, blame."""
 
+import os
 from typing import TYPE_CHECKING
 
 import click
@@ -7,6 +8,7 @@ import click
 from contextguard.cli import ui
 from contextguard.cli.care import report_absorbed
 from contextguard.cli.common import Session, command, complete_ref, json_option
+from contextguard.errors import WorkspaceNotFound
 
 if TYPE_CHECKING:
     from contextguard.history.blame import BlamedLine
@@ -40,7 +42,13 @@ def import_command(session: Session, path: str, folder: str | None, as_json: boo
     PATH may also be a Context Guardian snapshot, or a folder of them. That format is read as documented:
     no real file of it was available.
     """
-    workspace = session.open()
+    try:
+        workspace = session.open()
+    except WorkspaceNotFound:
+        if os.listdir():
+            raise
+        session.folder = "."
+        workspace = session.open()
     with ui.working("Importing"):
         result = workspace.import_snapshots(path, folder=folder)
     report_absorbed(result, "Imported", as_json)

@@ -12,7 +12,7 @@ from contextguard.history.decisions import Decision, read_decisions, record_deci
 from contextguard.history.git import Git, Location, locate
 from contextguard.history.rebuild import rebuild, versions_of
 from contextguard.history.records import utc_now
-from contextguard.history.repository import Repository
+from contextguard.history.repository import UNFILLED_NOTE, Present, Repository
 from contextguard.history.revisions import Revision, Revisions
 from contextguard.history.sources import DOCUMENT_NAME
 from contextguard.history.timeline import Timeline
@@ -75,7 +75,14 @@ def _import_commits(repository: Repository, location: Location, path: str, folde
         if not (revisions := list(reader.of(folder))):
             return None
         with repository.locked():
-            added = _store(repository, reader, revisions, is_work_tree=folder == own_folder)
+            # In git's own work tree, files that are not there have been deleted.
+            present, is_work_tree = repository.present(), folder == own_folder
+            is_unfilled = repository.awaits_files(present) or not (
+                is_work_tree or present.table or present.timeline.head
+            )
+            added = _store(repository, reader, present, revisions, is_work_tree=is_work_tree)
+            if added and is_unfilled:
+                repository.store.local.write(UNFILLED_NOTE, {"commit": revisions[-1].commit.id})
     if added and reader.unreadable:
         repository.notify(
             f"Git could not give every version of {len(reader.unreadable):,} of the files, such as "
@@ -87,9 +94,8 @@ def _import_commits(repository: Repository, location: Location, path: str, folde
 
 
 def _store(
-    repository: Repository, reader: Revisions, revisions: Sequence[Revision], *, is_work_tree: bool
+    repository: Repository, reader: Revisions, present: Present, revisions: Sequence[Revision], *, is_work_tree: bool
 ) -> tuple[str, ...]:
-    present = repository.present()
     timeline = present.timeline
     if not (new := _new_positions(timeline, revisions)):
         return ()

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from contextguard import config, disk, hosts
-from contextguard.arguments import Name, Names
+from contextguard.arguments import Name, Names, command_line
 from contextguard.discovery import holds_memory, memory_elsewhere, where_to_look
 from contextguard.errors import BadInput, StoreBusy, StoreDamaged, WorkspaceNotFound
 from contextguard.history import landing, naming
@@ -23,6 +23,8 @@ from contextguard.tracking import Tracker, is_plain_path
 
 # Rewriting the stat cache costs more than reading a few files again.
 STALE_STAMPS = 16
+# Names the newest commit of a history that was imported into a folder with no memory files.
+UNFILLED_NOTE = "unfilled"
 
 
 class Saved(NamedTuple):
@@ -70,8 +72,8 @@ class Repository:
         self.store = Store(root, choice if mirror else choice._replace(base=None), patience, self.notify)
         self._named_host = hosts.host_named(host).name if host else None
         self._is_lenient = unattended
-        # What a command in a hint needs, to reach this same workspace.
-        self.options = ["-C", root, *(["--host", host] if host else [])]
+        # The folder and the host by which a command in a hint reaches this same workspace.
+        self.named_as: tuple[str | None, str | None] = (root, host)
         # Whether a write goes ahead even if the host then stops loading the file.
         self.writes_directly = False
         self._also: list[str] = []
@@ -166,9 +168,7 @@ class Repository:
             raise WorkspaceNotFound(f"There is no folder {self.root}", hint=self.lost_history_hint() or where_to_look())
 
     def command(self, *words: str) -> str:
-        import shlex
-
-        return shlex.join(["ctxguard", *self.options, *words])
+        return command_line(*self.named_as, *words)
 
     def lost_history_hint(self) -> str | None:
         if not (orphans := self.store.mirror.orphans(self.store.identify())):
@@ -220,6 +220,11 @@ class Repository:
         self._cover(timeline, saved)
         return Present(timeline, saved, self.scan(saved))
 
+    def awaits_files(self, present: Present) -> bool:
+        """Whether the files of an imported history were never put into this folder, so that none was deleted."""
+        head = None if present.table else present.timeline.head
+        return bool(head and head.commit and self.store.local.read(UNFILLED_NOTE).get("commit") == head.commit)
+
     def require_memory(self) -> None:
         """Keeps a mistyped folder from getting a store."""
         if os.path.isdir(self.store.folder) or self._also:
@@ -237,7 +242,7 @@ class Repository:
             hint = f"{nearby.summary}. {nearby.advice}"
         else:
             hint = where_to_look()
-        message = f"{self.root} holds no memory files that are tracked and readable. Nothing was saved."
+        message = f"{self.root} holds no memory files that are tracked and readable. Nothing was changed."
         return WorkspaceNotFound(message, hint=self.lost_history_hint() or hint)
 
     def snapshot(
@@ -263,9 +268,16 @@ class Repository:
             table = scan.table
             if files is not None:
                 table = _with_only(self.select(files, [*table, *saved, *scan.unreadable]), saved, table)
+            present = Present(timeline, saved, scan)
             # That every file went is worth recording, unless someone would take the answer for a backup.
-            if not table and (reason == "manual" or not (timeline.head or reason == "safety")):
+            if (
+                not table
+                and reason != "safety"
+                and (reason == "manual" or not timeline.head or self.awaits_files(present))
+            ):
                 raise self._nothing_to_save(timeline)
+            if table and timeline.head and timeline.head.commit:
+                self.store.local.remove(UNFILLED_NOTE)
             self._tidy_after(scan)
             for warning in coverage.warnings(table) if reason == "manual" else ():
                 self.notify(warning)
@@ -274,8 +286,7 @@ class Repository:
             # An automatic snapshot that is already there, tag and all, need not be taken twice.
             if parent and table == saved and (not tag or (reason != "manual" and tag in parent.snapshot.tags)):
                 return Saved(self._reuse(timeline, parent.snapshot, reason, scan), False, scan.unreadable)
-            read = Present(timeline, saved, scan).read
-            if parent and (switched := switched_files(self.root, parent.snapshot, saved, table, read)):
+            if parent and (switched := switched_files(self.root, parent.snapshot, saved, table, present.read)):
                 # What git did is kept apart from what the agent did, since only that can be a loss.
                 if (checked_out := _with_only(switched, saved, table)) == table:
                     reason = "checkout"

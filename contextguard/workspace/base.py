@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from contextguard.arguments import path_in
 from contextguard.discovery import find_workspace
 from contextguard.errors import CtxguardError, WorkspaceNotFound
 from contextguard.history.repository import Repository
@@ -24,14 +25,14 @@ class Base:
     ) -> None:
         """With `force`, writes never wait for the agent, though its host may then stop loading the file."""
         try:
-            root = find_workspace(os.fspath(path) if path else None, host)
+            root = find_workspace(path_in(path, "The workspace") if path else None, host)
         except WorkspaceNotFound:
             # A folder that was emptied is still a workspace while a mirror holds its history.
             if not Repository(root := os.getcwd()).lost_history_hint():
                 raise
         self._repository = Repository(root, host, unattended=unattended, mirror=mirror)
         if not (path or host or os.environ.get("CTXGUARD_WORKSPACE")):
-            self._repository.options = []
+            self._repository.named_as = (None, None)
         self._repository.writes_directly = force
         self._is_fresh = True
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
+from contextguard.arguments import path_in
 from contextguard.workspace.base import Base
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ class TransferCalls(Base):
         timeline = repository.timeline()
         document = export_document(timeline, resolve(timeline, ref))
         if output is not None:
-            write_export(repository, document, os.fspath(output))
+            write_export(repository, document, path_in(output))
         return document
 
     def import_snapshots(self, path: Path, *, folder: str | None = None) -> Absorbed:
@@ -35,10 +36,10 @@ class TransferCalls(Base):
         """
         from contextguard.history.git_import import import_history
 
-        return import_history(self.repository, os.fspath(path), folder)
+        return import_history(self.repository, path_in(path), folder)
 
     def blame(self, file: Path) -> Blame:
         """For each line of a memory file as it is now: when it came, and who wrote it. Credentials are masked."""
         from contextguard.history.blame import blame
 
-        return blame(self.repository, os.fspath(file))
+        return blame(self.repository, path_in(file))

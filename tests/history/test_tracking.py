@@ -126,7 +126,7 @@ def test_an_import_does_not_choose_what_is_read_or_written(folder, tmp_path, kin
 def test_a_snapshot_of_no_files_is_an_error_and_makes_no_store(folder):
     folder.write("memory/notes.markdown", MEMORY)
     for reason in ("manual", "scheduled"):
-        with pytest.raises(WorkspaceNotFound, match="Nothing was saved") as raised:
+        with pytest.raises(WorkspaceNotFound, match="Nothing was changed") as raised:
             folder.workspace.snapshot(reason=reason)
     assert 'include = ["memory/**/*.markdown"]' in raised.value.hint and not folder.store.exists()
 
