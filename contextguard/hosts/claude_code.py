@@ -57,6 +57,11 @@ def _workspace_of(memory: str) -> str:
     return os.path.realpath(memory.removesuffix("/memory"))
 
 
+def _rules_in(root: str, folder: str) -> list[str]:
+    paths = (f"{above}/{name}" for above, _, names in os.walk(f"{root}/{folder}") for name in names)
+    return sorted(path.removeprefix(f"{root}/") for path in paths if path.endswith(".md"))
+
+
 def slug_of(path: str) -> str:
     encoded = path.encode("utf-16-le", "surrogatepass")
     units = [int.from_bytes(encoded[at : at + 2], "little") for at in range(0, len(encoded), 2)]
@@ -158,7 +163,7 @@ class ClaudeCode(Host):
 
     def at(self, root: str, known_paths: Collection[str]) -> Self:
         if super().owns(root):
-            imported = imported_by(root, ["CLAUDE.md"])
+            imported = imported_by(root, ["CLAUDE.md", *_rules_in(root, "rules")])
             loaded = (*self.loaded, "rules/", "agent-memory/", *map(str.lower, imported))
             return self.but(include=("rules/**/*.md", "agent-memory/**/*.md", *imported), loaded=loaded)
         # A moved auto-memory has its index and topic files at the top.
@@ -167,7 +172,7 @@ class ClaudeCode(Host):
         return self.but(include=("*.md",)) if is_flat and "CLAUDE.md" not in names else self
 
     def named_files(self, root: str) -> list[str]:
-        return imported_by(root, INSTRUCTIONS)
+        return imported_by(root, [*INSTRUCTIONS, *_rules_in(root, ".claude/rules")])
 
 
 HOST = ClaudeCode()

@@ -7,8 +7,8 @@ import os
 import select
 import time
 
+MEMORY_ENDINGS = (".md", ".mdc", ".mdx", ".markdown", ".txt", ".rst", ".adoc", ".org", "rules", "ctxguard.toml")
 INPUT_SECONDS, WORK_SECONDS, LOCK_SECONDS = 3, 10, 3
-MEMORY_ENDINGS = (".md", ".mdc", ".markdown", ".txt", "rules", "ctxguard.toml")
 # Inside a JSON string the quotes would be escaped, so these can only be keys.
 PATH_KEYS = (b'"file_path":', b'"filePath":', b'"path":')
 # A patch, a shell command or a subagent can reach any file.
@@ -36,9 +36,13 @@ def _read_input() -> bytes:
 def _is_about_other_files(data: bytes) -> bool:
     """Whether the event is a tool call that names files, and plainly no memory."""
     values = (rest.lstrip()[1:].partition(b'"')[0] for key in PATH_KEYS for rest in data.split(key)[1:])
-    paths = [value.decode(errors="replace").lower() for value in values]
+    paths = [value.decode(errors="replace") for value in values]
     is_plain = b'"tool' in data and not any(mark in data for mark in OPEN_ENDED)
-    return is_plain and bool(paths) and not any(path.endswith((*MEMORY_ENDINGS, "\\")) for path in paths)
+    return is_plain and bool(paths) and not any(path.endswith("\\") or _may_be_memory(path) for path in paths)
+
+
+def _may_be_memory(path: str) -> bool:
+    return path.lower().endswith(MEMORY_ENDINGS) or "." not in os.path.basename(path)
 
 
 def _answer(name: str, folder: str | None, gate: bool, data: bytes) -> None:
@@ -58,7 +62,7 @@ def _answer(name: str, folder: str | None, gate: bool, data: bytes) -> None:
             raise ValueError("the event is not a JSON object")
         if not (event := hooks.parse(payload)):
             return
-        writes = tuple(write for write in event.writes if write.path.lower().endswith(MEMORY_ENDINGS))
+        writes = tuple(write for write in event.writes if _may_be_memory(write.path))
         event = event._replace(writes=writes, project=os.path.realpath(folder or event.project or event.cwd or "."))
         if places := places_of(host, event):
             os.environ.setdefault("CTXGUARD_LOCK_TIMEOUT", str(LOCK_SECONDS))

@@ -9,6 +9,8 @@ from contextguard.disk import read_bytes
 
 # The deepest chain of imports that a host follows.
 MOST_HOPS = 5
+# An imported source or data file, such as package.json, is the project's and no memory.
+PROSE_ENDINGS = ("", ".md", ".mdc", ".mdx", ".markdown", ".txt", ".rst", ".adoc")
 
 
 def folder_from(variable: str, default: str) -> str:
@@ -72,7 +74,8 @@ def _imports_in(root: str, path: str) -> list[str]:
     if "@" not in (text := text_of(f"{root}/{path}")):
         return []
     prose = re.sub(r"(?s:```.*?```)|`[^`\n]*`", "", text)
-    names = re.findall(r"(?i)(?<!\S)@([^\s*?]+\.(?:mdc?|markdown|txt))\b", prose)
+    words = (word.replace("\\ ", " ") for word in re.findall(r"(?<![^\s(])@((?:\\ |[^\s*?#])+)", prose))
+    names = (name for word in words if os.path.splitext(name := word.rstrip(".,;:!)"))[1].lower() in PROSE_ENDINGS)
     targets = (os.path.join(root, os.path.dirname(path), os.path.expanduser(name)) for name in names)
     inside = (os.path.relpath(target, root) for target in targets if os.path.isfile(target))
     return [name for name in inside if not name.startswith("../")]

@@ -7,8 +7,10 @@ from contextguard.hosts.shared.hooks import Write
 
 ADD, DELETE, UPDATE, MOVE = "*** Add File: ", "*** Delete File: ", "*** Update File: ", "*** Move to: "
 END_OF_FILE = "*** End of File"
+# Models type plain quotes and dashes for typographic ones, and hosts put up with that.
+PLAIN = str.maketrans("‘’“”‐‑‒–—−\u00a0", "''\"\"------ ")
 # Hosts look for an edit's lines exactly, and then ever more loosely.
-LIKENESSES: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
+LIKENESSES: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip, lambda line: line.translate(PLAIN).strip())
 
 
 def overwrite(path: str, content: str | None) -> Write:
@@ -34,6 +36,8 @@ def _replace(text: str, old: str, new: str, is_every: bool) -> str:
         return new
     if "\r\n" in text:  # The model is shown, and writes, plain line feeds.
         old, new = (each.replace("\r\n", "\n").replace("\n", "\r\n") for each in (old, new))
+    if old not in text and (at := text.translate(PLAIN).find(old.translate(PLAIN))) >= 0:
+        old = text[at : at + len(old)]
     if old in text:
         return text.replace(old, new, -1 if is_every else 1)
     lines, wanted = text.split("\n"), old.strip("\r\n").split("\n")
