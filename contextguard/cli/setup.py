@@ -87,6 +87,7 @@ def _print_plan(plan: "Plan") -> None:
     say(
         "  It saves what changed every 15 minutes, and covers new workspaces too.",
         " It dreams each night." * plan.dream,
+        f" Alerts go to: {plan.notify}" if plan.notify else "",
     )
 
 
@@ -206,6 +207,11 @@ def _row(standing: "Standing") -> list[ui.Span]:
         "not protected": not status.latest,
         ui.count(status.open_alerts, "open alert"): status.open_alerts,
         "past its load limit": any(load.cut for load in status.limits),
+        ui.count(len(status.unreadable), "unreadable file"): status.unreadable,
+        ui.count(len(status.pending_writes), "pending write"): status.pending_writes,
+        f"mirror {status.mirror_state.state}": status.mirror_state.state in ("behind", "missing"),
+        "two histories": status.mirror_state.is_forked,
+        "remote not updated": status.remote and status.remote.keeps_failing,
         "backup overdue": backup and backup.overdue,
         "last backup had a problem": backup and backup.problem,
     }

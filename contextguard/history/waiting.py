@@ -1,10 +1,11 @@
 """The record of writes that wait for the agent, because its host would unload a file that anyone else changed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from contextguard.errors import UnsafeWrite
 from contextguard.history.repository import Repository
+from contextguard.store.codec import to_json
 from contextguard.store.pack import MALFORMED
 
 if TYPE_CHECKING:
@@ -70,6 +71,19 @@ def forget_outdated(repository: Repository, written: Change) -> None:
     """Needs the lock."""
     if changes := read_changes(repository):
         write_changes(repository, [earlier for earlier in changes if not written.outdates(earlier)])
+
+
+def drop_tainted(repository: Repository, scrub: Callable[[bytes], bytes]) -> None:
+    """Needs the lock. A change that holds a secret is given up, and stays listed; the others wait on."""
+
+    def cleared(change: Change) -> Change:
+        if scrub(record := to_json(_encode(change))) == record:
+            return change
+        dropped = Change(change.reason, change.timestamp, (), dropped="it held a secret that was redacted")
+        repository.notify(dropped.summary)
+        return dropped
+
+    write_changes(repository, list(map(cleared, read_changes(repository))))
 
 
 def write_changes(repository: Repository, changes: Sequence[Change]) -> None:

@@ -1,7 +1,7 @@
 """OpenClaw."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Self
 
@@ -114,13 +114,15 @@ class OpenClaw(Host):
         whole = self.limits["user.md"]._replace(head_share=0, tail_share=0)
         return super().limits_of(shared) | dict.fromkeys(texts.keys() - shared.keys(), whole)
 
-    def distrusted(self, root: str) -> dict[str, str]:
+    def distrusted(self, root: str, warn: Callable[[str], None] = lambda _: None) -> dict[str, str]:
         from contextguard.hosts.openclaw_trust import records
 
-        with suppress(IntegrationError):
-            marked = (path for path, record in records(root).items() if not record.is_trusted)
-            return {path: MARKED for path in marked if os.path.exists(f"{root}/{path}")}
-        return {}
+        try:
+            marked = [path for path, record in records(root).items() if not record.is_trusted]
+        except IntegrationError as error:
+            warn(f"{error}. A file that it has stopped loading would go unseen.")
+            return {}
+        return {path: MARKED for path in marked if os.path.exists(f"{root}/{path}")}
 
     def sealed(self, root: str) -> dict[str, str]:
         from contextguard.hosts.openclaw_trust import records

@@ -8,21 +8,25 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
+from contextguard.discovery import holds_memory
 from contextguard.documents import Document
 from contextguard.documents.loss import of_report
 from contextguard.errors import CtxguardError, StoreBusy, StoreDamaged, WorkspaceNotFound
 from contextguard.history.records import seconds_since, utc_now
 from contextguard.history.repository import Saved
 from contextguard.integrations.alerts import Alerts, LostHistory, losses_in
+from contextguard.integrations.launcher import user_notes
 from contextguard.integrations.schedule import DREAM_HOUR, DREAM_MINUTE, MACHINE_SCHEDULE, note_schedule, schedule_of
 from contextguard.loss.incidents import Incident
 from contextguard.programs import run_program
 from contextguard.status import BACKUP_NOTE
+from contextguard.store.codec import digest_of, to_json
 from contextguard.store.remote.settings import remote_state
 from contextguard.store.store import FORK_NOTICE, SCHEDULE_NOTE
 from contextguard.workspace import Workspace
 
 DEFAULT_KEEP = 30
+MOST_NAMED = 5
 # Times are recorded in whole seconds, so a punctual run can seem to have come just before its time.
 CLOCK_SLACK_SECONDS = 5
 
@@ -65,7 +69,10 @@ def run_backup(
         saved = workspace.snapshot(reason="scheduled")
     except CtxguardError as error:
         _record(workspace, {"last_run": utc_now(), "problem": str(error)})
-        if not isinstance(error, StoreBusy | WorkspaceNotFound):
+        # Of a history that is lost, the command has just heard.
+        if not isinstance(error, StoreBusy) and not (
+            isinstance(error, WorkspaceNotFound) and workspace.repository.lost_history_hint()
+        ):
             with attempt("notify"):
                 notifier.of_dangers({"save": f"Could not save a snapshot: {error}"})
         raise
@@ -92,18 +99,23 @@ def run_backup(
         if remote_state(store):
             workspace.push()
     with attempt("notify"):
-        notifier.of_dangers(_dangers(workspace, damage[0] if damage else problems.get("look for loss")))
+        notifier.of_dangers(_dangers(workspace, saved, damage[0] if damage else problems.get("look for loss")))
     _record(workspace, ran | {"last_good_run": utc_now(), "problem": " ".join(problems.values()) or None})
     alert = bool(alerts and alerts.open)
     return BackupRun(saved, alert, tuple(news), notifier.has_sent, pruned, tuple(problems.values()))
 
 
-def _dangers(workspace: Workspace, blindness: str | None) -> dict[str, str]:
+def _dangers(workspace: Workspace, saved: Saved, blindness: str | None) -> dict[str, str]:
     """What leaves memory unguarded, so that silence would pass for good news."""
-    store = workspace.repository.store
-    remote = remote_state(store)
+    repository, doubts = workspace.repository, list[str]()
+    store, remote = repository.store, remote_state(repository.store)
+    repository.host.distrusted(repository.root, doubts.append)
+    unreadable = ", ".join(sorted(saved.unreadable)[:MOST_NAMED])
     dangers = {
         "blind": blindness,
+        f"unreadable {digest_of(to_json(unreadable))}": unreadable
+        and f"Unreadable, so a loss would go unseen: {unreadable}",
+        "trust": " ".join(doubts),
         "fork": FORK_NOTICE if store.view().forks else None,
         "remote": f"The remote is not being updated: {remote.problem or remote.state}"
         if remote and remote.keeps_failing
@@ -132,11 +144,13 @@ class _Notifier:
             history.mark_told("command")
 
     def of_dangers(self, dangers: dict[str, str]) -> None:
-        told = self._workspace.repository.store.local.read(BACKUP_NOTE).get("dangers", [])
+        """What was told is kept outside the workspace, which may be gone or refuse every write."""
+        notes, name = user_notes("dangers"), digest_of(os.fsencode(self._workspace.root))
+        told = notes.read(name).get("kinds", [])
         if self._command and told != list(dangers):
             if untold := [reason for kind, reason in dangers.items() if kind not in told]:
                 self._send_reasons(untold)
-            _record(self._workspace, {"dangers": list(dangers)})
+            notes.write(name, {"kinds": list(dangers)})
 
     def _send_reasons(self, reasons: list[str]) -> None:
         nothing: Document = {key: [] for key in ("files", "findings", "incidents", "new", "new_incidents")}
@@ -179,7 +193,7 @@ def run_for_machine(workspace: Workspace, *, keep: int | None, notify: str | Non
         if last and seconds_since(last) < 3600 * (schedule["interval_hours"] + 1 / 3):
             return None
         keep, dream = schedule["keep"], False
-    if not os.path.isdir(workspace.root):
+    if not holds_memory(workspace.root):
         _Notifier(workspace, notify).of_lost_history()
         return None
     known = runs.get("problem") or ""

@@ -217,7 +217,7 @@ def test_the_note_stays_brief_however_much_was_lost(folder):
     note_after(folder, "MEMORY.md", "".join(f"- Order {7000 + n} holds {'many things, ' * 30}\n" for n in range(300)))
     note = note_after(folder, "MEMORY.md", "")
     assert len(note) < 4500 and "and 292 more" in note
-    assert note.endswith("If the removal was meant, ignore this note.")
+    assert note.endswith("If the change was meant, ignore this note.")
 
 
 def test_memory_text_in_the_note_is_one_quoted_string_with_credentials_masked(folder):

@@ -157,8 +157,8 @@ class Host:
         """The size within which the host's own consolidation keeps the main file, if that is at work here."""
         return None
 
-    def distrusted(self, root: str) -> dict[str, str]:
-        """The files that the host refuses to load, each with the reason."""
+    def distrusted(self, root: str, warn: Callable[[str], None] = lambda _: None) -> dict[str, str]:
+        """The files that the host refuses to load, each with the reason. `warn` hears if that cannot be told."""
         return {}
 
     # Writing beside it
