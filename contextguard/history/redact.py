@@ -18,6 +18,7 @@ from contextguard.history.scan import unreadable_at
 from contextguard.history.scope import Scope
 from contextguard.history.scrubber import Scrubber
 from contextguard.history.table import Entry, Table
+from contextguard.history.waiting import drop_tainted
 from contextguard.store.codec import digest_of, from_json, to_json
 from contextguard.store.place import MIRRORS_NOTE, OWNER_NOTE, REMOTE_NOTE
 from contextguard.store.verify import require_intact, require_one_history
@@ -150,6 +151,7 @@ def _scrub_notes(repository: Repository, scrubber: Scrubber) -> None:
         draft = disk.read_bytes(path)
         if scrubber.data(draft) != draft:
             disk.write_durably(path, scrubber.data(draft))
+    drop_tainted(repository, scrubber.data)
     # These hold no memory text, and are needed to reach every copy.
     for name in set(store.local.names()) - {MIRRORS_NOTE, OWNER_NOTE, REMOTE_NOTE}:
         note = to_json(store.local.read(name))

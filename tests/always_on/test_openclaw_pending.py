@@ -217,3 +217,13 @@ def test_a_run_that_dies_while_recording_a_landed_write_is_finished_by_the_next(
             agent.workspace.list()
     assert agent.workspace.pending() == () and reasons(agent).count("dream") == 1
     assert agent.workspace.resolve("latest").state and agent.workspace.check().problems == ()
+
+
+@pytest.mark.parametrize(("secret", "is_dropped"), [("port 6391", True), ("Zk39dLm20QpXv81", False)])
+def test_redact_says_which_waiting_change_it_drops_and_keeps_the_others(agent, secret, is_dropped):
+    agent.write("memory/notes.md", "- The door code is Zk39dLm20QpXv81.\n")
+    agent.workspace.restore()
+    result = agent.run("redact", "--yes", input=secret)
+    (change,) = agent.workspace.pending()
+    assert bool(change.dropped) == ("restore was dropped" in result.stderr) == is_dropped
+    assert secret not in repr(change)
