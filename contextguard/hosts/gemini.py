@@ -23,6 +23,7 @@ def _slugs() -> dict[str, str]:
 
 
 class GeminiHooks(SettingsHooks):
+    allows_comments = True
     # Not PreCompress, which fires before every request to the model, whether or not anything is compressed.
     events: Mapping[str, Moment] = {
         "SessionStart": "start",

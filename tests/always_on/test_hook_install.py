@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import json5
 import pytest
 
 from tests.always_on.scene import MEMORY, tree
@@ -112,3 +113,23 @@ def test_the_installed_command_needs_no_path_and_imports_nothing_from_the_projec
     environment = {"HOME": str(user.root)}
     subprocess.run(command, shell=True, cwd=folder.root, env=environment, input=event.encode(), check=True)
     assert folder.workspace.resolve("latest").tag == "pre-compaction"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        '{ // mine\r\n  "url": "https://example.org/*x*/", /* "hooks": 1 */ "ui": {"hooks": 2}\r\n}',
+        '// mine\n{"hooks": {"AfterAgent": [{"hooks": [{"command": "say \\"//\\""}]}]} // too\n}\n',
+        "{ /* mine */ }",
+    ],
+)
+def test_comments_in_geminis_settings_stay(folder, home, settings):
+    (path := home / ".gemini/settings.json").parent.mkdir()
+    for later in ("", "\n// later"):
+        path.write_bytes(settings.encode())
+        folder.run("hook", "install", "gemini")
+        assert "mine" in path.read_text() and "BeforeTool" in json5.loads(path.read_text())["hooks"]
+        path.write_bytes(path.read_bytes() + later.encode())
+        folder.run("hook", "uninstall", "gemini")
+        assert {"hooks": {}} | json5.loads(path.read_text()) == {"hooks": {}} | json5.loads(settings)
+        assert later in path.read_text() if later else path.read_bytes() == settings.encode()

@@ -32,10 +32,18 @@ def table_of(path: str) -> dict[str, Any]:
     import json
 
     try:
-        table = json.loads(text)
+        table = json.loads(blank_comments(text))
     except ValueError:
         return {}
     return table if isinstance(table, dict) else {}
+
+
+def blank_comments(text: str) -> str:
+    """JSON with spaces where it had comments, so that everything else keeps its place."""
+    if "//" not in text and "/*" not in text:
+        return text
+    strings_and_comments = r'("(?:[^"\\]|\\.)*+"?)|//[^\r\n]*|/\*.*?(?:\*/|$)'
+    return re.sub(strings_and_comments, lambda found: found[1] or " " * len(found[0]), text, flags=re.DOTALL)
 
 
 def subfolders(folder: str) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from contextguard.errors import BadSetting
-from contextguard.hosts.shared.files import text_of
+from contextguard.hosts.shared.files import blank_comments, text_of
 from contextguard.hosts.shared.hooks import (
     TIMEOUT_SECONDS,
     Event,
@@ -30,6 +30,7 @@ class SettingsHooks(Hooks):
     events: Mapping[str, Moment]
     tools: str
     timeout = TIMEOUT_SECONDS
+    allows_comments = False
     next_step = "The hooks run from the agent's next start."
 
     def path(self) -> str:
@@ -72,13 +73,13 @@ class SettingsHooks(Hooks):
     def install(self, installer: Installer) -> str | None:
         path, groups = self.path(), self.groups(shell_line(installer.hook_command))
         old = installer.read(path)
-        present = _parse(old, path)
+        present = self._read(old)
         if all(group in present.get("hooks", {}).get(event, []) for event, group in groups.items()):
             return None
         others = _without_our_hooks(present)
         events = others.get("hooks", {})
         events = events | {event: [*events.get(event, []), group] for event, group in groups.items()}
-        installer.write(path, _format_like(old, present | {"hooks": events}))
+        installer.write(path, _format_like(old, present | {"hooks": events}, path))
         if others == present:
             installer.keep_original(path, old)
         return self.next_step
@@ -88,14 +89,19 @@ class SettingsHooks(Hooks):
         if not self.is_installed():
             return None
         old = installer.read(path)
-        others = _without_our_hooks(_parse(old, path))
+        others = _without_our_hooks(self._read(old))
         original = installer.take_original(path)
-        is_untouched = original and _without_our_hooks(_parse(original[1], path)) == others
-        installer.write(path, original[0] if original and is_untouched else _format_like(old, others))
+        is_untouched = original and _without_our_hooks(self._read(original[1])) == others
+        if original and _has_comments(old):  # Any of them may be new.
+            is_untouched = original[1] == old
+        installer.write(path, original[0] if original and is_untouched else _format_like(old, others, path))
         return None
 
     def is_installed(self) -> bool:
         return bool(re.search(OUR_COMMAND, text_of(self.path())))
+
+    def _read(self, data: bytes | None) -> Settings:
+        return _parse(_encoded(blank_comments(_decoded(data))) if self.allows_comments else data, self.path())
 
 
 def _parse(data: bytes | None, path: str) -> Settings:
@@ -134,7 +140,37 @@ def _without_our_hooks(settings: Settings) -> Settings:
     return {key: value for key, value in settings.items() if key != "hooks" or not value}
 
 
-def _format_like(old: bytes | None, settings: Settings) -> bytes:
+def _decoded(data: bytes | None) -> str:
+    return (data or b"").decode(errors="surrogateescape")
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def _has_comments(data: bytes | None) -> bool:
+    return blank_comments(text := _decoded(data)) != text
+
+
+def _with_hooks(text: str, hooks: Settings, path: str) -> str:
+    """Only the value of `hooks` is written anew, so the comments around it stay."""
+    if not blank_comments(text).strip():
+        text += "\n{}\n"
+    plain, newline = blank_comments(text), "\r\n" if "\r\n" in text else "\n"
+    value = json.dumps(hooks, indent=2).replace("\n", f"{newline}  ")
+    start = end = plain.index("{") + 1
+    while member := re.compile(r'[\s,]*("(?:[^"\\]|\\.)*")\s*:\s*').match(plain, end):
+        end = json.JSONDecoder().raw_decode(plain, member.end())[1]
+        if json.loads(member[1]) == "hooks":
+            if text[member.end() : end] != plain[member.end() : end]:
+                raise BadSetting(f"{path} has comments among its hooks. It was not changed.", hint="Move them out.")
+            return text[: member.end()] + value + text[end:]
+    return f'{text[:start]}{newline}  "hooks": {value}{"," * (end > start)}{text[start:]}'
+
+
+def _format_like(old: bytes | None, settings: Settings, path: str) -> bytes:
+    if _has_comments(old):
+        return _encoded(_with_hooks(_decoded(old), settings.get("hooks", {}), path))
     indent = re.search(rb'\n([ \t]+)"', old or b"")
     text = json.dumps(settings, indent=indent[1].decode() if indent else 2, ensure_ascii=False) + "\n"
     return text.replace("\n", "\r\n" if b"\r\n" in (old or b"") else "\n").encode(errors="backslashreplace")
