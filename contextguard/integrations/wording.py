@@ -42,8 +42,8 @@ def refusal(alert: "Incident") -> str:
 
 def repeat_notice(workspace: Workspace, alert: "Incident") -> str:
     return (
-        f"ctxguard: The agent repeated a write that was stopped, so it goes ahead. {_summary(alert)} "
-        f"To review it: {_for_user(workspace, 'detect-loss', '--all')}"
+        f"ctxguard: The agent repeated a write that was stopped, so it goes ahead: {_summary(alert)} "
+        f"To review it: {_for_user(workspace, 'detect-loss', alert.id)}"
     )
 
 
