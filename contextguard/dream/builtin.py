@@ -11,7 +11,16 @@ from contextguard.dream.edits import title_above
 from contextguard.dream.items import Draft, Item, id_of
 from contextguard.dream.logs import DailyLog, by_date
 from contextguard.dream.section import bare, outside, section_of, with_section
-from contextguard.dream.select import Reader, is_generic, is_hinted, subject_of, title_of, unlabelled, whole_text
+from contextguard.dream.select import (
+    Reader,
+    is_generic,
+    is_hinted,
+    leans_on_another,
+    subject_of,
+    title_of,
+    unlabelled,
+    whole_text,
+)
 from contextguard.dream.state import entry_hash
 from contextguard.facts.details import details_of, force_of
 from contextguard.facts.fact import Fact, as_fact, parse_facts
@@ -109,7 +118,7 @@ def proposals(
 
 def _is_likely(entry: Fact) -> bool:
     is_telling = is_hinted(entry) or force_of(entry.text) or details_of(entry.text)
-    return bool(is_telling) and matters(entry) and leaning(entry) >= 0
+    return bool(is_telling) and matters(entry) and leaning(entry) >= 0 and not leans_on_another(entry.text)
 
 
 def _is_detail(entry: Fact) -> bool:

@@ -1,35 +1,35 @@
-"""Whether the inputs bear out a line of a draft, and which log entries it rests on."""
+"""Which lines of a draft may land, and which log entries they rest on."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import takewhile
-from operator import eq
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from contextguard.compare import compare
-from contextguard.compare.corpus import Facts
-from contextguard.compare.setting import Setting
+from contextguard.compare.support import Support, dissent, rests_on, sources_among, statements, terms_in
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.select import is_disowned, listed
 from contextguard.facts.credentials import MASK, secrets_in
-from contextguard.facts.details import Detail, details_of, force_of
-from contextguard.facts.fact import Fact, as_fact, parse_facts, sentences
-from contextguard.facts.terms import is_negated, is_number, terms_of, words_of
+from contextguard.facts.details import details_of, force_of
+from contextguard.facts.fact import Fact, parse_facts
+from contextguard.facts.terms import is_negated
+from contextguard.facts.text import normal
 
-# How much of a statement the inputs must have, and how much makes two statements versions of each other.
-SOURCED, CLOSE = 0.5, 0.6
-LONGEST_SUBJECT, LONGEST_ABBREVIATION = 2, 3
-PLAIN = Setting()
+# What a line can do without: an aside, or a clause or statement other than its first.
+ASIDE = r"[(（][^()（）]*[)）]"
+PARTS = (
+    rf" ?{ASIDE}",
+    rf"(?:[,;] |[，；]| [—–] )(?:{ASIDE}|(?![,;.] | [—–] )[^()（），；。])+",
+    r"(?:[;.] |[；。])(?:(?![;.] )[^；。])+",
+)
+MOST_CUTS = 3
+# A heading or lead-in of so few terms only names a topic, in whichever words.
+LONGEST_TOPIC = 4
 
 
-def terms_in(facts: Iterable[Fact]) -> frozenset[str]:
-    return frozenset[str]().union(*(fact.terms | fact.above for fact in facts))
-
-
-def _statements(fact: Fact) -> list[Fact]:
-    """A line that gathers several facts is checked one by one."""
-    parts = [part for each in sentences(fact.text) for part in re.split("[;；]", each) if terms_of(part)]
-    return [Fact(fact.path, fact.block, part.strip()) for part in parts] if parts[1:] else [fact]
+class Objection(NamedTuple):
+    reason: str
+    # The value or statement that it is about, unless it is about the whole line.
+    culprit: str = ""
 
 
 class Inputs:
@@ -37,129 +37,73 @@ class Inputs:
         self._texts = [memory, *("\n".join(log.outline.lines) for log in logs)]
         self.secrets = secrets_in(*self._texts)
         self._log_secrets = {secret for secret in self.secrets if secret not in memory}
-        entries, own = [entry for log in logs for entry in log.entries], parse_facts("", memory)
-        self._outlines = {log.path: log.outline for log in logs}
-        self._logged, self._own = Facts(entries), Facts(own)
-        self._days = days = {log.path: terms_of(log.date) for log in logs}
-        self._holders: defaultdict[str, set[Fact]] = defaultdict(set)
-        for fact in (*entries, *own):
-            # The numbers in a log's date are not values of its entries.
-            for term in fact.terms | (fact.above - days.get(fact.path, frozenset())):
-                self._holders[term].add(fact)
+        self._logs = {log.path: log for log in logs}
+        self._support = Support([entry for log in logs for entry in log.entries], parse_facts("", memory))
 
     def _is_disowned(self, fact: Fact) -> bool:
-        return fact.path in self._outlines and is_disowned(self._outlines[fact.path], fact.block)
+        return fact.path in self._logs and is_disowned(self._logs[fact.path].outline, fact.block)
 
     def _entries_like(self, fact: Fact) -> list[Fact]:
-        return [entry for entry in self._logged.search(fact.terms, PLAIN) if not self._is_disowned(entry)]
+        return [entry for entry in self._support.entries_like(fact) if not self._is_disowned(entry)]
 
     def sources_of(self, fact: Fact, known: frozenset[str] = frozenset()) -> tuple[Fact, ...]:
         """The log entries that account for the fact's terms, apart from those that are `known`."""
-        found: dict[Fact, None] = {}
-        for part in _statements(fact):
-            wanted = part.terms - known
-            for entry in sorted(self._entries_like(part), key=lambda entry: -PLAIN.weigh(wanted & entry.terms)):
-                shares = PLAIN.share(entry.terms, part.terms), PLAIN.share(part.terms, entry.terms | entry.above)
-                if max(shares) >= SOURCED and wanted & entry.terms:
-                    found[entry], wanted = None, wanted - entry.terms
-        return tuple(found)
+        found = (entry for part in statements(fact) for entry in sources_among(self._entries_like(part), part, known))
+        return tuple(dict.fromkeys(found))
 
     def has_entry_that_says(self, fact: Fact) -> bool:
         return any(compare(fact.text, entry.text).is_kept for entry in self._entries_like(fact))
 
-    def objection(self, line: Fact, cited: Sequence[Fact] = ()) -> str | None:
-        """Why a line must not land. `cited` are the entries that its writer gives for it."""
+    def objection(self, line: Fact, cited: Sequence[Fact] = ()) -> Objection | None:
+        """Why a line must not land as it is. `cited` are the entries that its writer gives for it."""
+        support, block = self._support, line.block
+        is_title = bool(block.children) and (block.kind == "heading" or bool(re.search(r"(?::|\*\*)$", line.text)))
+        is_topic = is_title and len(line.terms) <= LONGEST_TOPIC - (force_of(line.text) == "rule")
         if any(secret in line.text for secret in self._log_secrets) or MASK in line.text:
-            return "it holds a credential"
-        is_copied = line.block.kind == "code" and any(line.text in text for text in self._texts)
-        if line.block.kind == "code" and not is_copied and not self.sources_of(line):
-            return "no input has that code"
-        for part in _statements(line):
-            logged = list(dict.fromkeys([*cited, *self._logged.search(part.terms, PLAIN)]))
-            near = [*logged, *self._own.search(part.terms, PLAIN)]
-            reasons = (self._unsourced(detail, line, [*near, part], cited) for detail in details_of(part.text))
-            # A log may overturn the memory, so the memory has a say only where no log does.
-            witnesses = next(
-                (each for each in (cited, logged) if PLAIN.share(part.terms, terms_in(each)) >= CLOSE), near
-            )
-            if reason := next(filter(None, reasons), None) or self._contradiction(part, witnesses):
-                return reason
-            if force_of(part.text) == "rule" and PLAIN.share(part.terms, terms_in(near)) < SOURCED:
-                return "no input has that rule"
-        is_sourced = PLAIN.share(line.terms, filter(self._holders.__contains__, line.terms)) >= SOURCED
-        return None if is_sourced or not line.terms else "no input says that"
+            return Objection("it holds a credential")
+        if block.kind == "code" and not (any(line.text in text for text in self._texts) or self.sources_of(line)):
+            return Objection("no input has that code")
+        if is_title and not block.parent and any(log.date == line.text for log in self._logs.values()):
+            return Objection("it is a log's title")
+        for part in statements(line):
+            near = support.near(part, cited)
+            # A wide comma between two numbers is no decimal sign.
+            for detail in details_of(part.text.replace("，", "， ")):
+                if not (is_title and detail.kind == "name") and (reason := support.lacks(detail, line, near, cited)):
+                    return Objection(reason, detail.text)
+            if is_topic:
+                continue
+            # One witness is enough, since a log may correct itself.
+            reasons = [self._dissent(each, part) for each in support.witnesses(part, cited)]
+            if reasons and all(reasons):
+                return Objection(reasons[0], part.text)
+            if force_of(part.text) == "rule" and not rests_on(part.terms, terms_in(near)):
+                return Objection("no input has that rule", part.text)
+        return None if is_topic or support.has_words_of(line) else Objection("no input says that")
 
-    def _unsourced(self, detail: Detail, line: Fact, near: Sequence[Fact], cited: Sequence[Fact]) -> str | None:
-        if detail.kind == "name":
-            # A title's words have capitals too, so a name counts as known by any word of it.
-            is_abbreviation = detail.text.isupper() and len(detail.text) <= LONGEST_ABBREVIATION
-            is_known = is_abbreviation or any(map(self._holders.__contains__, detail.terms))
-            return None if is_known else f"no input has {detail.text}"
-        if detail.kind == "date" and any(detail.terms <= day for day in self._days.values()):
-            return None
-        holders = set.intersection(*(self._holders.get(term, set()) for term in detail.terms))
-        if not holders:
-            spelled = re.compile(rf"(?<![\d-]){re.escape(detail.text)}(?!\d)")
-            is_known = detail.terms <= terms_in(cited) or any(spelled.search(entry.text) for entry in near[:-1])
-            return None if is_known else f"no input has {detail.text}"
-        if words_of(detail.terms) - terms_of("$€£¥%"):  # A path or an id names its own subject.
-            return None
-        subject = words_of(line.terms) - detail.terms
-        subject |= words_of(line.subject) if len(subject) < LONGEST_SUBJECT else frozenset()
-        for holder in holders:
-            is_related = holder in cited or not subject or subject & (holder.terms | holder.above)
-            if is_related and not any(_is_anothers(holder, other, line) for other in near):
-                return None
-        return f"no input has {detail.text} on that subject"
-
-    def _contradiction(self, part: Fact, witnesses: Sequence[Fact]) -> str | None:
-        """Only the witnesses that are closest to a statement count, since a log may correct itself."""
-        closeness = {each: PLAIN.share(part.terms, each.terms) for each in witnesses}
-        best = max(closeness.values(), default=0)
-        reasons = [self._dissent(each, part) for each in witnesses if closeness[each] == best >= CLOSE]
-        return reasons[0] if reasons and all(reasons) else None
-
-    def _dissent(self, source: Fact, part: Fact) -> str | None:
-        relation = compare(as_fact(source.text), as_fact(part.text))
-        # Where both deny something, only their commas may differ.
-        is_reversed = relation.kind == "reversed" and (
-            source.terms == part.terms or not (is_negated(source.text) and is_negated(part.text))
-        )
-        if is_reversed or (relation.kind == "updated" and _signless(source) <= _signless(part)):
-            return f"it contradicts its source: {relation.reason}"
-        is_its_gist = force_of(part.text) or PLAIN.share(source.terms, part.terms) >= SOURCED
-        if (
-            is_its_gist
-            and self._is_disowned(source)
-            and not any(listed("rejected", text) for text in (part.block.text, *part.context))
-        ):
+    def _dissent(self, source: Fact, part: Fact) -> str:
+        is_its_gist = force_of(part.text) or rests_on(source.terms, part.terms)
+        says_so = any(listed("rejected", text) for text in (part.block.text, *part.context))
+        if is_its_gist and self._is_disowned(source) and not says_so:
             return "the log only quotes it, or turns it down"
-        if (
-            force_of(part.text) == "rule"
-            and listed("exceptions", source.text)
-            and not listed("exceptions", part.block.text)
-        ):
-            return "its source has an exception" if part.terms < source.terms else None
-        is_twin = len(source.key.split()) == len(part.key.split()) and not listed(
-            "qualifiers", source.key.partition(" ")[0]
-        )
-        return (
-            "its source says that of someone else"
-            if is_twin and not part.label and _is_anothers(source, part, part)
-            else None
-        )
+        return dissent(source, part) or ""
+
+    def sourced_rest(self, line: Fact, cited: Sequence[Fact] = ()) -> str:
+        """A line without the parts that have no source. Empty unless the rest means what it did, and has one."""
+        for _ in range(MOST_CUTS + 1):
+            if not (objection := self.objection(line, cited)):
+                return line.text if line.block.children or cited or self.sources_of(line) else ""
+            if not (part := _part_with(objection.culprit, line)):
+                break
+            line = Fact(line.path, line.block, line.text.replace(part, "", 1))
+        return ""
 
 
-def _signless(fact: Fact) -> set[str]:
-    return {term for term in fact.terms if term[-1].isalnum()}
-
-
-def _is_anothers(holder: Fact, other: Fact, line: Fact) -> bool:
-    """Whether two facts are worded alike but for their subjects, and the line has the subject of `other` alone."""
-    mine, theirs = ([word for word in fact.key.split() if not is_number(word)] for fact in (holder, other))
-    shared = sum(takewhile(bool, map(eq, reversed(mine), reversed(theirs))))
-    own, rival = (terms_of(" ".join(words[: len(words) - shared])) for words in (mine, theirs))
-    if shared < 2 or not own or max(len(own), len(rival)) > LONGEST_SUBJECT:
-        return False
-    told = own - rival
-    return bool(told and told.isdisjoint(line.terms | line.above) and (rival - own - holder.above) & line.terms)
+def _part_with(culprit: str, line: Fact) -> str:
+    """The smallest that can go. A condition or a denial cannot, since the rest would then claim more."""
+    if not culprit or line.block.kind not in ("bullet", "prose", "heading"):
+        return ""
+    parts = (part for each in PARTS for part in re.findall(each, line.text) if normal(culprit) in normal(part))
+    part = min(parts, key=len, default="")
+    is_whole = not any(part.count(mark) % 2 for mark in ("`", "**", '"'))
+    return part if is_whole and not is_negated(part) and not listed("conditions", part) else ""

@@ -5,26 +5,28 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from contextguard.compare import Fate, fates
+from contextguard.compare.sense import is_forbidden
+from contextguard.compare.subjects import is_about_another
+from contextguard.compare.support import is_condensed, rests_on, terms_in, values_beyond
 from contextguard.compare.update import is_ticked
-from contextguard.dream.edits import Change, changed, excerpt, spliced, title_above, without
-from contextguard.dream.grounding import PLAIN, SOURCED, Inputs, terms_in
+from contextguard.dream.edits import Change, Removal, changed, excerpt, find, in_place_of, spliced, title_above
+from contextguard.dream.grounding import Inputs
 from contextguard.dream.items import Draft, Item, Kind, Repairs
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.refusal import reason_to_refuse, unwrap
 from contextguard.dream.section import outside, section_of, with_section, without_section
-from contextguard.dream.select import Reader, whole_text
+from contextguard.dream.select import Reader, listed, whole_text
 from contextguard.errors import ConsolidatorFailed
 from contextguard.facts.credentials import mask
-from contextguard.facts.details import EXACT_KINDS, Detail, details_of, force_of
+from contextguard.facts.details import force_of
 from contextguard.facts.fact import Fact, parse
 from contextguard.facts.markdown import Block, Outline
-from contextguard.facts.terms import terms_of, words_of
+from contextguard.facts.terms import is_negated, terms_of, words_of
 from contextguard.facts.text import contains, newline_of, split_lines
 from contextguard.facts.worth import is_lasting, is_structure
 from contextguard.loss.graft import graft
 
-# A fact that is merged with others keeps this much of its wording.
-CONDENSED = 0.75
+UNTITLED = "Notes"
 
 
 class Guarded(NamedTuple):
@@ -104,15 +106,17 @@ def _fact(block: Block) -> Fact:
     return Fact("", block, block.text)
 
 
-def _values(fact: Fact, other: Fact) -> list[Detail]:
-    """Those of a fact's values that the other lacks."""
-    return [each for each in details_of(fact.text) if each.kind in EXACT_KINDS and not each.terms <= other.terms]
+def _is_recast(old: Fact, new: Fact) -> bool:
+    """Whether a hedge or a heading such as `Obsolete` or `Never do` takes a fact back, though its words stand."""
+    was, now = (listed("doubts", " ".join([*fact.context, fact.text])) for fact in (old, new))
+    return now > was or (is_forbidden(new) > is_forbidden(old) and not is_negated(new.text))
 
 
 class _Review:
     def __init__(self, memory: str, draft: Draft, inputs: Inputs, protected: Collection[str]) -> None:
         self.memory, self.outline, self.inputs, self.protected = memory, parse("", memory)[0], inputs, protected
         self._terms = terms_in(parse("", memory)[1])
+        self._titles = {block.text for block in self.outline.blocks if block.children}
         self.claims = dict(draft.claims)
         self.taken_out: list[tuple[str, str]] = []
         self.put_back: list[Fact] = []
@@ -123,7 +127,7 @@ class _Review:
         return mask(text, self.inputs.secrets)
 
     def repaired(self, text: str) -> str:
-        text = self._without(text, self._inventions(parse("", text)[0]))
+        text = self._grounded(text)
         # Taking out a garbled line may leave another fact without its place, which calls for another look.
         while garbled := self._judge(text):
             text = self._without(text, garbled)
@@ -131,33 +135,51 @@ class _Review:
             text = graft(self.outline, self.put_back, text.encode()).decode()
         return self._with_markers(text)
 
-    def _without(self, text: str, reasons: dict[Block, str]) -> str:
+    def _without(self, text: str, reasons: dict[Block, str], shortened: Mapping[Block, str] = {}) -> str:
         outline = parse("", text)[0]
         blocks = {block.start: block for block in outline.blocks}
         self.taken_out += [(block.text or outline.lines[block.start], why) for block, why in reasons.items()]
-        return without(
-            text, outline, (blocks[each.start] for each in reasons), {each.text for each in self.outline.blocks}
-        )
+        removal = Removal(outline, {each.text for each in self.outline.blocks})
+        for block in reasons:
+            removal.take(blocks[block.start])
+        kept = {block: new for block, new in shortened.items() if block.start not in removal.lines}
+        lines = {block.start: [in_place_of(outline, block, new)] for block, new in kept.items()}
+        return spliced(text, lines, removal.lines.union(*(range(block.start, block.end) for block in kept)))
 
     def _cited(self, block: Block) -> tuple[Fact, ...]:
         return self.claims[block.text].sources if block.text in self.claims else ()
 
-    def _inventions(self, draft: Outline) -> dict[Block, str]:
-        own = {line.strip() for line in self.outline.lines}
-        markers = (block for block in draft.blocks if block.kind == "marker")
-        found = {
+    def _grounded(self, text: str) -> str:
+        """The draft without what no input has: a part of a line where the rest can stand, else the line."""
+        draft, own = parse("", text)[0], {line.strip() for line in self.outline.lines}
+        invented = {
             block: "the memory has no such marker"
-            for block in markers
-            if not own.issuperset(map(str.strip, draft.lines[block.start : block.end]))
+            for block in draft.blocks
+            if block.kind == "marker" and not own.issuperset(map(str.strip, draft.lines[block.start : block.end]))
         }
+        texts, shortened = {block.text for block in draft.blocks}, {}
         for block in _new_in(draft, self.outline):
-            # A heading goes with the last line under it.
-            is_frame = block.kind in ("divider", "table") or (
-                block.children and (block.kind == "heading" or is_structure(_fact(block)))
-            )
-            if not is_frame and (reason := self.inputs.objection(_fact(block), self._cited(block))):
-                found[block] = reason
-        return found
+            line, cited = _fact(block), self._cited(block)
+            if block.kind in ("divider", "table", "fence") or not (objection := self.inputs.objection(line, cited)):
+                continue
+            rest = self.inputs.sourced_rest(line, cited)
+            if block.children:  # With nothing in its place, its lines would join the list or section above.
+                title = rest or self._former_title(block)
+                shortened[block] = f"{'#' * block.depth} {title}" if block.kind == "heading" else title
+            elif rest and rest not in texts:
+                shortened[block] = rest
+                self.claims |= {rest: claim._replace(text=rest)} if (claim := self.claims.get(block.text)) else {}
+            else:
+                invented[block] = objection.reason
+                continue
+            self.taken_out.append((block.text, objection.reason + "; the rest stays" * bool(rest)))
+        return self._without(text, invented, shortened)
+
+    def _former_title(self, heading: Block) -> str:
+        olds = (find(self.outline, child.text) for child in heading.children)
+        titles = (old.parent for old in olds if old and old.parent and old.parent.kind == heading.kind)
+        untitled = UNTITLED if heading.kind == "heading" else f"{UNTITLED}:"
+        return next((title.text for title in titles if title.depth == heading.depth), untitled)
 
     def _judge(self, text: str) -> dict[Block, str]:
         """Settles what goes back and what gave way. Returns the lines that only garble a fact of the memory."""
@@ -174,8 +196,9 @@ class _Review:
             if keeps_pins and (self._is_kept(fate) or (now and not pins and self._is_update(fate, now, named))):
                 if now:
                     self._successors.setdefault(fact.block, (now.block.text, relation.reason))
-            elif now and now.block.kind != "heading" and not self._is_news(fact, now):
-                garbled[now.block] = f"no log bears out the change: {relation.reason}"
+            elif now and now.block.kind != "heading" and not self._is_news(fact, now, relation.kind == "trimmed"):
+                change = "it means something else there" if relation.is_kept else relation.reason
+                garbled[now.block] = f"no log bears out the change: {change}"
             elif pins or is_lasting(fact) or fact.block.text in self.claims:
                 self.put_back.append(fact)
         for line in new.values():
@@ -189,10 +212,10 @@ class _Review:
         old, now = fate.fact, fate.now
         if not (now and fate.is_fresh):
             return fate.relation.is_kept
-        if fate.relation.kind == "updated":  # Or only condensed, if all else in the line is the memory's too.
-            is_merged = len(now.terms - old.terms) > 1 and now.terms <= self._terms and not _values(old, now)
-            return is_merged and PLAIN.share(old.terms, now.terms) >= CONDENSED
-        if not fate.relation.is_kept:
+        if fate.relation.kind == "updated":
+            return is_condensed(old, now, self._terms)
+        is_misplaced = is_about_another(old, now) and self._titles.issuperset(now.context[-1:] or [""])
+        if not fate.relation.is_kept or is_misplaced or _is_recast(old, now):
             return False
         if is_ticked(old, now):
             return bool(self._sources(now, frozenset()))
@@ -202,13 +225,16 @@ class _Review:
     def _sources(self, line: Fact, known: frozenset[str]) -> tuple[Fact, ...]:
         return self._cited(line.block) or self.inputs.sources_of(line, known)
 
-    def _is_news(self, old: Fact, now: Fact) -> bool:
-        """Whether a line has something that the old fact had not, and has it from a log."""
+    def _is_news(self, old: Fact, now: Fact, is_beside: bool = False) -> bool:
+        """Whether a line has something that the old fact had not, and has it from a log.
+
+        One that only stands beside the old fact displaces nothing, so a single new word will do.
+        """
         if not (come := now.terms - old.terms):
             return now.text != old.text and bool(self._cited(now.block) or self.inputs.has_entry_that_says(now))
         logged = terms_in(self._sources(now, old.terms))
-        has_new_value = any(each.terms <= logged for each in _values(now, old))
-        return has_new_value or len(come & logged) >= SOURCED * len(come)
+        has_new_value = any(each.terms <= logged for each in values_beyond(now, old))
+        return has_new_value or bool(is_beside and come & logged) or rests_on(come, logged)
 
     def _is_update(self, fate: Fate, now: Fact, named: Mapping[str, Fact]) -> bool:
         """Whether a log gives a fact another value. A model that names the line may reword it, unless it is a rule."""
@@ -218,7 +244,7 @@ class _Review:
             is_named and kind == "unrelated" and force_of(old.text) != "rule"
         ):
             return False
-        gone, come = (_values(one, other) for one, other in ((old, now), (now, old)))
+        gone, come = (values_beyond(one, other) for one, other in ((old, now), (now, old)))
         before = now.key.partition(" ".join(old.key.split()[:2]))
         is_narrower = not is_named and before[1] and words_of(terms_of(before[0]) - old.above)
         is_logged = all(each.terms <= old.terms | terms_in(self._sources(now, old.terms)) for each in come)

@@ -20,7 +20,9 @@ LONGEST_STATEMENT, LONGEST_TITLE = 400, 48
 # In bytes, which weighs a Chinese character like a short word.
 SHORTEST_STATEMENT, SHORTEST_UNDER_A_HEADING = 12, 24
 MOST_TOPICS, LONGEST_TOPICS = 5, 110
-LABELLED = re.compile(r"[\W_]*(?:\d\d?:\d\d[\W_]*)?([^:：]{1,40}?)[*_\s]*[:：][*_\s]*(.*)")
+LABELLED = re.compile(
+    r"[\W_]*(?:\d\d?:\d\d[\W_]*)?([^:：]{1,40}?)[*_\s]*(?:[:：]|(?<=[A-Z]{4})\]:?| [-–—] )[*_\s]*(.*)"
+)
 # Dates, times, asides, markup and emoji: no part of what a title names.
 NOISE = re.compile(
     r"[(（\[][^)）\]]*[)）\]]?|(?<![a-z])\d{4}[-/.年]\d\d?[-/.月]\d\d?日?"
@@ -45,6 +47,11 @@ def _is_only(name: str, title: str) -> bool:
     """Whether a title is one of the list's words, with nothing but such qualifiers as `key` or `new`."""
     rest, count = pattern(name, "dream").subn(" ", fold(title))
     return bool(count) and not re.search(r"[^\W\d_]", pattern("qualifiers", "dream").sub(" ", rest))
+
+
+def _is_mark(name: str, title: str) -> bool:
+    """As `Key lesson` is. It may say whose it is or what it is for: `Ana's preference`, `Rules for deploys`."""
+    return _is_only(name, pattern("scopes", "dream").split(re.sub(r"^\w+['’]s ", "", fold(title)))[0])
 
 
 def is_generic(title: str) -> bool:
@@ -138,17 +145,24 @@ def _mark_of(block: Block) -> str | None:
     for sentence in sentences(text):
         label = LABELLED.match(sentence)
         # `Rule 7: ok` reports on a rule, and states none.
-        if label and _is_only("labels", name := title_of(label[1])):
+        if label and _is_mark("labels", name := title_of(label[1])):
             body = text[text.index(sentence) :][label.start(2) :]
             shortest = SHORTEST_UNDER_A_HEADING if re.search(r"\d", name) else SHORTEST_STATEMENT
             return f"marked {name!r}" if _stands_alone(body, shortest) else None
     if not _stands_alone(text, SHORTEST_UNDER_A_HEADING):
         return None
-    if above and block.kind == "bullet" and _is_only("headings", title := title_of(above.text)):
+    title = title_of(above.text) if above and block.kind == "bullet" else ""
+    if _is_only("headings", title) or _is_mark("rules", title):
         return None if listed("today", text) else f"under {title!r}"
-    is_order = _starts_with("orders", text) or listed("henceforth", text)
+    is_order = (_starts_with("orders", text) and not _tells_a_story(text)) or listed("henceforth", text)
     is_reported = (above and above.kind != "heading") or listed("unsettled", text) or listed("rejected", text)
     return "worded as a standing rule" if is_order and not is_reported else None
+
+
+def _tells_a_story(text: str) -> bool:
+    """As `Never got a reply` and `Always worked so far` do."""
+    opening = re.match(r"[\W\d_]*(?:always|never)\W+(\w+)", fold(text))
+    return bool(opening and (listed("stories", opening[1]) or re.search(r"\w\w[^eb]ed$", opening[1])))
 
 
 def unlabelled(text: str) -> str:
@@ -161,10 +175,14 @@ def _starts_with(name: str, text: str) -> bool:
     return bool(pattern(name, "dream").match(re.sub(r"^[\W\d_]+", "", fold(text))))
 
 
+def leans_on_another(text: str) -> bool:
+    return _starts_with("pronouns", text)
+
+
 def _stands_alone(text: str, shortest: int) -> bool:
     is_enough = len(text.strip("*_ ").encode()) >= shortest or len(re.findall(r"\w+", text)) >= 3
     # A tick reports something as done.
-    return is_enough and not _starts_with("pronouns", text) and not text.lstrip("*_ ").startswith(("✅", "✔", "☑"))
+    return is_enough and not leans_on_another(text) and not text.lstrip("*_ ").startswith(("✅", "✔", "☑"))
 
 
 def index_with(index: Sequence[str], readers: Iterable[Reader], present: Iterable[str]) -> tuple[str, ...]:

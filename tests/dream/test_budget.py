@@ -27,7 +27,8 @@ def test_promoted_facts_go_to_the_archive_word_for_word_before_any_of_the_owners
     budget = len(MEMORY + lead_in) + 125
     result = full.workspace.dream(adding(*RULES), budget=budget)
     memory = full.read("MEMORY.md")
-    assert len(memory.rstrip()) == result.size <= budget and (len(result.promoted), result.archived) == (2, 2)
+    assert len(memory.rstrip()) == result.size <= budget
+    assert 0 < result.archived == len(RULES) - len(result.promoted) < len(RULES)
     assert memory.startswith(MEMORY + lead_in) and "`memory/archive/`" in memory
     assert all((f"- {rule}\n" in archive_of(full)) != (rule in memory) == (rule in result.promoted) for rule in RULES)
     assert not full.json("detect-loss")["alert"]

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.dream.helpers import DREAMED, LOG, LOG_PATH, MEMORY, NEW_FACT, TOKEN, archive_of, pending
+from contextguard.dream.select import Reader
+from tests.dream.helpers import DREAMED, LOG, LOG_PATH, MEMORY, NEW_FACT, TOKEN, archive_of, logs_of, pending
 
 
 def promoted(day, log):
@@ -142,3 +143,23 @@ def test_a_log_with_only_a_heading_is_not_pending_and_costs_no_snapshot(day):
     day.write(LOG_PATH, "# 2031-05-03\n")
     day.workspace.dream()
     assert (pending(day), list(day.workspace.list()), day.read("MEMORY.md")) == ([], [], MEMORY)
+
+
+@pytest.mark.parametrize(
+    ("log", "is_marked"),
+    [
+        ("- Lesson - keep invoices in the blue cabinet", True),
+        ("- **New rule** — invoices need an order number", True),
+        ("- [RULE] Do not email clients after 18:00", True),
+        ("- Rule from Ana: no meetings on Wednesdays", True),
+        ("- Ana's preference: short summaries without emoji", True),
+        ("## Rules for deploys\n- Tag every release before it goes out", True),
+        ("- Always feed the sourdough before a trip", True),
+        ("- Never got a reply from the vendor", False),
+        ("- Never finished the invoice export", False),
+        ("- Always fun to see the green builds", False),
+        ("- Firewall rule: opened the port for an hour", False),
+    ],
+)
+def test_a_mark_may_be_spelled_in_several_ways_but_a_story_is_no_order(log, is_marked):
+    assert bool(list(Reader(*logs_of(log)).marked())) == is_marked

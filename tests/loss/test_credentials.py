@@ -187,3 +187,24 @@ def test_a_key_block_is_masked_line_by_line():
     lines = ["-----BEGIN OPENSSH PRIVATE" + " KEY-----", "madeup" * 9, "notreal=", "-----END", "Kept in the barn"]
     known = secrets_in("\r\n".join(lines))
     assert [mask(line, known) for line in lines] == [lines[0], MASK, MASK, *lines[3:]]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Router: admin/{}",
+        "NAS (root / {}) is in the hall",
+        "登录 admin/{}，端口 8080",
+        "登录：pip / {}",
+        "Login pip/{}",
+    ],
+)
+def test_a_password_after_a_user_name_is_masked(line):
+    assert mask(line.format("otter4471")) == line.format("[REDACTED]")
+
+
+@pytest.mark.parametrize(
+    "line", ["See https://example.com/admin/page2024", "Roles: admin/editor", "In root/report-2031", "admin/setup2.py"]
+)
+def test_a_path_or_a_pair_of_roles_is_no_login(line):
+    assert mask(line) == line

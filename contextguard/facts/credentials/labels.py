@@ -26,7 +26,10 @@ SHORTEST_ENDING = 5
 QUOTES = {'"': '"', "'": "'", "`": "`", "“": "”", "‘": "’", "„": "“", "«": "»", "「": "」", "『": "』"}
 # A letter of a value without quotes. It ends before the next `name=`, and before closing markup.
 _BARE = r"""(?:(?![;&,][A-Za-z][A-Za-z_ ]{1,20}=|\\n|</|["'][,;})\]]|(?:\*\*|`)(?![A-Za-z0-9]))[^\s，。；、！？（）])"""
-_AFTER_USER = r"[^\n/]{0,60}[^\s/](?: / |(?<=[a-z]{3})/(?=\S+\s*$))[`*]*([^\s`/]{6,200}?)[`*.,;)]*(?!\S)"
+_PASSWORD = r"[`*]*([^\s`/，。；（）]{6,200}?)[`*.,;)]*(?![^\s，。；（）])"
+# After these user names, a password needs no label.
+_AFTER_ADMIN = r"(?<![\w/.~@-])(?:admin|Admin|administrator|root)[`*]* ?/ ?" + _PASSWORD
+_AFTER_USER = r"[^\n/]{0,60}[^\s/](?: / |(?<=[a-z]{3})/(?=\S+\s*$))" + _PASSWORD
 
 
 class Label(NamedTuple):
@@ -149,7 +152,17 @@ def _after_user(text: str, label: Label) -> Span | None:
     if text[label.start : label.end].lower().removesuffix("s") not in {it.removesuffix("s") for it in listed("logins")}:
         return None
     match = re.compile(_AFTER_USER, re.MULTILINE).match(text, label.end, label.end + LONGEST)
-    return match.span(1) if match and suits("tokens", match[1]) else None
+    return match.span(1) if match and (suits("tokens", match[1]) or _is_made_up(match[1])) else None
+
+
+def by_user_name(text: str, lower: str) -> Iterator[Span]:
+    """As in `admin/0tt3r&lamp`."""
+    if "/" in text and ("admin" in lower or "root" in lower):
+        yield from (match.span(1) for match in re.finditer(_AFTER_ADMIN, text) if _is_made_up(match[1]))
+
+
+def _is_made_up(value: str) -> bool:
+    return suits("passwords", value) and (value.isalnum() or not _is_slug(value))
 
 
 def is_only_a_name(text: str, label: Label, after: str = "") -> bool:
