@@ -87,8 +87,7 @@ class Support:
         holders = set.intersection(*(self._holders.get(term, set()) for term in detail.terms))
         if not holders:
             spelled = re.compile(rf"(?<![\d-]){re.escape(detail.text)}(?!\d)")
-            is_known = detail.terms <= terms_in(cited) or any(spelled.search(entry.text) for entry in near)
-            return None if is_known else f"no input has {detail.text}"
+            return None if any(spelled.search(entry.text) for entry in near) else f"no input has {detail.text}"
         if words_of(detail.terms):  # A path or an id names its own subject.
             return None
         subject = words_of(line.terms) - detail.terms
@@ -120,15 +119,13 @@ def dissent(source: Fact, part: Fact) -> str | None:
         return f"it contradicts its source: {relation.reason}"
     left_out = words_of(source.terms - part.terms)
     shared = " ".join(word for word in source.text.split() if left_out.isdisjoint(terms_of(word)))
-    if reason := len(left_out) < 2 and exchange(as_fact(shared), as_fact(part.text)):
+    if reason := exchange(as_fact(shared), as_fact(part.text)):
         return f"it contradicts its source: {reason}"
     has_exception = pattern("exceptions", "dream").search
     if force_of(part.text) == "rule" and has_exception(fold(source.text)) and not has_exception(fold(part.block.text)):
         return "its source has an exception" if part.terms < source.terms else None
-    is_twin = len(source.key.split()) == len(part.key.split()) and not part.label
-    if is_twin and not pattern("qualifiers", "dream").match(source.key) and _is_anothers(source, part, part):
-        return "its source says that of someone else"
-    return None
+    is_twin = not part.label and len(source.key.split()) == len(part.key.split())
+    return "its source says that of someone else" if is_twin and _is_anothers(source, part, part) else None
 
 
 def _is_anothers(holder: Fact, other: Fact, line: Fact) -> bool:
@@ -138,10 +135,5 @@ def _is_anothers(holder: Fact, other: Fact, line: Fact) -> bool:
     own, rival = (terms_of(" ".join(words[: len(words) - shared])) for words in (mine, theirs))
     if shared < 2 or max(len(own), len(rival)) > thresholds.LONGEST_SUBJECT:
         return False
-    told = own - rival
-    return bool(
-        told
-        and told.isdisjoint(line.terms | line.above)
-        and (rival - own) & line.terms
-        and holder.above.isdisjoint(rival - own)
-    )
+    own, rival = own - rival, rival - own
+    return bool(own and own.isdisjoint(terms_in([line])) and rival & line.terms and rival.isdisjoint(holder.above))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from contextguard.compare import Fate, fates
 from contextguard.compare.sense import is_forbidden
 from contextguard.compare.subjects import is_about_another
-from contextguard.compare.support import is_condensed, rests_on, terms_in, values_beyond
+from contextguard.compare.support import is_condensed, terms_in, values_beyond
 from contextguard.compare.update import is_ticked
 from contextguard.dream.edits import Change, Removal, changed, excerpt, find, in_place_of, spliced, title_above
 from contextguard.dream.grounding import Inputs
@@ -196,7 +196,7 @@ class _Review:
             if keeps_pins and (self._is_kept(fate) or (now and not pins and self._is_update(fate, now, named))):
                 if now:
                     self._successors.setdefault(fact.block, (now.block.text, relation.reason))
-            elif now and now.block.kind != "heading" and not self._is_news(fact, now, relation.kind == "trimmed"):
+            elif now and now.block.kind != "heading" and not self._is_news(fact, now):
                 change = "it means something else there" if relation.is_kept else relation.reason
                 garbled[now.block] = f"no log bears out the change: {change}"
             elif pins or is_lasting(fact) or fact.block.text in self.claims:
@@ -225,16 +225,11 @@ class _Review:
     def _sources(self, line: Fact, known: frozenset[str]) -> tuple[Fact, ...]:
         return self._cited(line.block) or self.inputs.sources_of(line, known)
 
-    def _is_news(self, old: Fact, now: Fact, is_beside: bool = False) -> bool:
-        """Whether a line has something that the old fact had not, and has it from a log.
-
-        One that only stands beside the old fact displaces nothing, so a single new word will do.
-        """
-        if not (come := now.terms - old.terms):
-            return now.text != old.text and bool(self._cited(now.block) or self.inputs.has_entry_that_says(now))
-        logged = terms_in(self._sources(now, old.terms))
-        has_new_value = any(each.terms <= logged for each in values_beyond(now, old))
-        return has_new_value or bool(is_beside and come & logged) or rests_on(come, logged)
+    def _is_news(self, old: Fact, now: Fact) -> bool:
+        """Whether a line has something that the old fact had not, and has it from a log."""
+        if come := now.terms - old.terms:
+            return not come.isdisjoint(terms_in(self._sources(now, old.terms)))
+        return now.text != old.text and bool(self._cited(now.block) or self.inputs.has_entry_that_says(now))
 
     def _is_update(self, fate: Fate, now: Fact, named: Mapping[str, Fact]) -> bool:
         """Whether a log gives a fact another value. A model that names the line may reword it, unless it is a rule."""
