@@ -7,7 +7,7 @@ from typing import NamedTuple
 from contextguard.compare import Fate, fates
 from contextguard.compare.sense import is_forbidden
 from contextguard.compare.subjects import is_about_another
-from contextguard.compare.support import is_condensed, terms_in, values_beyond
+from contextguard.compare.support import is_condensed, rests_on, terms_in, values_beyond
 from contextguard.compare.update import is_ticked
 from contextguard.dream.edits import Change, Removal, changed, excerpt, find, in_place_of, spliced, title_above
 from contextguard.dream.grounding import Inputs
@@ -242,7 +242,14 @@ class _Review:
         gone, come = (values_beyond(one, other) for one, other in ((old, now), (now, old)))
         before = now.key.partition(" ".join(old.key.split()[:2]))
         is_narrower = not is_named and before[1] and words_of(terms_of(before[0]) - old.above)
-        is_logged = all(each.terms <= old.terms | terms_in(self._sources(now, old.terms)) for each in come)
+        sources = self._sources(now, old.terms)
+        logged = old.terms | terms_in(sources)
+        if come:
+            is_logged = all(each.terms <= logged for each in come)
+        elif force_of(old.text) == "rule":  # An event that shares a word or two changes no rule.
+            is_logged = any(force_of(each.text) or old.terms & now.terms <= terms_in([each]) for each in sources)
+        else:
+            is_logged = now.terms <= old.terms or rests_on(now.terms - old.terms, logged)
         return (
             len(gone) <= max(len(come), kind == "reversed")
             and is_logged

@@ -363,3 +363,17 @@ def test_the_lines_under_an_invented_bullet_do_not_become_those_of_the_bullet_ab
 def test_a_label_in_title_case_is_no_invented_name():
     draft = f"{MEMORY}- **Sandbox Restrictions:** only accepts requests from the office VPN\n"
     assert guarded(draft).text == draft
+
+
+@pytest.mark.parametrize(
+    ("log", "is_replaced"),
+    [("Ana bought shellfish for the party", False), ("Ana is allergic to shellfish, not nuts", True)],
+)
+def test_only_a_rule_replaces_a_rule(log, is_replaced):
+    text = guarded("- Ana is allergic to shellfish\n", f"- {log}", "- Ana is allergic to nuts\n").text
+    assert ("nuts" not in text) == is_replaced
+
+
+def test_one_word_from_a_log_displaces_no_line():
+    memory, log = "- Backup target: home server\n", "- Checked the backup target from the office"
+    assert memory in guarded("- Backup target: rented office cloud server\n", log, memory).text
