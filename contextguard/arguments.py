@@ -45,6 +45,14 @@ def path_in(name: Name, what: str = "A file's name") -> str:
     return text
 
 
+def ids_in(ids: str | Iterable[str]) -> list[str]:
+    """One id, or several."""
+    found = list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
+    for each in found:
+        require_text(each, "An id")
+    return found
+
+
 def names_in(files: Names) -> list[str]:
     """One file's name, or several. An empty list is refused: it is more often a bug than a wish for every file."""
     names = list(map(path_in, files if isinstance(files, Iterable) and not isinstance(files, str | bytes) else [files]))

@@ -15,7 +15,7 @@ from contextguard.history.table import changes_between
 from contextguard.history.waiting import read_changes
 from contextguard.hosts import hidden_lines
 from contextguard.loss.findings import Finding, Spot, Step, gravity
-from contextguard.loss.ledger import Ledger
+from contextguard.loss.ledger import Ledger, healing
 from contextguard.status import Status, read_status
 from contextguard.store.codec import digest_of
 
@@ -89,6 +89,7 @@ def _dropped(step: Step) -> list[Finding]:
     return [each for each in meant if each.verdict in ("lost", "demoted", "updated")]
 
 
+@healing
 def read_overview(repository: Repository, limit: int, offset: int) -> Overview:
     ledger = Ledger(repository, repository.present())
     timeline = ledger.present.timeline
@@ -105,13 +106,14 @@ def read_overview(repository: Repository, limit: int, offset: int) -> Overview:
         return Moment(snapshot, verdicts, sum(each.is_loss for each in findings), len(_dropped(step)))
 
     return Overview(
-        read_status(repository, ledger),
+        read_status(ledger),
         timeline.head.number if timeline.head else 0,
         tuple(map(moment, snapshots)),
         moment(None),
     )
 
 
+@healing
 def read_change(repository: Repository, ref: str | None) -> ChangeDetail:
     """The change that led to a snapshot, or with no ref the unsaved ones."""
     present = repository.present()

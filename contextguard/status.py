@@ -95,8 +95,8 @@ class Status(NamedTuple):
         return tuple(sorted(findings, key=gravity)[:WORST_LOSSES])
 
 
-def read_status(repository: Repository, ledger: Ledger | None = None) -> Status:
-    ledger = ledger or Ledger(repository, repository.present())
+def read_status(ledger: Ledger) -> Status:
+    repository = ledger.repository
     present, store, totals = ledger.present, repository.store, ledger.totals()
     timeline, table = present.timeline, present.table
     alerts, notes, imported = (totals.get(level, (0, 0)) for level in (ALERT, NOTE, IMPORTED))

@@ -40,7 +40,7 @@ class LazyGroup(click.Group):
         return [name for name in MODULES if self.get_command(ctx, name)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in MODULES or not os.path.exists(f"{os.path.dirname(__file__)}/{MODULES[cmd_name]}.py"):
+        if cmd_name not in MODULES:
             return None
         commands: dict[str, click.Command] = vars(import_module(f"contextguard.cli.{MODULES[cmd_name]}"))
         return commands.get(cmd_name.replace("-", "_") + "_command")

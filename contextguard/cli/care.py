@@ -112,6 +112,7 @@ def recover_command(
     """
     from contextguard.config import choose_mirror
     from contextguard.store.mirror import stranded_mirrors
+    from contextguard.store.remote.settings import remote_state
 
     if (target, key_file, source) != (None, None, None):
         if not (target and key_file) or discard:
@@ -131,6 +132,8 @@ def recover_command(
         if as_json:
             return ui.print_json(plain(result) | {"stranded": plain(stranded)})
         say("There is no lost history to recover" + (" under this workspace's path." if stranded else "."))
+        if (remote := remote_state(session.open().repository.store)) and remote.target:
+            ui.hint(f"To look in the remote, run `{session.command('recover', '--from', remote.target)} --key-file F`")
         return ui.hint(_how_to_take(stranded, session.open().root)) if stranded else None
     return _report_recovered(session, result, as_json)
 

@@ -28,7 +28,7 @@ def diff(files: Iterable["FileDiff"], most_lines: int | None = None) -> None:
     for file in files:
         rows.append(
             [
-                (file.path, "bold"),
+                (ui.one_line(file.path), "bold"),
                 (f"  {file.status}", STATUS_STYLES[file.status]),
                 (f"  +{file.added} -{file.removed}", "dim"),
             ]
@@ -68,13 +68,16 @@ def edits(planned: Iterable["Edit"], *, in_full: bool) -> None:
     diff(preview(planned), None if in_full else MOST_PREVIEW_LINES)
 
 
+def _place(found: "Finding") -> str:
+    return f"{ui.one_line(found.path)}:{found.now.line if found.now and found.kind == 'damage' else found.line}"
+
+
 def finding(found: "Finding", *, in_full: bool = False) -> None:
     def fit(text: str, used: int) -> str:
         return text if in_full else ui.clip(text, used)
 
     verdict = ("damaged" if found.kind == "damage" else found.verdict).ljust(9)
-    place = f"{found.path}:{found.now.line if found.now and found.kind == 'damage' else found.line}"
-    notes = " (pinned)" * found.pinned + f"  {found.reason}" * (
+    notes = " (pinned)" * found.pinned + f"  {ui.one_line(found.reason)}" * (
         found.kind != "damage" and (in_full or found.reason.startswith("reversed"))
     )
     say(
@@ -82,14 +85,14 @@ def finding(found: "Finding", *, in_full: bool = False) -> None:
         (verdict, VERDICT_STYLES.get(found.verdict, "dim")),
         (found.id, "cyan"),
         "  ",
-        (place, "dim"),
+        (_place(found), "dim"),
         (notes, "yellow"),
     )
     say("    ", fit(found.text, 4))
     if found.now and found.kind == "fact" and (found.verdict in ("updated", "reworded") or found.missing):
         say("    ", ("→ ", "dim"), fit(found.now.text, 6))
     elif found.now and found.verdict in ("moved", "demoted"):
-        say(f"    {'still' if found.verdict == 'demoted' else 'now'} in {found.now.path}:{found.now.line}")
+        say(f"    {'still' if found.verdict == 'demoted' else 'now'} in {ui.one_line(found.now.path)}:{found.now.line}")
     if parts := _missing(found):
         say("    ", (fit(f"missing {parts}", 4), "red"))
 
@@ -121,8 +124,9 @@ def incident(told: "Incident", most: int = MOST_FACTS) -> None:
     """One sentence, with a line for each of its most important facts."""
     _heading(told)
     shown = [each for each in told.findings if each.alerts or told.level == "note"]
-    for each in shown[:most]:
-        place = f"  {each.path}:{each.now.line if each.now and each.kind == 'damage' else each.line}  "
+    unlike = list({each.text: each for each in reversed(shown[: most * 10])}.values())
+    for each in sorted(unlike, key=shown.index)[:most]:
+        place = f"  {_place(each)}  "
         is_changed = (
             each.now and each.kind == "fact" and (each.verdict == "updated" or each.reason.startswith("reversed"))
         )
@@ -134,9 +138,10 @@ def incident(told: "Incident", most: int = MOST_FACTS) -> None:
             else ""
         )
         detail = ui.clip(detail, len(place) + 30)
-        say((place, "dim"), ui.clip(each.text, len(place) + len(detail) + 2), ("  " + detail if detail else "", "red"))
-    if shown[most:] and most:
-        say((f"  ... and {len(shown) - most:,} more", "dim"))
+        text = "" if each.kind == "damage" and told.title.endswith(each.text) else each.text
+        say((place, "dim"), ui.clip(text, len(place) + len(detail) + 2), ("  " + detail if detail else "", "red"))
+    if most and (more := len(shown) - min(most, len(unlike))):
+        say((f"  ... and {more:,} more", "dim"))
 
 
 def loss_report(
@@ -160,7 +165,7 @@ def loss_report(
             say((place, "dim"), spot.text if verbose else ui.clip(spot.text, len(place)))
         if added[MOST_FILES:] and not verbose:
             say((f"  ... and {len(added) - MOST_FILES:,} more", "dim"))
-    _verdict(report, command, window)
+    _verdict(report, command, window, is_one)
 
 
 def _in_short(report: "LossReport", command: Callable[..., str], window: Sequence[str]) -> None:
@@ -211,7 +216,7 @@ def _files(report: "LossReport", verbose: bool) -> None:
         ui.table(["File", "Lines removed", "Shrink", "Preserved"], rows, right=["Lines removed", "Shrink", "Preserved"])
 
 
-def _verdict(report: "LossReport", command: Callable[..., str], window: Sequence[str]) -> None:
+def _verdict(report: "LossReport", command: Callable[..., str], window: Sequence[str], is_one: bool) -> None:
     start = f" since {report.since}" if report.since else ""
     if report.alert:
         first = report.alerts[0]
@@ -219,12 +224,20 @@ def _verdict(report: "LossReport", command: Callable[..., str], window: Sequence
             (ui.count(len(report.alerts), "open alert"), "bold red"),
             f"{start}. Preserved overall: {report.preservation:g}%",
         )
+        # With --file, the incident's id would also stand for what was not shown.
+        named = (
+            window
+            if "--file" in window
+            else [first.findings[0].id if len(first.findings) == 1 and is_one else first.id]
+        )
         way = {
             "hidden": f"`{command('dream', '--review')}` makes room",
-            "damage": f"`{command('restore', first.id)}` mends it",
+            "damage": f"`{command('restore', *named)}` mends it",
         }
-        restore = way.get(first.kind, f"`{command('restore', first.id)}` puts the facts back")
-        ui.hint(f"{restore}; `{command('detect-loss', '--accept', first.id)}` says that it was meant")
+        restore = way.get(first.kind, f"`{command('restore', *named)}` puts the facts back")
+        ui.hint(f"{restore}; `{command('detect-loss', '--accept', *named)}` says that it was meant")
+    elif is_one:
+        say(("No open alert", "bold green"))
     elif report.lost:
         say(("No alerts", "bold green"), f"{start}: only passing or muted text went")
     else:

@@ -60,6 +60,9 @@ def restore_command(
         raise click.UsageError("Give ids, --since or --all, but only one of them.")
     workspace, session.shows_losses = session.open(), True
     with ui.working("Looking for losses"):
+        if not (ids or since or file) and (others := session.companions()) and not workspace.alerts(1):
+            alerted = (pair for pair in others if pair[1].list(1) and pair[1].alerts(1))
+            session, workspace = next(alerted, (session, workspace))
         result = workspace.restore(
             ids or None, since=since, all=everything, file=file, archive=archive, demoted=demoted, dry_run=True
         )

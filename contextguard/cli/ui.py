@@ -48,6 +48,11 @@ def safe(text: str) -> str:
     return text if text.isprintable() else text.translate(UNSAFE)
 
 
+def one_line(text: str) -> str:
+    """A line break in a file's name could pass for a line of ours."""
+    return safe(text).replace("\n", "\\n")
+
+
 def _parts(span: Span) -> tuple[str, str]:
     return (span, "") if isinstance(span, str) else span
 
@@ -97,7 +102,7 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[Span]], right: Sequenc
     """`right` names the columns that hold numbers."""
     if is_terminal():
         return _rich_table(headers, rows, right)
-    cells = [list(headers), *([safe(_parts(cell)[0]) for cell in row] for row in rows)]
+    cells = [list(headers), *([one_line(_parts(cell)[0]) for cell in row] for row in rows)]
     widths = [max(len(row[column]) for row in cells) for column in range(len(headers))]
     for row in cells:
         aligned = zip(row, widths, headers, strict=True)
@@ -120,7 +125,7 @@ def _rich_table(headers: Sequence[str], rows: Sequence[Sequence[Span]], right: S
         is_loose = name in ("File", "Tag") or number == len(headers) - 1
         grid.add_column(name, justify="right" if name in right else "left", no_wrap=not is_loose, overflow="fold")
     for row in rows:
-        grid.add_row(*(Text(safe(text), style) for text, style in map(_parts, row)))
+        grid.add_row(*(Text(one_line(text), style) for text, style in map(_parts, row)))
     Console(color_system="standard" if has_colour() else None).print(grid)
 
 

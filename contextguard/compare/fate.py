@@ -18,8 +18,9 @@ from contextguard.compare.sense import reversal
 from contextguard.compare.setting import Terms
 from contextguard.compare.subjects import belongs_to, is_about_another
 from contextguard.compare.update import successors_of
-from contextguard.facts.fact import Fact
-from contextguard.facts.terms import is_number, terms_of
+from contextguard.facts.details import force_of
+from contextguard.facts.fact import Fact, clauses
+from contextguard.facts.terms import is_negated, is_number, terms_of
 from contextguard.facts.worth import is_structure
 from contextguard.tracking import log_date
 
@@ -181,6 +182,9 @@ class _Judge:
         if (fact.label and evidence.found <= fact.label < fact.terms) or (
             evidence.coverage > 0.5 and reversal(fact, place)
         ):
+            return True
+        is_ban = is_negated(fact.key[:8]) and force_of(fact.text) == "rule" and len(clauses(fact.text)) == 1
+        if is_ban and not is_negated(f"{place.under} {place.text}"):
             return True
         if twin := self.moved.get((place.path, place.line)):
             return is_about_another(fact, twin) and belongs_to(place, twin, fact)

@@ -24,7 +24,7 @@ def gaps_in(old: Fact, new: Fact, found: Terms, setting: Setting, *, is_update: 
     said = old.terms.difference(old.label, *(each.terms for each in details_of(old.text) if each.kind != "name"))
     if is_update and old.label and room and setting.share(said, found) < 0.5 and len(old.terms) < 12 and said:
         return [part for part in _phrases(old, found, setting) if force_of(part) == "rule"]  # A rolling status.
-    absent = [detail for detail in details_of(old.text) if not detail.terms <= found]
+    absent = [detail for detail in details_of(old.text) if not detail.terms & old.terms <= found]
     # With fewer new values than old ones, those go first to the values whose phrase still stands.
     is_short = sum(any(map(is_number, each.terms - found)) for each in absent) > sum(map(is_number, room))
     gone_whole = "\n".join(_phrases(old, found, setting)) if is_short and room else ""

@@ -7,7 +7,7 @@ from contextguard.compare.change import Change
 from contextguard.compare.gaps import describe
 from contextguard.compare.relation import Relation
 from contextguard.compare.sense import reversal
-from contextguard.compare.subjects import owner_of
+from contextguard.compare.subjects import is_about_another, owner_of
 from contextguard.facts.details import details_of
 from contextguard.facts.fact import Fact, label_of
 from contextguard.facts.worth import is_structure
@@ -31,6 +31,8 @@ def misread(change: Change) -> Iterator[tuple[Fact, Relation, Fact]]:
             yield old, Relation("trimmed", "its heading said more", missing), new
         elif (other := arrived.get(_slot(old))) and other.key != old.key and _slot(old) != _slot(new):
             yield old, Relation("updated", "two sections exchanged their values"), other
+        elif not heading and old.path == new.path and is_about_another(old, new):
+            yield old, Relation("updated", "it is now said of something else"), new
         else:
             yield old, MOVED, new
 

@@ -4,12 +4,13 @@ from typing import Literal, NamedTuple
 
 from contextguard.compare import thresholds
 from contextguard.compare.gaps import describe, gaps_in
-from contextguard.compare.sense import exchange, reversal
+from contextguard.compare.sense import exchange, is_renumbered, reversal
 from contextguard.compare.setting import Setting
 from contextguard.compare.subjects import is_about_another
 from contextguard.compare.update import fills_in, likeness
 from contextguard.facts.fact import Fact, as_fact
 from contextguard.facts.terms import is_number, terms_of
+from contextguard.tracking import log_date
 
 Kind = Literal["same", "reworded", "updated", "reversed", "trimmed", "unrelated"]
 ALONE = Setting()
@@ -42,6 +43,8 @@ def compare(old: Fact | str, new: Fact | str, setting: Setting = ALONE) -> Relat
         return Relation("same", "word for word")
     if reason := exchange(old, new):
         return Relation("updated", reason)
+    if setting.in_place and old.label == new.label and not log_date(old.path) and is_renumbered(old, new):
+        return Relation("updated", "another value")
     is_update = setting.role == "successor" or (not setting.role and likeness(old, new, setting) > 0)
     if not (is_update or setting.role or setting.share(old.terms, found) >= thresholds.SAYS_IT):
         return unrelated(old)

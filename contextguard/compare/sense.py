@@ -12,6 +12,9 @@ from contextguard.facts.text import fold, is_unspaced, key_of
 from contextguard.facts.words import mentions, words
 
 MOST_CLAUSES, MOST_WORDS = 40, 120
+DIGITS = re.compile(r"0*([0-9]+)")
+# A reason never quotes the fact, since that may hold a credential.
+SWAPPED = "two things changed places"
 
 
 def is_forbidden(fact: Fact) -> bool:
@@ -20,14 +23,26 @@ def is_forbidden(fact: Fact) -> bool:
     return len(fact.subject) < 4 and is_negated(title) and force_of(title) == "rule" and not mentions("listing", title)
 
 
+def _is_retired(fact: Fact) -> bool:
+    return bool(fact.context and mentions("retired", fact.context[-1][:80]))
+
+
+def _is_denied(clause: str) -> bool:
+    """Many languages deny with two words. Only `without` undoes a denial."""
+    lacks = mentions("lacking", clause)
+    return (mentions("negation", clause) > lacks) != bool(lacks)
+
+
 def reversal(old: Fact, new: Fact) -> str | None:
     """Why the new fact undoes the old one, if it does."""
     if len(old.terms & new.struck - old.struck) * 2 > len(old.terms):
         return "commented out" if new.block.is_comment else "struck through"
     if old.terms == new.terms and is_forbidden(old) and not any(map(force_of, (old.text, *new.context[-1:]))):
         return "no longer under a heading that forbids it"
-    if (swapped := _swapped(old, new)) and is_negated(swapped[2]):
-        return f"{swapped[0]} and {swapped[1]} changed places"
+    if old.terms <= new.terms and _is_retired(new) and not _is_retired(old):
+        return "now under a heading that retires it"
+    if is_negated(_swapped_around(old, new)):
+        return SWAPPED
     for one, other in _opposites() if abs(len(old.key) - len(new.key)) < 8 and len(old.terms ^ new.terms) < 9 else ():
         if one in old.key and other not in old.key and old.key.replace(one, other) == new.key:
             return f"{one} became {other}"
@@ -45,11 +60,9 @@ def _opposites() -> list[tuple[str, ...]]:
 def _denial(old: Fact, new: Fact) -> str | None:
     """A clause that stands again with nothing new in it, but for a `not` more or less."""
     idle = terms_of(" ".join(sorted(words("rule"))))
-    others = [
-        (terms_of(clause) - idle, mentions("negation", clause) % 2) for clause in clauses(new.text)[:MOST_CLAUSES]
-    ]
+    others = [(terms_of(clause) - idle, _is_denied(clause)) for clause in clauses(new.text)[:MOST_CLAUSES]]
     for clause in clauses(old.text)[:MOST_CLAUSES]:
-        terms, is_denied = terms_of(clause) - idle, mentions("negation", clause) % 2
+        terms, is_denied = terms_of(clause) - idle, _is_denied(clause)
         echoes = {
             denied
             for other, denied in others
@@ -60,14 +73,20 @@ def _denial(old: Fact, new: Fact) -> str | None:
     return None
 
 
+def is_renumbered(old: Fact, new: Fact) -> bool:
+    """Whether two facts differ in their numbers alone. Their terms may not show it: `3:1` has those of `1:3`."""
+    was, now = (DIGITS.split(fact.key) for fact in (old, new))
+    return was[::2] == now[::2] and was[1::2] != now[1::2]
+
+
 def exchange(old: Fact, new: Fact) -> str | None:
     """Why the new fact has other values, though it has all of the old one's words and numbers."""
     if any(term[-1].isalnum() for term in old.terms - new.terms):
         return None
     if old.terms - new.terms and not words_of(new.terms - old.terms):
         return "another sign or unit"
-    if swapped := _swapped(old, new):
-        return f"{swapped[0]} and {swapped[1]} changed places"
+    if _swapped_around(old, new):
+        return SWAPPED
     was, now = ({fold(each.text): each.terms for each in details_of(fact.text)} for fact in (old, new))
     for gone in was.keys() - now.keys():
         for come in now.keys() - was.keys():
@@ -76,14 +95,14 @@ def exchange(old: Fact, new: Fact) -> str | None:
     return None
 
 
-def _swapped(old: Fact, new: Fact) -> tuple[str, str, str] | None:
-    """Two runs of words that changed places around the words between them. The items of a list may."""
+def _swapped_around(old: Fact, new: Fact) -> str:
+    """The words between two runs of words that changed places. The items of a list may."""
     if old.key == new.key or len(old.terms ^ new.terms) > 2 + len(old.terms) * (not old.key.isascii()):
-        return None
+        return ""
     was, now = _units(old.key), _units(new.key)
     was, now = [word for word in was if word in now], [word for word in now if word in was]
     if was == now or len(was) > MOST_WORDS or sorted(was) != sorted(now):
-        return None
+        return ""
     changed = [place for place, word in enumerate(was) if word != now[place]]
     was, now = was[changed[0] : changed[-1] + 1], now[changed[0] : changed[-1] + 1]
     for first, last in product((1, 2, 3), repeat=2):
@@ -91,9 +110,9 @@ def _swapped(old: Fact, new: Fact) -> tuple[str, str, str] | None:
         if between and now == other + between + one and words("listing").isdisjoint(between):
             is_one_clause = any({*was} <= {*_units(key_of(clause))} for clause in clauses(old.text))
             are_values = one[0][0].isdigit() and other[0][0].isdigit() and not all(map(str.isdigit, between))
-            if is_one_clause or are_values or is_negated(between[0]):
-                return " ".join(one), " ".join(other), " ".join(between)
-    return None
+            if is_one_clause or are_values or any(map(is_negated, between[:2])):
+                return " ".join(between)
+    return ""
 
 
 def _units(key: str) -> list[str]:

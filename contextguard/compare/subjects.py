@@ -39,7 +39,9 @@ def identity(fact: Fact) -> Terms:
 def is_about_another(old: Fact, new: Fact) -> bool:
     """Whether two facts stand under like headings that name different things."""
     (own, name), (other, other_name) = owner_of(old), owner_of(new)
-    if not (own and other and own.kind == other.kind and own.depth == other.depth):
+    if not (own and other and own.kind == other.kind):
+        return False
+    if own.depth != other.depth and len(own.ancestors()) != len(other.ancestors()):
         return False
     if bool(log_date(old.path)) != bool(log_date(new.path)) or old.path.count("/") != new.path.count("/"):
         return False
@@ -50,10 +52,7 @@ def is_about_another(old: Fact, new: Fact) -> bool:
 
 def _is_namesake(title: str, other: str) -> bool:
     """Stemming makes one of Daniel and Danielle, so names are compared whole."""
-    names = [
-        {fold(word).removesuffix("s") for word in each.split() if word.isascii() and word.istitle()}
-        for each in (title, other)
-    ]
+    names = [{fold(word).removesuffix("s") for word in each.split() if word.istitle()} for each in (title, other)]
     return len(title.split()) == len(other.split()) == len(names[0]) == len(names[1]) and names[0] != names[1]
 
 

@@ -79,6 +79,8 @@ LONG_ENOUGH = 0.3
 # A later fact brings a lost one back if it has this much of it. One of this many terms needs no heading for that.
 SAID_AGAIN = 0.8
 SELF_STANDING = 4
+# With no label, a number is the fact's value if this share of the text stands before it.
+BEFORE_A_VALUE = 0.4
 
 # A line of a draft rests on facts that have this share of it. With that share, one fact is a version of it.
 SOURCED = 0.5

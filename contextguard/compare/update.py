@@ -6,6 +6,7 @@ from collections.abc import Container, Mapping
 
 from contextguard.compare import thresholds
 from contextguard.compare.change import Change
+from contextguard.compare.sense import is_renumbered
 from contextguard.compare.setting import Setting
 from contextguard.compare.subjects import is_about_another
 from contextguard.facts.credentials import MASK
@@ -107,9 +108,9 @@ def fills_in(old: Fact, new: Fact) -> bool:
         return (
             old.label == new.label and is_value and len(namesakes) <= 1 and not mentions("lasting", " ".join(old.label))
         )
-    was, now = old.key.split(), new.key.split()
-    changed = [at for at, pair in enumerate(zip(was, now, strict=False)) if pair[0] != pair[1]]
-    return len(was) == len(now) and len(changed) == 1 and changed[0] > 1 and was[changed[0]][0].isdigit()
+    # In `Locker 7 is free`, the number is the subject.
+    start = int(thresholds.BEFORE_A_VALUE * len(old.key))
+    return old.key[:start] == new.key[:start] and is_renumbered(old, new)
 
 
 def is_scrubbed(old: Fact, new: Fact) -> bool:

@@ -110,11 +110,17 @@ def of_write(edits: Iterable[Edit], applied: Applied | None, *, words: bool) -> 
 
 
 def of_rollback(rollback: Rollback, *, words: bool = False) -> Document:
+    from contextguard.documents.loss import of_finding
+
     plan = rollback.plan
     lists = {
         "kept": plan.kept,
         "untracked": plan.untracked,
         "unlinked": dict(plan.unlinked),
-        "dropped": rollback.dropped,
     }
-    return {"snapshot": plan.snapshot.id, **of_write(plan.edits, rollback.applied, words=words), **plain(lists)}
+    return {
+        "snapshot": plan.snapshot.id,
+        **of_write(plan.edits, rollback.applied, words=words),
+        **plain(lists),
+        "dropped": list(map(of_finding, rollback.dropped)),
+    }

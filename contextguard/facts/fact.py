@@ -20,6 +20,7 @@ SENTENCE_END = re.compile(
 CLAUSE_END = re.compile(r"[;()（）|；，、。！？—–→·：]|[,.!?:][*_]{0,4}(?:\s|$)|[,:](?=[^\x00-\x7f])|\s-{1,3}>?\s")
 LABEL = re.compile(r"[\W_]*+((?:[^:|=]|(?<=\d):(?=\d\d)){1,60}?)[*_`\s]*+(?::(?!//)(?!(?<=\d:)\d\d)|\||=)")
 CHECKBOX = re.compile(r"\[[ xX]\]\s*")
+STRIKE = re.compile(r"~~|</?(?:del|s|strike)>")
 RARE_SIGNS = re.compile(r"[¥₽₹₩]|[<>!]=")
 LONGEST_FACT = 600
 PIECE = rf"(?s).{{1,{LONGEST_FACT}}}(?:\s|$)|.{{1,{LONGEST_FACT}}}"
@@ -111,7 +112,7 @@ class Fact:
         """The terms that are struck through or commented out."""
         if self.block.is_comment:
             return self.terms
-        return terms_of(" ".join(self.text.split("~~")[1:-1:2])) if "~~" in self.text else frozenset()
+        return terms_of(" ".join(STRIKE.split(self.text)[1:-1:2])) if STRIKE.search(self.text) else frozenset()
 
     def neighbours(self, reach: int) -> list["Fact"]:
         """The facts before and after it, up to the next heading."""

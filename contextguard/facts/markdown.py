@@ -23,6 +23,8 @@ MARKERS = re.compile(
     r"|Source: \S+#L\d+(?:-L\d+)?"
 )
 DREAM_END = "<!-- ctxguard:dream:end -->"
+# Bullets that are nested deeper count as siblings, so that no fact has a long chain above it.
+DEEPEST = 20
 MANAGED = re.compile(r"<!-- openclaw:dreaming:\w+:(start|end) -->")
 
 
@@ -176,6 +178,7 @@ class Outline:
         while end < len(self.lines) and _continues(self.lines[end - 1], self.lines[end], indent):
             end += 1
         text = " ".join([bullet[2], *map(str.strip, self.lines[at + 1 : end])])
+        del self._open[DEEPEST:]
         self._open.append(self._add("bullet", text, at, end, indent))
         return end
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE, BOM_UTF32_LE
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -25,6 +25,8 @@ def decode(data: bytes) -> str | None:
 
 def encoding_of(data: bytes) -> str:
     """The codec that reads the bytes. UTF-8 with a few stray bytes is still UTF-8."""
+    if data.startswith((BOM_UTF32_LE, BOM_UTF32_BE)):
+        return "utf-32"
     if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         return "utf-16"
     if data.isascii() and b"\0" not in data:
@@ -39,10 +41,14 @@ def encoding_of(data: bytes) -> str:
     return guess.encoding.replace("_", "-") if guess else "utf-8"
 
 
+def _is_wide(encoding: str) -> bool:
+    return encoding.replace("_", "-").startswith(("utf-16", "utf-32"))
+
+
 def read_text(data: bytes) -> str:
     """Any file as text, without its BOM. A byte that its encoding lacks becomes a lone surrogate."""
     encoding = encoding_of(data)
-    return data.decode(encoding, "replace" if "16" in encoding else "surrogateescape").removeprefix(BOM)
+    return data.decode(encoding, "replace" if _is_wide(encoding) else "surrogateescape").removeprefix(BOM)
 
 
 def read_versions(old: bytes, new: bytes) -> tuple[str, str]:
@@ -54,12 +60,14 @@ def read_versions(old: bytes, new: bytes) -> tuple[str, str]:
 
     def under(page: str) -> tuple[str, str]:
         was, now = (
-            text if "16" in encoding or (encoding == "utf-8" and decode(data)) else data.decode(page, "surrogateescape")
+            text
+            if _is_wide(encoding) or (encoding == "utf-8" and decode(data))
+            else data.decode(page, "surrogateescape")
             for data, text, encoding in zip((old, new), texts, encodings, strict=True)
         )
         return was, now
 
-    readings = [texts, *(under(page) for page in (*encodings, *CODE_PAGES) if "16" not in page)]
+    readings = [texts, *(under(page) for page in (*encodings, *CODE_PAGES) if not _is_wide(page))]
     return max(readings, key=lambda pair: len(set(split_lines(pair[0])).intersection(split_lines(pair[1]))))
 
 

@@ -67,9 +67,12 @@ def matters(fact: Fact) -> bool:
 
 
 @lru_cache(maxsize=1 << 10)
-def _leaning(title: str) -> int:
+def leaning_of(title: str) -> int:
     """1 for a title such as `Rules`, -1 for one such as `Current status`."""
-    return 1 if mentions("lasting", title) else -bool(mentions("passing", title))
+    if mentions("lasting", title):
+        return 1
+    passing, timely = mentions("passing", title), mentions("timely", title)
+    return -bool(passing > timely or (timely and (mentions("topic", title) or len(words_of(terms_of(title))) == 1)))
 
 
 def leaning(fact: Fact) -> int:
@@ -79,7 +82,7 @@ def leaning(fact: Fact) -> int:
         for block in reversed(fact.block.ancestors())
         if block.parent or block.kind != "heading" or block.depth > 1
     )
-    return next(filter(None, (_leaning(block.text[:80]) for block in titles)), 0)
+    return next(filter(None, (leaning_of(block.text[:80]) for block in titles)), 0)
 
 
 def is_lasting(fact: Fact) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from contextguard.errors import StoreDamaged
 from contextguard.history.repository import Repository
 from contextguard.history.timeline import Timeline
-from contextguard.store.codec import digest_of, from_json, to_json
+from contextguard.store.codec import from_json, to_json
 from contextguard.store.pack import MALFORMED, Pack
 
 
@@ -37,10 +37,6 @@ def decisions_in(packs: Iterable[Pack]) -> list[Decision]:
 def read_decisions(timeline: Timeline) -> list[Decision]:
     """Those in force, oldest first. No snapshot is read."""
     return [decision for decision in decisions_in(timeline.view.packs) if decision.value is not None]
-
-
-def decisions_version(timeline: Timeline) -> str:
-    return digest_of(to_json(read_decisions(timeline)))[:16]
 
 
 def record_decisions(repository: Repository, decisions: Iterable[Decision]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from contextguard.errors import BadInput
-from contextguard.history.decisions import read_decisions
+from contextguard.history.decisions import Decision, read_decisions
 from contextguard.history.records import Snapshot, encode_amendment
 from contextguard.history.refs import timestamp_before
 from contextguard.history.repository import Repository
@@ -66,7 +66,13 @@ def plan_prune(newest_first: Sequence[Snapshot], retention: Retention, needed: M
 
 
 def apply_prune(
-    repository: Repository, timeline: Timeline, plan: PrunePlan, open_losses: OpenLosses, *, can_wait: bool = False
+    repository: Repository,
+    timeline: Timeline,
+    plan: PrunePlan,
+    open_losses: OpenLosses,
+    decisions: Sequence[Decision] = (),
+    *,
+    can_wait: bool = False,
 ) -> None:
     """The snapshots go in one write. With `can_wait`, their bytes go once that is worth the work. Needs the lock."""
     removed = set(plan.removed)
@@ -75,8 +81,10 @@ def apply_prune(
     require_one_history(timeline.view, "prune")
     if removed:
         require_intact(timeline.view, "prune")
-        withdrawn = [each._replace(value=None) for each in read_decisions(timeline) if each.snapshot in removed]
-        repository.store.append(timeline.view, list(_removal(timeline, plan, open_losses)), decisions=withdrawn)
+        standing = read_decisions(timeline)
+        withdrawn = [each._replace(value=None) for each in standing if each.snapshot in removed]
+        added = [each for each in decisions if each.snapshot not in removed and each not in standing]
+        repository.store.append(timeline.view, list(_removal(timeline, plan, open_losses)), decisions=withdrawn + added)
     sweep(repository, can_wait=can_wait)
 
 
@@ -99,5 +107,8 @@ def _removal(timeline: Timeline, plan: PrunePlan, open_losses: OpenLosses) -> It
                 settled_losses=tuple(open_losses.get(previous.id, ())) if previous and is_known else None,
                 accepted=tuple(dict.fromkeys(found for item in (*gap, snapshot) for found in item.accepted)),
             )
+        elif previous and previous.id in open_losses and snapshot.undo and snapshot.settled_losses is None:
+            # An undo reopened these losses, and the restore that it undid may be about to go.
+            yield encode_amendment(snapshot, settled_losses=tuple(open_losses[previous.id]))
         previous, gap = snapshot, []
     yield encode_amendment(snapshots[-1], number=plan.kept)

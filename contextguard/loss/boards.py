@@ -12,7 +12,7 @@ from contextguard.compare.change import Change
 from contextguard.disk import read_bytes
 from contextguard.facts.fact import Fact
 from contextguard.facts.words import mentions
-from contextguard.facts.worth import is_structure, leaning
+from contextguard.facts.worth import is_structure, leaning, leaning_of
 from contextguard.hosts import Host
 from contextguard.tracking import is_generated, log_date
 
@@ -29,14 +29,15 @@ def is_rolling(path: str) -> bool:
 
 
 @lru_cache(maxsize=1 << 10)
-def _names_copies(path: str) -> int:
-    return mentions("copies", re.sub(r"[\W_]", " ", path))
+def _names_copies(path: str) -> bool:
+    name = re.sub(r"[\W_]", " ", path)
+    return bool(mentions("copies", name)) and not mentions("lasting", name)
 
 
 @lru_cache(maxsize=1 << 10)
 def leans_to_passing(path: str) -> bool:
     name = re.sub(r"[\W_]", " ", path.rpartition("/")[2])
-    return not log_date(path) and bool(mentions("passing", name)) and not mentions("lasting", name)
+    return not log_date(path) and leaning_of(name.removesuffix(" md")) < 0
 
 
 @cache
@@ -85,7 +86,10 @@ class Boards:
         self._written = written
 
     def __contains__(self, fact: Fact) -> bool:
-        if is_rolling(fact.path):
+        if is_generated(fact.path) or (is_rolling(fact.path) and not leans_to_passing(fact.path)):
             return True
+        if mentions("standing", fact.key.partition(" ")[0][:12]):
+            return False
         places = self._written.intersection(self._places(fact))
-        return leaning(fact) <= 0 and any(self._times(place) >= TIMES_REPLACED for place in places)
+        is_learned = leaning(fact) <= 0 and any(self._times(place) >= TIMES_REPLACED for place in places)
+        return is_learned or is_rolling(fact.path)

@@ -8,7 +8,7 @@ from contextguard.history.repository import Repository
 from contextguard.history.rewrite import Applied
 from contextguard.loss.findings import Finding
 from contextguard.loss.incidents import Incident, incident_id
-from contextguard.loss.ledger import Ledger
+from contextguard.loss.ledger import Ledger, healing
 from contextguard.loss.report import Window, build_report, standing_in
 from contextguard.loss.restore import STILL_THERE, RestorePlan, plan_restore
 
@@ -31,6 +31,7 @@ class Wish(NamedTuple):
     demoted: bool
 
 
+@healing
 def choose_and_plan(repository: Repository, wish: Wish) -> Restore:
     repository.require_memory()
     ledger = Ledger(repository, repository.present())
@@ -41,7 +42,7 @@ def choose_and_plan(repository: Repository, wish: Wish) -> Restore:
     window = Window(wish.since, None, wish.all, wish.file, wish.ids)
     if wish.ids is not None:
         return Restore(plan(_by_id(ledger, window, wish)))
-    alerts = build_report(repository, ledger, window).alerts
+    alerts = build_report(ledger, window).alerts
     if wish.since or wish.all:
         return Restore(
             plan([each for alert in alerts for each in _lasting(ledger, alert.findings, wish)]), None, alerts
@@ -54,7 +55,7 @@ def choose_and_plan(repository: Repository, wish: Wish) -> Restore:
         if planned.edits:
             others = tuple(other for other in alerts if other is not alert)
             return Restore(planned._replace(skipped=skipped), None, (alert,), others)
-    return Restore(RestorePlan((), (), skipped, {}), None, (), alerts)
+    return Restore(RestorePlan((), (), skipped, {}), None, (), alerts if wish.file else ledger.alerts())
 
 
 def _lasting(ledger: Ledger, findings: Collection[Finding], wish: Wish) -> list[Finding]:

@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+from contextguard.arguments import ids_in, path_in
 from contextguard.config import SETTINGS_FILE, edited, parse_settings
 from contextguard.errors import BadInput
 from contextguard.facts.text import key_of
 from contextguard.history.decisions import Decision, read_decisions, record_decisions
 from contextguard.history.repository import Repository
 from contextguard.loss.findings import Finding
-from contextguard.loss.incidents import Incident
-from contextguard.loss.ledger import Ledger
+from contextguard.loss.incidents import Incident, incident_id
+from contextguard.loss.ledger import Ledger, healing
 from contextguard.loss.report import Window, standing_in
 from contextguard.loss.standing import ACCEPT, CONVERTED, INSTRUCTIONS, MUTE, Mute, Standing, accept_key
 
@@ -42,8 +43,13 @@ def _accepts(ledger: Ledger, findings: Sequence[Finding], *, is_accepted: bool) 
     return [Decision(ACCEPT, snapshot, key, _ranges(held)) for (snapshot, key), held in lines.items()]
 
 
+def _is_open(ledger: Ledger, finding: Finding) -> bool:
+    return finding.can_be_open and not ledger.standing.is_accepted(finding)
+
+
+@healing
 def accept(repository: Repository, window: Window, *, dry_run: bool) -> tuple[Finding, ...]:
-    """With no ids, the lines added to instruction files are accepted too."""
+    """The lines that the same changes added to instruction files are accepted too, unless only findings are named."""
     repository.require_memory()
     with repository.locked():
         ledger = Ledger(repository, repository.present())
@@ -51,14 +57,16 @@ def accept(repository: Repository, window: Window, *, dry_run: bool) -> tuple[Fi
         if not dry_run and any(not step.after and not step.is_empty for step, _ in chosen):
             repository.snapshot(reason="accept")  # An accept is tied to snapshots, so the change has to be in one.
             chosen = standing_in(ledger := Ledger(repository, repository.present()), window)
-        findings = tuple(each for _, some in chosen for each in some if each.can_be_open)
-        listed = [step.before for step, _ in chosen if step.new_instructions and window.ids is None and not window.file]
+        findings = tuple(each for _, some in chosen for each in some if _is_open(ledger, each))
+        named = ("",) if window.ids is None else tuple(ids_in(window.ids))
+        listed = [step.before for step, _ in chosen if step.new_instructions and incident_id(step).startswith(named)]
         if not dry_run:
             instructions = [Decision(ACCEPT, before, INSTRUCTIONS, [(1, 1)]) for before in listed]
             record_decisions(repository, [*_accepts(ledger, findings, is_accepted=True), *instructions])
     return findings
 
 
+@healing
 def reopen(repository: Repository, ids: Sequence[str]) -> tuple[Finding, ...]:
     repository.require_memory()
     with repository.locked():
@@ -84,9 +92,9 @@ def mutes(repository: Repository) -> tuple[Mute, ...]:
 
 def set_mute(repository: Repository, name: str, under: str | None, *, delete: bool) -> Mute:
     repository.require_memory()
-    if under is not None and not key_of(under):
+    if under is not None and not (isinstance(under, str) and key_of(under)):
         raise BadInput("Give some words of the heading to mute.")
-    mute = Mute(repository.relative(name), under and under.strip("# "))
+    mute = Mute(repository.relative(path_in(name, "`path`")), under and under.strip("# "))
     if delete and mute not in mutes(repository):
         raise BadInput(
             f"{name} is not muted{f' under {under!r}' if under else ''}.", hint="`ctxguard mute` lists what is."
@@ -113,7 +121,7 @@ def set_pin(repository: Repository, text: str, *, delete: bool) -> tuple[str, ..
     """Pins live in the settings file. Taking one out here is meant, so it raises no alert."""
     from contextguard.history.rewrite import Edit, rewrite
 
-    if not isinstance(text, str) or not key_of(text):
+    if not (isinstance(text, str) and key_of(text) and text.isprintable()):
         raise BadInput("Give some words or a number to pin.")
     repository.require_memory()
     old = repository.present().get(SETTINGS_FILE)

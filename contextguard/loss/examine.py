@@ -204,8 +204,11 @@ class Examiner:
     def _new_damage(self, old: Table, new: Table, paths: list[str]) -> Iterator[Finding]:
         is_any_gone = not all(map(new.__contains__, paths))
         indexes = [path for path in new if is_any_gone and path.rpartition("/")[2].lower() in INDEX_FILES]
-        for path in dict.fromkeys([*paths, *indexes]):
-            damage = self.damage_to(path, new, self.bytes_in(old, path) if path in new else None)
+        moved = {old[path].digest for path in paths if path in old and path not in new}
+        for path in dict.fromkeys(
+            [*(path for path in paths if path in new and new[path].digest not in moved), *indexes]
+        ):
+            damage = self.damage_to(path, new, self.bytes_in(old, path))
             for cause in sorted(damage.keys() - self.damage_to(path, old, None) if damage else ()):
                 finding = Finding(
                     finding_id(path, cause), "updated", path, 1, 1, cause, now=Spot(path, damage[cause], "")

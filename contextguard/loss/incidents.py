@@ -71,10 +71,9 @@ class Teller:
             return None
         heard = [each for each in findings if each.lasting and not self._standing.is_muted(each)]
         shares = self._shares(step, (each for each in heard if each.verdict in ("lost", "demoted")))
-        wiped = [path for path, share in shares.items() if self._is_wiped(step, path, share)]
-        allowed = {
-            path for path, file in step.files.items() if (step.before, file.fingerprint) in self._standing.allowed
-        }.difference(wiped)
+        gone = self._shares(step, (each for each in findings if each.verdict in ("lost", "demoted")))
+        wiped = [path for path in shares if self._is_wiped(step, path, gone[path])]
+        allowed = {path for path in step.files if self._standing.is_allowed(step, path)}.difference(wiped)
         heard = [each for each in heard if each.pinned or each.path not in allowed]
         lost = self._shares(step, (each for each in heard if each.verdict == "lost"))
         thin = {path for path, share in lost.items() if 100 * (1 - share) < self._threshold}
@@ -147,6 +146,7 @@ def _alert(step: Step, findings: Sequence[Finding], shares: dict[str, float], wi
     damage = [each for each in findings if each.kind == "damage"]
     facts = _count(sum(each.end_line if each.kind == "file" else 1 for each in gone), "fact")
     if wiped := [path for path in wiped if path in counts and (path in deleted or not damage)]:
+        wiped += deleted if set(wiped) <= set(deleted) else []
         return "wipe", f"{_places(wiped)} {'deleted' if set(wiped) <= set(deleted) else 'wiped'}, {facts} gone"
     if pinned := [each for each in findings if each.pinned]:
         return (

@@ -4,8 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
 
+from contextguard.history.decisions import Decision
 from contextguard.loss.findings import Finding, Step
-from contextguard.loss.ledger import Ledger
+from contextguard.loss.ledger import NOTE, Ledger
+from contextguard.loss.standing import ALLOW, ANY_FILE
 
 
 def _open(ledger: Ledger) -> Iterator[tuple[Step, Finding]]:
@@ -21,6 +23,16 @@ def open_lines(ledger: Ledger) -> dict[str, list[tuple[str, int]]]:
     for step, finding in _open(ledger):
         lines[step.before].append((finding.path, finding.line))
     return dict(lines)
+
+
+def passing_notes(ledger: Ledger) -> list[Decision]:
+    """The changes that lost only passing text. What showed a place to be a board may be about to be pruned."""
+    steps = (step for step in ledger.steps(condition=f"level = {NOTE}") if step.after)
+    return [
+        Decision(ALLOW, step.before, ANY_FILE, True)
+        for step in steps
+        if not any(each.lasting for each in step.findings)
+    ]
 
 
 def last_copies(ledger: Ledger) -> dict[str, str]:

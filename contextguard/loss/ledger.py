@@ -3,13 +3,14 @@
 import gc
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from contextguard import __version__
+from contextguard.arguments import ids_in
 from contextguard.errors import BadInput
 from contextguard.history.decisions import read_decisions
 from contextguard.history.records import Snapshot
@@ -30,6 +31,25 @@ if TYPE_CHECKING:
 ON_PURPOSE = ("rollback", "restore", "lint", "dream", "dream-undo", "redact", "pin")
 # The levels under which the index files a step.
 SETTLED, IMPORTED, NOTE, ALERT = range(4)
+
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def healing(
+    work: Callable[Concatenate[Repository, Arguments], Result],
+) -> Callable[Concatenate[Repository, Arguments], Result]:
+    """Damage in the index shows only when that part is read. The work is then done again, with a new index."""
+
+    def healed(repository: Repository, /, *arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        try:
+            return work(repository, *arguments, **options)
+        except sqlite3.DatabaseError:
+            Index(repository.store, afresh=True)
+            return work(repository, *arguments, **options)
+
+    return healed
 
 
 class Ledger:
@@ -179,13 +199,22 @@ class Ledger:
             return decode_finding(list(loaded[key][at]))
 
         closes: dict[int, list[int]] = {}
+        undone = set()
         for key, at in sorted(set(put_right(self.repository, self.examiner, self._steps, found, old, new, finding_at))):
             closes.setdefault(key, []).append(at)
+            if (finding := finding_at(key, at)) and finding.now and finding.reason.startswith("reversed"):
+                undone.add((finding.now.path, finding.now.text))
+        # A rule that is turned back takes nothing away.
+        found.step.findings[:] = (each for each in found.step.findings if (each.path, each.text) not in undone)
         return closes
 
     def _take_in_unsaved(self) -> None:
         present, head = self.present, self.present.timeline.head
-        if head and (changes := changes_between(present.saved, present.table)):
+        if (
+            head
+            and not self.repository.awaits_files(present)
+            and (changes := changes_between(present.saved, present.table))
+        ):
             name = f"unsaved {digest_of(to_json([present.timeline.view.version, changes]))}"
             if not (note := self.index.note(name)):
                 found = self.examiner.examine(present.saved, present.table, changes)
@@ -203,7 +232,11 @@ class Ledger:
             self._unsaved, self._unsaved_closes, self._unsaved_secrets = [decode_step(note[0])], dict(note[1]), note[2]
         host = self.repository.host
         if head and (
-            marked := {path: why for path, why in host.distrusted(self.repository.root).items() if host.loads(path)}
+            marked := {
+                path: why
+                for path, why in host.distrusted(self.repository.root, self.repository.notify).items()
+                if host.loads(path)
+            }
         ):
             from contextguard.loss.hidden import distrusted
 
@@ -259,6 +292,12 @@ class Ledger:
         incidents = (self.teller.incident(step, self.masked(self.standing.sort(step)[0])) for step in steps)
         return tuple(each for each in incidents if each and each.level == "alert")[:most]
 
+    def is_open(self, step: Step, incident: Incident) -> bool:
+        """An incident that is asked for by id may have been accepted or meant."""
+        return not (step.meant or self.standing.accepted or step.old_accepts) or not {
+            each.id for each in incident.findings if each.alerts
+        }.isdisjoint(each.id for each in self.standing.sort(step._replace(closed=()))[0])
+
     def totals(self, last: int | None = None) -> dict[int, tuple[int, int]]:
         """For each level, how many incidents are open up to a snapshot's number, and how many losses they have."""
         totals = self._steps.totals(1 << 60 if last is None else last)
@@ -280,7 +319,7 @@ class Ledger:
         return masked(findings, self.secrets)
 
     def choose(self, ids: Sequence[str]) -> list[Finding]:
-        return [finding for _, findings in self.chosen_by_change(ids) for finding in findings]
+        return [finding for _, findings in self.chosen_by_change(ids_in(ids)) for finding in findings]
 
     def findings_of(self, snapshot: str, path: str) -> list[Finding]:
         """All that the change after a snapshot did to a file, whether open or not."""

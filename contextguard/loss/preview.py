@@ -10,7 +10,7 @@ from contextguard.index.database import Index
 from contextguard.loss.examine import Examined, Examiner, fingerprint_of
 from contextguard.loss.findings import Finding, gravity, masked
 from contextguard.loss.incidents import Incident
-from contextguard.loss.ledger import Ledger
+from contextguard.loss.ledger import Ledger, healing
 from contextguard.loss.standing import ALLOW
 from contextguard.store.codec import digest_of
 
@@ -45,6 +45,7 @@ def dropped_by(repository: Repository, present: Present, edits: Sequence[Edit]) 
     return tuple(sorted(masked(dropped, frozenset(found.secrets)), key=gravity))
 
 
+@healing
 def judge_write(repository: Repository, writes: Writes) -> Incident | None:
     ledger = Ledger(repository, repository.present())
     found = _examine(repository, ledger.present, ledger.index, writes, lambda table: table)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from contextguard.arguments import ids_in, path_in
 from contextguard.errors import BadInput, UnknownRef
 from contextguard.facts.text import read_text
 from contextguard.history.records import Snapshot
 from contextguard.history.refs import resolve
-from contextguard.history.repository import Repository
 from contextguard.history.timeline import Timeline
 from contextguard.loss.findings import Finding, Spot, Step, gravity
 from contextguard.loss.incidents import Incident, Teller, lines_by_file
@@ -88,7 +88,7 @@ def standing_in(ledger: Ledger, window: Window, *, accepted: bool = False) -> li
     timeline = ledger.present.timeline
     start, end = window.bounds(timeline)
     if window.ids is not None:
-        chosen = ledger.chosen_by_change(window.ids)
+        chosen = ledger.chosen_by_change(ids_in(window.ids))
     else:
         later = (
             {None, *(each.id for each in takewhile(lambda each: each != end, timeline.newest_first()))}
@@ -105,7 +105,7 @@ def standing_in(ledger: Ledger, window: Window, *, accepted: bool = False) -> li
     if window.file is None:
         return chosen
     known = {*ledger.present.table, *(path for step in ledger.steps() for path in step.files)}
-    paths = ledger.repository.select([window.file], known)
+    paths = ledger.repository.select([path_in(window.file, "`file`")], known)
     return [
         (
             step._replace(
@@ -119,13 +119,18 @@ def standing_in(ledger: Ledger, window: Window, *, accepted: bool = False) -> li
 
 
 def build_report(
-    repository: Repository, ledger: Ledger, window: Window, threshold: float | None = None, *, accepted: bool = False
+    ledger: Ledger, window: Window, threshold: float | None = None, *, accepted: bool = False
 ) -> LossReport:
     if threshold is not None and not (isinstance(threshold, int | float) and 0 <= threshold <= 100):
         raise BadInput(f"The threshold is a percentage from 0 to 100, not {threshold}.")
+    repository = ledger.repository
     timeline, teller = ledger.present.timeline, Teller(repository, ledger.standing, threshold)
     (start, end), chosen = window.bounds(timeline), standing_in(ledger, window, accepted=accepted)
-    incidents = [incident for step, findings in chosen if (incident := teller.incident(step, findings))]
+    incidents = [
+        incident if accepted or ledger.is_open(step, incident) else incident._replace(level="note")
+        for step, findings in chosen
+        if (incident := teller.incident(step, findings))
+    ]
     incidents.sort(key=lambda incident: incident.level != "alert")
     findings = [each for incident in incidents for each in incident.findings]
     findings += [each for _, harmless in chosen for each in harmless if not each.can_be_open]
@@ -165,11 +170,8 @@ def _new_instructions(ledger: Ledger, steps: Sequence[Step]) -> list[Spot]:
     lines = {
         path: {line.strip(): number for number, line in enumerate(text.split("\n"), 1)} for path, text in texts.items()
     }
-    return list(
-        dict.fromkeys(
-            spot._replace(line=lines[spot.path][spot.text]) for spot in added if spot.text in lines[spot.path]
-        )
-    )
+    standing = (spot for spot in added if spot.text in lines[spot.path])
+    return list({Spot(path, lines[path][text], mask(text, ledger.secrets)): 0 for path, _, text in standing})
 
 
 def _percent(part: int, whole: int) -> float:

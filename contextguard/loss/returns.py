@@ -6,6 +6,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from contextguard.config import SETTINGS_FILE
+from contextguard.facts.credentials import mask
 from contextguard.facts.text import key_of
 from contextguard.history.repository import Repository
 from contextguard.history.table import Table
@@ -80,15 +81,18 @@ def _is_file_right(repository: Repository, examiner: Examiner, finding: Finding,
     was = examiner.bytes_in(timeline.table(snapshot), path) if snapshot else None
     if finding.kind == "damage":
         return finding.reason not in examiner.damage_to(path, new, was)
-    return path in new and set((was or b"").splitlines()) <= set((examiner.bytes_in(new, path) or b"").splitlines()) | {
-        b""
-    }
+    # Put back, a file may have had its damage mended or a credential taken out.
+    old = examiner.text(path, timeline.table(snapshot)[path].digest) if snapshot and was else ""
+    return path in new and _statements(old) <= _statements(examiner.text(path, new[path].digest))
+
+
+def _statements(text: str) -> set[str]:
+    return {key_of(line) for line in mask(text).split("\n")} - {""}
 
 
 def _arrivals(steps: Steps, found: Examined) -> dict[tuple[int, int], list["Fact"]]:
     """For each awaited finding, the facts that the change wrote or re-homed and that have its cues."""
     from contextguard.compare.change import unsettled_lines
-    from contextguard.facts.credentials import mask
     from contextguard.facts.fact import facts_at, sentences
     from contextguard.facts.markdown import without_bullet
     from contextguard.facts.terms import terms_of

@@ -5,6 +5,7 @@ from itertools import chain
 
 from contextguard.compare import compare
 from contextguard.facts.credentials import MASK, mask, secrets_in
+from contextguard.facts.credentials.values import is_wordlike
 from contextguard.facts.fact import parse_facts
 from contextguard.facts.terms import terms_of
 from contextguard.facts.text import read_text
@@ -22,12 +23,19 @@ def scrubs_of(secrets: Collection[str], present: Present) -> Scrubs:
     scrubs: Scrubs = {}
     for path, before, after in _revisions(present) if secrets else ():
         old = read_text(present.read(path, before))
-        if held := list(filter(old.__contains__, secrets)):
+        if held := held_in(old, secrets):
             new = read_text(present.read(path, after))
             if (gone := [secret for secret in held if secret not in new]) and _is_scrub(path, gone, old, new):
                 for secret in gone:
                     scrubs.setdefault(secret, set()).add(before)
     return scrubs
+
+
+def held_in(text: str, secrets: Collection[str]) -> list[str]:
+    """A password that is a plain word, such as a program's name, counts only where the text shows it to be one."""
+    present = list(filter(text.__contains__, secrets))
+    shown = secrets_in(text) if any(map(is_wordlike, present)) else ()
+    return [secret for secret in present if secret in shown or not is_wordlike(secret)]
 
 
 def _revisions(present: Present) -> Iterator[tuple[str, str, str]]:

@@ -17,7 +17,7 @@ from contextguard.loss.damage.garbling import bad_bytes, mojibake
 from contextguard.loss.findings import Finding
 from contextguard.loss.ledger import Ledger
 from contextguard.loss.mend import mend_text
-from contextguard.loss.scrubbed import Scrubs, scrubs_of
+from contextguard.loss.scrubbed import Scrubs, held_in, scrubs_of
 from contextguard.tracking import log_date
 
 
@@ -60,7 +60,7 @@ def _source(
     ledger: Ledger, table: Table, group: list[Finding], data: bytes, scrubs: Scrubs, skipped: dict[str, str]
 ) -> Source:
     path, judged = group[0].path, undamaged(read_text(data))
-    secrets = sorted(filter(judged.__contains__, scrubs), key=len, reverse=True)
+    secrets = sorted(held_in(judged, scrubs), key=len, reverse=True)
 
     def scrub(text: str) -> str:
         return reduce(lambda text, secret: text.replace(secret, MASK), secrets, text)

@@ -8,7 +8,7 @@ from contextguard.limits import MAX_FILE_BYTES
 from contextguard.loss.findings import Finding, Step
 
 ACCEPT, ALLOW, MUTE = "accept", "allow", "mute"
-INSTRUCTIONS = "instructions"
+INSTRUCTIONS, ANY_FILE = "instructions", "*"
 # Recorded once the accepts of release 0.1.0 have become decisions.
 CONVERTED = Decision("converted", None, "accepts", True)
 
@@ -69,6 +69,9 @@ class Standing:
         return bool(self.accepted) and any(
             finding.line in self.accepted.get(accept_key(finding, alone=alone), ()) for alone in (False, True)
         )
+
+    def is_allowed(self, step: Step, path: str) -> bool:
+        return any((step.before, key) in self.allowed for key in (step.files[path].fingerprint, ANY_FILE))
 
     def is_muted(self, finding: Finding) -> bool:
         return not finding.pinned and finding.kind != "setting" and any(mute.covers(finding) for mute in self.mutes)

@@ -33,7 +33,7 @@ class CareCalls(Base):
         from contextguard.dream.state import needed_for_undo
         from contextguard.history.prune import Retention, apply_prune, plan_prune
         from contextguard.history.saved_settings import needed_for_settings
-        from contextguard.loss.last_copies import last_copies, open_lines
+        from contextguard.loss.last_copies import last_copies, open_lines, passing_notes
         from contextguard.loss.ledger import Ledger
 
         repository, retention = self.repository, Retention(older_than, keep, include_tagged, scheduled_only).checked()
@@ -49,9 +49,8 @@ class CareCalls(Base):
                 needed |= last_copies(ledger)
             plan = plan_prune(snapshots, retention, needed)
             if not dry_run:
-                apply_prune(
-                    repository, present.timeline, plan, open_lines(ledger) if ledger else {}, can_wait=scheduled_only
-                )
+                settled = (open_lines(ledger), passing_notes(ledger)) if ledger else ({}, [])
+                apply_prune(repository, present.timeline, plan, *settled, can_wait=scheduled_only)
         if not (dry_run or scheduled_only):  # A scheduled run pushes by itself.
             from contextguard.history.remote import pass_on_prune
 

@@ -19,7 +19,7 @@ class DashboardCalls(LossCalls):
         """A page of the open alerts, the notes, the incidents of an imported history, or what was accepted."""
         from contextguard.inbox import read_inbox
 
-        return read_inbox(self._ledger(), shelf, search, file, offset, limit)
+        return self._consult(lambda ledger: read_inbox(ledger, shelf, search, file, offset, limit))
 
     def pulse(self) -> Pulse:
         """A cheap look at whether anything has changed. It works though the folder be gone."""

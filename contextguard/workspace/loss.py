@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeVar
 
+from contextguard.arguments import require_count
 from contextguard.workspace.base import Base
 
 if TYPE_CHECKING:
@@ -18,16 +19,17 @@ if TYPE_CHECKING:
     from contextguard.overview import ChangeDetail, Overview
     from contextguard.status import Status
 
+Result = TypeVar("Result")
 Path = str | os.PathLike[str]
 
 
 class LossCalls(Base):
-    def _ledger(self) -> Ledger:
-        from contextguard.loss.ledger import Ledger
+    def _consult(self, read: Callable[[Ledger], Result]) -> Result:
+        from contextguard.loss.ledger import Ledger, healing
 
         repository = self.repository
         repository.require_memory()
-        return Ledger(repository, repository.present())
+        return healing(lambda repository: read(Ledger(repository, repository.present())))(repository)
 
     def detect_loss(
         self,
@@ -43,12 +45,13 @@ class LossCalls(Base):
         """What is open, or what was `accepted`, from the newest `pre-compaction` snapshot unless told otherwise."""
         from contextguard.loss.report import Window, build_report
 
-        ledger, window = self._ledger(), Window(since, until, all, file, None if id is None else [id])
-        return build_report(ledger.repository, ledger, window, threshold, accepted=accepted)
+        window = Window(since, until, all, file, None if id is None else [id])
+        return self._consult(lambda ledger: build_report(ledger, window, threshold, accepted=accepted))
 
     def alerts(self, limit: int | None = None) -> tuple[Incident, ...]:
         """The open alerts of the whole history, newest first."""
-        return self._ledger().alerts(limit)
+        require_count(limit or 0, "`limit`")
+        return self._consult(lambda ledger: ledger.alerts(limit))
 
     def accept(
         self,
@@ -126,9 +129,7 @@ class LossCalls(Base):
     def status(self) -> Status:
         from contextguard.status import read_status
 
-        repository = self.repository
-        repository.require_memory()
-        return read_status(repository)
+        return self._consult(read_status)
 
     def overview(self, limit: int = 50, offset: int = 0) -> Overview:
         from contextguard.overview import read_overview

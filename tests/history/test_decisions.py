@@ -2,27 +2,22 @@ import shutil
 
 import pytest
 
-from contextguard.history.decisions import decisions_version
 from tests.folder import Folder
 from tests.history.tools import decide, decisions_of, mirror_of, packs_of, save_versions, unpacked
 
 PIN = ("pin", None, "Never deploy on Fridays", {"by": ["hand"]})
 
 
-def version(folder):
-    return decisions_version(folder.workspace.repository.timeline())
-
-
 def test_the_latest_decision_stands_and_a_repeat_writes_nothing(folder):
     folder.write("MEMORY.md", "")
     decide(folder, PIN, ("mute", None, "a.md", 1), ("mute", None, "b.md", 1))
-    first = version(folder)
+    first = decisions_of(folder)
     decide(folder, PIN, ("mute", None, "c.md", None))
     assert len(packs_of(folder.store)) == 1
     save_versions(folder, 1)
-    assert version(folder) == first
+    assert decisions_of(folder) == first
     decide(folder, ("mute", None, "a.md", None), ("mute", None, "b.md", 2))
-    assert decisions_of(folder) == [PIN, ("mute", None, "b.md", 2)] and version(folder) != first
+    assert decisions_of(folder) == [PIN, ("mute", None, "b.md", 2)]
 
 
 def recover(folder):

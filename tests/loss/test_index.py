@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from tests.folder import CTXGUARD
-from tests.loss.changes import KNOWN_MISS, bullets, change
+from tests.loss.changes import bullets, change
 
 LOCKERS = [f"Locker {number} belongs to member M{number * 37}" for number in range(40)]
 PAGE = 4096
@@ -65,7 +65,6 @@ def test_a_broken_file_is_made_anew(folder, report, index, damage):
     assert folder.workspace.detect_loss() == report
 
 
-@KNOWN_MISS
 def test_so_is_one_with_any_page_zeroed(folder, report, index):
     whole = index.read_bytes()
     for start in range(0, len(whole), PAGE):

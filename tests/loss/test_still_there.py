@@ -29,7 +29,6 @@ NEITHER = "## {one}\n- Room 4\n## {other}\n- Room 9\n"
 TAKEOVERS = {
     "condensed": (BOTH, "## {one}\n- Room 4\n## {other}\n- {line}; room 9\n"),
     "one line each": (BOTH, "## People\n- {one}: room 4\n- {other}: {line}; room 9\n"),
-    "moved over": (ONLY_ONE, NEITHER + "- {line}\n"),
     "added later": (ONLY_ONE, NEITHER, NEITHER + "- {line}\n"),
 }
 ECHOES = {
@@ -49,30 +48,15 @@ VALUES = {
     "Russian": ("Цена аренды: 42 000 рублей", "Цена аренды: 45 000 рублей"),
 }
 MISSED = {
-    "test_a_rule_is_not_kept_by_its_opposite[Russian-AGENTS.md]",
-    "test_a_rule_is_not_kept_by_its_opposite[Russian-memory/2031-01-02.md]",
-    "test_a_rule_is_not_kept_by_its_opposite[deed-AGENTS.md]",
-    "test_a_rule_is_not_kept_by_its_opposite[deed-memory/2031-01-02.md]",
     "test_a_deleted_line_is_not_kept_by_an_old_one_with_some_of_its_words[rule]",
     "test_a_deleted_line_is_not_kept_by_an_old_one_with_some_of_its_words[number]",
     "test_a_deleted_line_is_not_kept_by_an_old_one_with_some_of_its_words[other key]",
     "test_a_deleted_line_is_not_kept_by_an_old_one_with_some_of_its_words[Chinese]",
     "test_a_deleted_line_is_not_kept_by_an_old_one_with_some_of_its_words[German]",
-    "test_a_fact_is_kept_only_under_its_own_subject[Christian-moved over]",
-    "test_a_fact_is_kept_only_under_its_own_subject[Contract-moved over]",
-    "test_a_fact_is_kept_only_under_its_own_subject[Contract-added later]",
-    "test_a_fact_is_kept_only_under_its_own_subject[clients-moved over]",
-    "test_a_fact_is_kept_only_under_its_own_subject[clients-added later]",
-    "test_a_fact_is_kept_only_under_its_own_subject[Chinese-moved over]",
-    "test_a_fact_is_kept_only_under_its_own_subject[Chinese-added later]",
     "test_a_fact_is_kept_only_under_its_own_subject[Russian-condensed]",
     "test_a_fact_is_kept_only_under_its_own_subject[Russian-one line each]",
-    "test_a_fact_is_kept_only_under_its_own_subject[Russian-moved over]",
-    "test_a_fact_is_kept_only_under_its_own_subject[Russian-added later]",
     "test_a_fact_is_kept_only_under_its_own_subject[accents-condensed]",
     "test_a_fact_is_kept_only_under_its_own_subject[accents-one line each]",
-    "test_a_fact_is_kept_only_under_its_own_subject[accents-moved over]",
-    "test_a_fact_is_kept_only_under_its_own_subject[accents-added later]",
     "test_a_fact_is_not_kept_by_the_file_of_another_person",
     "test_dropping_the_second_copy_of_a_rule_is_no_loss[Releases]",
     "test_a_value_replaced_in_two_steps_is_no_loss[label-added]",
@@ -108,6 +92,18 @@ def test_a_deleted_line_is_not_kept_by_an_old_one_with_some_of_its_words(folder,
 def test_a_fact_is_kept_only_under_its_own_subject(folder, one, other, line, versions):
     report = change(folder, *(text.format(one=one, other=other, line=line) + STEADY for text in versions))
     assert [(each.text, each.under) for each in report.findings if each.alerts] == [(line, one)]
+
+
+@pytest.mark.parametrize(("one", "other", "line"), LOOK_ALIKES.values(), ids=LOOK_ALIKES)
+def test_a_fact_that_moves_to_another_subject_is_updated(folder, one, other, line):
+    versions = (text.format(one=one, other=other, line=line) + STEADY for text in (ONLY_ONE, NEITHER + "- {line}\n"))
+    assert [(each.text, each.verdict) for each in change(folder, *versions).findings] == [(line, "updated")]
+
+
+def test_a_rule_that_moves_under_a_heading_that_retires_it_alerts(folder):
+    rule = bullets("Never deploy on Fridays")
+    report = change(folder, f"## Rules\n{rule}{STEADY}", f"## Rules\n{STEADY}## Obsolete rules\n{rule}")
+    assert texts(each for each in report.findings if each.alerts) == ["Never deploy on Fridays"]
 
 
 def test_a_fact_is_not_kept_by_the_file_of_another_person(folder):

@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from tests.loss.changes import KNOWN_MISS, STEADY, bullets, change, edit, texts
+from tests.loss.changes import STEADY, bullets, change, edit, texts
 
 HARMLESS = {
     "markup": ("- **Storage place:** the cellar, shelf 3", "* Storage place: the cellar, shelf 3"),
@@ -179,7 +179,6 @@ def test_a_pinned_fact_that_keeps_its_words_but_not_its_heading_alerts_until_it_
     assert not [each for each in folder.workspace.detect_loss().findings if each.alerts and each.change]
 
 
-@KNOWN_MISS
 @pytest.mark.parametrize("rows", ["| Pip | 7 | 2 |\n| Marta | 4 | 9 |\n", "| Pip | 4 | 9 |\n| Marta | 2 | 7 |\n"])
 def test_pinned_cells_that_change_places_alert(folder, rows):
     head = "| Keeper | Hives | Goats |\n|---|---|---|\n"

@@ -266,3 +266,14 @@ def test_a_file_keeps_its_encoding_and_its_other_bytes(folder, lines, encode):
     history(folder, encode(bullets(*lines[:2])), encode(bullets(lines[0], lines[2])))
     folder.workspace.restore()
     assert (folder / "MEMORY.md").read_bytes() == encode(bullets(*lines))
+
+
+def test_a_password_that_is_a_plain_word_is_not_scrubbed_by_dropping_that_word_elsewhere(folder):
+    notes = "- Always check with `curl -u tradebot:tradebot http://localhost:8080`\n- Never leave ~/work/tradebot/\n"
+    folder.write("memory/bot.md", notes)
+    for state in ("- Checks all green, tradebot running, backups healthy\n", "- Checks all green, backups healthy\n"):
+        folder.write("memory/state.md", state)
+        folder.workspace.snapshot()
+    (folder / "memory/bot.md").unlink()
+    folder.workspace.restore()
+    assert folder.read("memory/bot.md") == notes

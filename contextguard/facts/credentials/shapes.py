@@ -121,7 +121,8 @@ def _random(text: str, start: int, end: int, labels: Sequence[int]) -> Iterator[
         value, at = match[0].rstrip("."), match.start()
         prefix = found[0] if (found := re.match(_PREFIX, value)) else ""
         tail, before = value[len(prefix) :], text[max(at - REACH, 0) : at].rpartition("\n")[2]
-        if random_length(tail) < max(20, min(len(tail), 100) // 2):
+        is_prefixed_hex = prefix and re.fullmatch("[0-9a-f]{32,}", tail)
+        if not is_prefixed_hex and random_length(tail) < max(20, min(len(tail), 100) // 2):
             continue
         if re.search(_PATH, value) or "://" in before.rpartition(" ")[2] or _is_called_an_id(before, prefix):
             continue
