@@ -9,7 +9,7 @@ from contextguard.compare.sense import is_forbidden
 from contextguard.compare.subjects import is_about_another
 from contextguard.compare.support import is_condensed, rests_on, terms_in, values_beyond
 from contextguard.compare.update import is_ticked
-from contextguard.dream.edits import Change, Removal, changed, excerpt, find, in_place_of, spliced, title_above
+from contextguard.dream.edits import Change, Removal, changed, excerpt, family, find, in_place_of, spliced, title_above
 from contextguard.dream.grounding import Inputs
 from contextguard.dream.items import Draft, Item, Kind, Repairs
 from contextguard.dream.logs import DailyLog
@@ -158,22 +158,23 @@ class _Review:
             if block.kind == "marker" and not own.issuperset(map(str.strip, draft.lines[block.start : block.end]))
         }
         texts, shortened = {block.text for block in draft.blocks}, {}
-        for block in _new_in(draft, self.outline):
+        for block in reversed(_new_in(draft, self.outline)):
             line, cited = _fact(block), self._cited(block)
             if block.kind in ("divider", "table", "fence") or not (objection := self.inputs.objection(line, cited)):
                 continue
             rest = self.inputs.sourced_rest(line, cited)
-            if block.children:  # With nothing in its place, its lines would join the list or section above.
+            if any(not each.children and each not in invented for each in family(block)[1:]):
+                # With nothing in its place, its lines would join the list or section above.
                 title = rest or self._former_title(block)
                 shortened[block] = f"{'#' * block.depth} {title}" if block.kind == "heading" else title
-            elif rest and rest not in texts:
+            elif rest and rest not in texts and not block.children:
                 shortened[block] = rest
                 self.claims |= {rest: claim._replace(text=rest)} if (claim := self.claims.get(block.text)) else {}
             else:
                 invented[block] = objection.reason
                 continue
-            self.taken_out.append((block.text, objection.reason + "; the rest stays" * bool(rest)))
-        return self._without(text, invented, shortened)
+            self.taken_out.insert(0, (block.text, objection.reason + "; the rest stays" * bool(rest)))
+        return self._without(text, dict(reversed(invented.items())), shortened)
 
     def _former_title(self, heading: Block) -> str:
         olds = (find(self.outline, child.text) for child in heading.children)

@@ -28,7 +28,7 @@ NOISE = re.compile(
     r"[(（\[][^)）\]]*[)）\]]?|(?<![a-z])\d{4}[-/.年]\d\d?[-/.月]\d\d?日?"
     r"|~?\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?(?: [A-Z]{2,4}\b)?"
     r"|^\W*[一二三四五六七八九十]、"
-    r"|[*`<>()（）~|;\u2190-\u2bff\ufe0f\u200d\u20e3\U0001f000-\U0001faff]"
+    r"|[*`<>()（）~|;\u2190\u2191\u2193-\u2bff\ufe0f\u200d\u20e3\U0001f000-\U0001faff]"
 )
 AFTERTHOUGHT = re.compile(r"(?:[(（—–]| - )[^(（—–]{1,24}$")
 NOT_A_STATEMENT = re.compile(r"^\[[ xX]\]|[?？:：][\W_]*$|~~|<!--|-->|[❌✗✘\ufffd]")
@@ -40,7 +40,7 @@ def listed(name: str, text: str) -> bool:
 
 def title_of(text: str) -> str:
     title = " ".join(NOISE.sub(" ", without_number(NOISE.sub(" ", text).strip())).split())
-    return title.strip(" -–—:：,，·_#!！.")
+    return title.strip(" -–—→:：,，·_#!！.")
 
 
 def _is_only(name: str, title: str) -> bool:

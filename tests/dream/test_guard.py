@@ -377,3 +377,7 @@ def test_only_a_rule_replaces_a_rule(log, is_replaced):
 def test_one_word_from_a_log_displaces_no_line():
     memory, log = "- Backup target: home server\n", "- Checked the backup target from the office"
     assert memory in guarded("- Backup target: rented office cloud server\n", log, memory).text
+
+
+def test_an_invented_bullet_goes_when_all_under_it_does():
+    assert guarded(f"{MEMORY}- Zebulon has run 3 shops since 1987\n  - The first had 77 staff\n").text == MEMORY
