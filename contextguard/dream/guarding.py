@@ -11,7 +11,7 @@ from contextguard.compare.support import is_condensed, rests_on, terms_in, value
 from contextguard.compare.update import is_ticked
 from contextguard.dream.edits import Change, Removal, changed, excerpt, family, find, in_place_of, spliced, title_above
 from contextguard.dream.grounding import Inputs
-from contextguard.dream.items import Draft, Item, Kind, Repairs
+from contextguard.dream.items import Draft, Item, Kind, Repairs, to_archive
 from contextguard.dream.logs import DailyLog
 from contextguard.dream.refusal import reason_to_refuse, unwrap
 from contextguard.dream.section import outside, section_of, with_section, without_section
@@ -292,7 +292,7 @@ class _Review:
     def _archiving(self, block: Block) -> Item:
         claim = self.claims.get(block.text)
         reason = (claim and claim.reason) or "the draft does without it"
-        return Item("archive", "", (_fact(block),), title_above(block), self._cited(block), reason, self.outline)
+        return to_archive(self.outline, block, reason, self._cited(block))
 
     def proposals(self) -> Iterator[Item]:
         named = {fact.text for claim in self.claims.values() for fact in claim.old}

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from contextguard.dream.edits import title_above
 from contextguard.dream.section import bare
 from contextguard.dream.state import fact_hash
 from contextguard.facts.fact import Fact
-from contextguard.facts.markdown import Outline
+from contextguard.facts.markdown import Block, Outline
 
 Kind = Literal["add", "update", "merge", "archive", "index"]
 
@@ -52,6 +53,10 @@ class Draft(NamedTuple):
     claims: Mapping[str, Item] = {}
     # Whether it was written as a whole, so that it may be cut off or wrapped in chat.
     is_whole: bool = False
+
+
+def to_archive(outline: Outline, block: Block, reason: str = "", sources: tuple[Fact, ...] = ()) -> Item:
+    return Item("archive", "", (Fact("", block, block.text),), title_above(block), sources, reason, outline)
 
 
 def id_of(text: str) -> str:

@@ -110,7 +110,11 @@ def main_text(repository: Repository, present: Present, path: str | None = None)
     path = path or repository.host.main_file(present.table)
     if path in present.scan.unreadable:
         raise BadInput(f"{path} is unreadable ({present.scan.unreadable[path]}). Nothing was changed.")
-    if (text := decode(present.get(path) or b"")) is None:
+    return writable_text(path, present.get(path))
+
+
+def writable_text(path: str, data: bytes | None) -> str:
+    if (text := decode(data or b"")) is None:
         raise BadInput(f"{path} is not UTF-8 text. Nothing was changed.", hint="Save it as UTF-8.")
     return text
 
@@ -144,9 +148,7 @@ def record(repository: Repository, text: str) -> str:
     target = os.path.join(repository.root, path)
     with disk_errors(f"append to {path}", "Nothing was recorded."):
         disk.make_folder(os.path.dirname(target))
-        old = decode(disk.read_bytes(target)) if os.path.exists(target) else ""
-        if old is None:
-            raise BadInput(f"{path} is not UTF-8 text. Nothing was recorded.", hint="Save it as UTF-8.")
+        old = writable_text(path, disk.read_bytes(target) if os.path.exists(target) else None)
         start = f"# {today}\n\n" if not old else "" if old.endswith("\n") else "\n"
         entry = start + "- " + "\n  ".join([lines[0].removeprefix("- "), *lines[1:]]) + "\n"
         append_to(target, entry.replace("\n", newline_of(old)).encode())

@@ -11,12 +11,12 @@ from contextguard.dream.budget import Fitter, Size
 from contextguard.dream.carry import carry, put_back
 from contextguard.dream.edits import Change, changed, find, lines_with_context, spliced, title_above, without
 from contextguard.dream.items import Item, Repairs
-from contextguard.dream.logs import ARCHIVE, main_text
+from contextguard.dream.logs import ARCHIVE, main_text, writable_text
 from contextguard.dream.night import Night
 from contextguard.dream.section import TITLE, outside, section_of, with_section
 from contextguard.errors import BadInput, CtxguardError
 from contextguard.facts.markdown import Block, Outline
-from contextguard.facts.text import BOM, decode, split_lines
+from contextguard.facts.text import BOM, split_lines
 from contextguard.history.repository import Present
 from contextguard.history.rewrite import Edit
 
@@ -111,13 +111,11 @@ class Plan:
             text, items = self._fitted(now, self.turned_down | {item.id for item in deferred})
         if night.is_crowded(now, text):  # The draft's own layout takes the room.
             text, items = now, [item for item in items if item.kind == "archive" and item.text]
-        old = present.get(night.path)
-        new = (BOM * (old or b"").startswith(BOM.encode()) + text).encode()
         edits = [
             *archiving(present.get, [item for item in items if item.kind == "archive"]),
             *archiving(present.get, [item for item in items if item.kind in ("update", "merge")], REPLACED),
             # The memory goes last, so a crash can leave a fact in two places but never in none.
-            *([Edit(night.path, old, new)] if new != (old or b"") else []),
+            *([edit_to(night.path, present.get(night.path), text)] if text != now else []),
         ]
         return Outcome(text, tuple(items), tuple(edits), self._room_makers(text), tuple(deferred))
 
@@ -166,6 +164,10 @@ class Plan:
         return tuple(fitter.archived)
 
 
+def edit_to(path: str, old: bytes | None, text: str) -> Edit:
+    return Edit(path, old, (BOM * (old or b"").startswith(BOM.encode()) + text).encode())
+
+
 def reverted(memory: str, draft: str, items: Sequence[Item]) -> str:
     """The draft as it would be without some of its items."""
     base = Outline(memory)
@@ -193,8 +195,7 @@ def archiving(read: Callable[[str], bytes | None], items: Sequence[Item], path: 
         return []
     path = path or f"{ARCHIVE}memory-{time.strftime('%Y-%m')}.md"
     old = read(path)
-    if (text := decode(old or b"")) is None:
-        raise BadInput(f"{path} is not UTF-8 text. Nothing was changed.", hint="Save it as UTF-8.")
+    text = writable_text(path, old)
     lines = [] if text else ["# Replaced by newer values" if path == REPLACED else "# Archived memory"]
     for outline, each in blocks.items():
         headings = {block.start: block.depth for block in outline.blocks if block.kind == "heading"}

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from contextguard.dream import builtin
-from contextguard.dream.edits import title_above
-from contextguard.dream.items import Draft, Item
+from contextguard.dream.items import Draft, Item, to_archive
 from contextguard.dream.logs import ARCHIVE, DailyLog, trusted
 from contextguard.dream.night import Night
 from contextguard.dream.plan import Plan
@@ -15,7 +14,6 @@ from contextguard.dream.select import Reader, index_with
 from contextguard.dream.state import entry_hash
 from contextguard.errors import ConsolidatorFailed, CtxguardError, ProgramFailed
 from contextguard.facts.credentials import mask
-from contextguard.facts.fact import Fact
 from contextguard.facts.markdown import Outline
 from contextguard.facts.text import contains, read_text
 
@@ -115,8 +113,7 @@ def _obsolete(night: Night, memory: str, hashes: set[str]) -> Iterator[Item]:
     outline = Outline(memory if hashes else "")
     for block in outline.blocks:
         if entry_hash(block.text) in hashes and not any(contains(block.text, pin) for pin in night.protected):
-            old = (Fact(night.path, block, block.text),)
-            yield Item("archive", "", old, title_above(block), (), "a model found it outdated", outline)
+            yield to_archive(outline, block, "a model found it outdated")
 
 
 def examined(plan: Plan) -> Plan:

@@ -9,9 +9,9 @@ from contextguard.compare import fates
 from contextguard.dream.builtin import reference
 from contextguard.dream.carry import carry
 from contextguard.dream.edits import in_place_of, spliced, title_above, without
-from contextguard.dream.items import Item, id_of
-from contextguard.dream.logs import ARCHIVE, is_log, read_log, text_of_log
-from contextguard.dream.plan import REPLACED, archiving
+from contextguard.dream.items import Item, id_of, to_archive
+from contextguard.dream.logs import ARCHIVE, is_log, read_log, text_of_log, writable_text
+from contextguard.dream.plan import REPLACED, archiving, edit_to
 from contextguard.dream.provenance import saved_in
 from contextguard.dream.section import TITLE, bare, section_of, with_section
 from contextguard.dream.select import whole_text
@@ -20,7 +20,7 @@ from contextguard.errors import BadInput, UnknownRef
 from contextguard.facts.credentials import mask, secrets_in
 from contextguard.facts.fact import Fact
 from contextguard.facts.markdown import Block, Outline
-from contextguard.facts.text import BOM, contains, decode, key_of, read_text, split_lines
+from contextguard.facts.text import contains, key_of, read_text, split_lines
 from contextguard.history.records import Snapshot
 from contextguard.history.repository import Present, Repository
 from contextguard.history.rewrite import Applied, Edit, rewrite
@@ -93,41 +93,30 @@ def _has_lost_its_log(repository: Repository, present: Present, sources: Iterabl
     return False
 
 
-def _text(path: str, data: bytes | None) -> str:
-    if (text := decode(data or b"")) is None:
-        raise BadInput(f"{path} is not UTF-8 text any more. Nothing was changed.", hint="Use `ctxguard rollback`.")
-    return text
-
-
-def _edit(path: str, old: bytes | None, text: str) -> Edit:
-    return Edit(path, old, (BOM * (old or b"").startswith(BOM.encode()) + text).encode())
-
-
 def _reversal(present: Present, before: Snapshot, after: Snapshot, orphans: set[str]) -> tuple[tuple[Edit, ...], int]:
     """The edits, and how many facts they put in the archive. `orphans` hashes those that no log has any more."""
     old, new = present.timeline.table(before), present.timeline.table(after)
     edits: dict[str, Edit] = {}
     homeless: list[Item] = []
     for path in (path for path in changes_between(old, new) if path in new and path in present.table):
-        was = _text(path, present.read(path, old[path].digest) if path in old else None)
-        dreamed, now = _text(path, present.read(path, new[path].digest)), _text(path, present.read(path))
+        was = writable_text(path, present.read(path, old[path].digest) if path in old else None)
+        dreamed, now = (
+            writable_text(path, present.read(path, new[path].digest)),
+            writable_text(path, present.read(path)),
+        )
         if not path.startswith(ARCHIVE) and (stale := _outdated(path, outline := Outline(was), was, dreamed, now)):
-            homeless += _archivings(path, outline, (block for block in stale if block.text not in now))
+            homeless += (to_archive(outline, block) for block in stale if block.text not in now)
             was = without(was, outline, stale)
         outline = Outline(now)
-        homeless += _archivings(path, outline, (each for each in outline.blocks if fact_hash(each.text) in orphans))
+        homeless += (to_archive(outline, each) for each in outline.blocks if fact_hash(each.text) in orphans)
         result = carry(dreamed, now, was)
-        edit = _edit(path, present.read(path), with_section(result, section_of(result)))
+        edit = edit_to(path, present.read(path), with_section(result, section_of(result)))
         edits[path] = edit if result.strip() or path in old else edit._replace(new=None)
     for edit in archiving(lambda path: edits[path].new if path in edits else present.get(path), homeless):
         edits[edit.path] = edit._replace(old=present.get(edit.path))
     # What gains text goes first, so a crash can leave a fact in two places but never in none.
     ordered = sorted(edits.values(), key=lambda edit: (edit.path.startswith(ARCHIVE)) != bool(homeless))
     return tuple(edit for edit in ordered if edit.old != edit.new), len(homeless)
-
-
-def _archivings(path: str, outline: Outline, blocks: Iterable[Block]) -> list[Item]:
-    return [Item("archive", "", (Fact(path, block, block.text),), outline=outline) for block in blocks]
 
 
 def _outdated(path: str, outline: Outline, was: str, dreamed: str, now: str) -> list[Block]:
@@ -156,13 +145,13 @@ def undo_fact(repository: Repository, text: str, *, dry_run: bool = False) -> Un
         present = repository.present()
         state = state_of(present.timeline, present.timeline.head)
         path, outline, block = _the_match(repository, present, state, text)
-        memory, replaced = _text(path, present.read(path)), list(_replaced_by(present, state, path, block))
+        memory, replaced = writable_text(path, present.read(path)), list(_replaced_by(present, state, path, block))
         if replaced:
             lines = [in_place_of(outline, block, old) for old in replaced]
             result = spliced(memory, {block.start: lines}, range(block.start, block.end))
         else:
             result = without(memory, outline, [block], {TITLE.lstrip("# "), *_owners_titles(present, state, path)})
-        edits = (_edit(path, present.read(path), with_section(result, section_of(result))),)
+        edits = (edit_to(path, present.read(path), with_section(result, section_of(result))),)
         entries = list(_entries(present, state.sources_of(fact_hash(block.text))))
         is_copy = any(id_of(whole_text(entry.block)) == id_of(block.text) for entry in entries)
         waiting = [(*reference(entry), True) for entry in entries if not is_copy]
