@@ -12,6 +12,7 @@ from contextguard.cli import render, ui
 from contextguard.cli.common import Session, command, dry_run_option, flag, json_option
 from contextguard.cli.ui import say
 from contextguard.errors import missing_extra
+from contextguard.workspace.base import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.integrations.backup import BackupRun
@@ -262,7 +263,7 @@ def serve_command(session: Session, address: str, port: int) -> None:
     except ImportError:
         raise missing_extra("server") from None
     workspace = session.open()
-    workspace.repository.require_folder()
+    repository_behind(workspace).require_folder()
     server = Server(workspace.root, session.host, address, port)
     say(f"Serving {workspace.root}")
     say("Open ", (server.link, "bold cyan"))

@@ -21,6 +21,7 @@ from contextguard.cli.ui import say
 from contextguard.cli.writes import write_options
 from contextguard.documents import plain
 from contextguard.errors import BadInput, StoreDamaged, WorkspaceNotFound
+from contextguard.workspace.base import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.history.absorb import Absorbed
@@ -132,7 +133,7 @@ def recover_command(
         if as_json:
             return ui.print_json(plain(result) | {"stranded": plain(stranded)})
         say("There is no lost history to recover" + (" under this workspace's path." if stranded else "."))
-        if (remote := remote_state(session.open().repository.store)) and remote.target:
+        if (remote := remote_state(repository_behind(session.open()).store)) and remote.target:
             ui.hint(f"To look in the remote, run `{session.command('recover', '--from', remote.target)} --key-file F`")
         return ui.hint(_how_to_take(stranded, session.open().root)) if stranded else None
     return _report_recovered(session, result, as_json)
@@ -155,13 +156,13 @@ def _recover_from(session: Session, target: str, key_file: str, source: str | No
     with ui.working("Fetching"):
         result = workspace.recover_from(target, key_file, source=source)
     _report_recovered(session, result, as_json)
-    if not as_json and not remote_state(workspace.repository.store):
+    if not as_json and not remote_state(repository_behind(workspace).store):
         ui.hint(f"To go on pushing, run `{session.command('remote', 'add', target, '--key-file', key_file)}`")
 
 
 def _discard(session: Session, *, yes: bool, as_json: bool) -> None:
     workspace = session.open()
-    if workspace.repository.lost_history_hint() and not yes:
+    if repository_behind(workspace).lost_history_hint() and not yes:
         confirm("Erase the earlier history for good?")
     erased = workspace.discard_lost_history()
     if as_json:

@@ -10,6 +10,7 @@ import click
 from contextguard.arguments import command_line
 from contextguard.cli import ui
 from contextguard.errors import BadInput, CtxguardError
+from contextguard.workspace.base import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.workspace import Workspace
@@ -33,7 +34,7 @@ class Session:
         from contextguard.workspace import Workspace
 
         self._workspace = Workspace(self.folder, host=self.host, unattended=unattended, force=self.force)
-        self._workspace.repository.named_as = (self.folder, self.host)
+        repository_behind(self._workspace).named_as = (self.folder, self.host)
         return self._workspace
 
     def companions(self) -> "list[tuple[Session, Workspace]]":

@@ -16,6 +16,7 @@ from contextguard.cli.ui import Span, say
 from contextguard.cli.writes import write_options
 from contextguard.config import user_config
 from contextguard.documents.dream import of_dream, of_undone
+from contextguard.workspace.base import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.compat.simulation import Simulation
@@ -114,7 +115,7 @@ def _consolidator(workspace: "Workspace", choice: dict[str, Any], *, no_model: b
         return None if no_model else default_consolidator()
     if no_model:
         raise click.UsageError("--no-model and --archive-promoted take no consolidator.")
-    return chosen_consolidator(**choice, host=workspace.repository.host.name)
+    return chosen_consolidator(**choice, host=repository_behind(workspace).host.name)
 
 
 def _dream(

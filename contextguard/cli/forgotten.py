@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from contextguard.cli import render, ui
+from contextguard.workspace.base import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.hosts import Host
@@ -18,7 +19,7 @@ LOADED = 1.5
 
 def report_forgotten(workspace: "Workspace", added: Collection[str] | None = None) -> None:
     """The most important losses that are still open: of the snapshots just `added`, or else of all imported ones."""
-    repository = workspace.repository
+    repository = repository_behind(workspace)
     command, has_files = repository.command, bool(repository.present().table)
     with ui.working("Looking for losses"):
         alerts = workspace.detect_loss(all=True, until=None if has_files else "latest").alerts

@@ -24,6 +24,7 @@ from contextguard.cli.common import (
 from contextguard.cli.ui import Span, say
 from contextguard.cli.writes import report_write, write_options
 from contextguard.errors import BadSetting
+from contextguard.workspace.base import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.history.records import Snapshot
@@ -60,7 +61,7 @@ def snapshot_command(
     from contextguard.history.left_out import left_out as find_left_out
 
     workspace = session.open()
-    repository = workspace.repository  # Asked for later, it would read the settings and the history again.
+    repository = repository_behind(workspace)  # Asked for later, it would read the settings and the history again.
     with ui.working("Saving"):
         saved = workspace.snapshot(tag, files=chosen_files(files, more_files) or None, message=message)
     snapshot, left_out = saved.snapshot, find_left_out(repository.root, repository.tracker)
@@ -251,7 +252,7 @@ def rollback_command(
 def _hint_at_the_rest(session: Session, workspace: "Workspace", rollback: "Rollback") -> None:
     """By id, since a ref such as `latest~1` has come to mean another snapshot."""
     with suppress(BadSetting):  # The settings that came back may have a mistake.
-        if rest := list(filter(workspace.repository.tracker.tracks, rollback.plan.untracked)):
+        if rest := list(filter(repository_behind(workspace).tracker.tracks, rollback.plan.untracked)):
             again = session.command("rollback", "--snapshot", rollback.plan.snapshot.id, "--files", *rest)
             ui.hint(f"More files are tracked now. To bring them back too, run `{again}`")
 

@@ -13,6 +13,7 @@ from contextguard.cli.common import Session, command, confirm, dry_run_option, f
 from contextguard.cli.ui import say
 from contextguard.errors import BadInput, CtxguardError
 from contextguard.hosts import HOSTS
+from contextguard.workspace.base import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.integrations.machine import Standing
@@ -153,7 +154,7 @@ def _print_forgotten(protected: "Protected") -> None:
     if protected.imported:
         return report_forgotten(workspace)
     render.incident(alerts[0])
-    return ui.hint(f"`{workspace.repository.command('detect-loss', '--all')}` shows all that is open")
+    return ui.hint(f"`{repository_behind(workspace).command('detect-loss', '--all')}` shows all that is open")
 
 
 def _report_problems(outcome: "Outcome") -> int:

@@ -9,6 +9,7 @@ import click
 from contextguard.cli import ui
 from contextguard.cli.common import ALERT, Function, Session, command, flag, json_option
 from contextguard.errors import BadInput
+from contextguard.workspace.base import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.history.rewrite import Applied
@@ -37,7 +38,7 @@ def report_write(session: Session, applied: "Applied", done: str, undo: str | No
     files = ui.some(sorted({edit.path for change in workspace.pending() for edit in change.edits}))
     ui.say(
         ("Pending: ", "bold yellow"),
-        f"no file has changed yet. {workspace.repository.host.title} would stop loading {files} "
+        f"no file has changed yet. {repository_behind(workspace).host.title} would stop loading {files} "
         "after a write from outside, so the agent has to make this one.",
     )
     sys.stdout.flush()
@@ -94,7 +95,7 @@ def _show(changes: Sequence["Change"]) -> None:
 
 
 def _say_how_it_lands(session: Session, workspace: "Workspace") -> None:
-    host = workspace.repository.host
+    host = repository_behind(workspace).host
     if host.carries_writes(workspace.root):
         ui.say("The agent gets it in your next turn with it.")
     else:

@@ -18,6 +18,7 @@ from contextguard.errors import BadInput, ConsolidatorFailed, DreamRefused, disk
 from contextguard.facts.text import decode
 from contextguard.history.rewrite import Edit, rewrite
 from contextguard.workspace import Workspace
+from contextguard.workspace.base import repository_behind
 
 Path = str | os.PathLike[str]
 
@@ -130,7 +131,7 @@ def prune(
 ) -> dict[str, Any]:
     """Snapshot, write the memory and then the state file, and return the new state. Deletes nothing."""
     states.require_own_file(os.fspath(state_file), os.fspath(memory_file), workspace := _workspace_for(memory_file))
-    repository = workspace.repository
+    repository = repository_behind(workspace)
     repository.track(path := repository.relative(os.path.abspath(memory_file)))
     with repository.locked():
         if (old := repository.present().get(path)) != updated_memory.encode():

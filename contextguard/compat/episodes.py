@@ -14,6 +14,7 @@ from contextguard.facts.text import read_text
 from contextguard.history.records import Snapshot
 from contextguard.history.table import changes_between
 from contextguard.workspace import Workspace
+from contextguard.workspace.base import repository_behind
 
 TURN = re.compile(r"<!-- ctxguard turn=(-?\d+) -->")
 
@@ -51,7 +52,7 @@ def statements_in(memory: str) -> list[str]:
 
 class Episodes:
     def __init__(self, workspace: Workspace) -> None:
-        repository = workspace.repository
+        repository = repository_behind(workspace)
         self._present = present = repository.present()
         self.memory, self.state = main_text(repository, present), state_of(present.timeline, present.timeline.head)
         self._logs = sorted(logs_in(present.table), key=by_date)

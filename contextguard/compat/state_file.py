@@ -14,6 +14,7 @@ from contextguard.errors import BadInput, disk_errors
 from contextguard.store.codec import digest_of
 from contextguard.tracking import log_date
 from contextguard.workspace import Workspace
+from contextguard.workspace.base import repository_behind
 
 # Once this key is in the state file, ctxguard's own record by content decides what is pending.
 ADOPTED = "ctxguard"
@@ -22,7 +23,7 @@ OWN_FILE = "Give the state a file of its own, such as dream-state.json"
 
 def require_own_file(path: str, memory_file: str | None, workspace: Workspace) -> None:
     """The state file is rewritten with no snapshot, so it must not be part of the memory."""
-    real, repository = os.path.realpath(path), workspace.repository
+    real, repository = os.path.realpath(path), repository_behind(workspace)
     is_tracked = any(
         repository.tracker.tracks(os.path.relpath(each, repository.root)) for each in (real, os.path.abspath(path))
     )

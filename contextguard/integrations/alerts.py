@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from contextguard.integrations.launcher import user_notes
 from contextguard.workspace import Workspace
+from contextguard.workspace.base import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.loss.findings import Finding
@@ -21,7 +22,7 @@ class Alerts:
 
     def __init__(self, workspace: Workspace) -> None:
         self.open = workspace.alerts()
-        self._repository = workspace.repository
+        self._repository = repository_behind(workspace)
         self.keys = [_key_of(each) for alert in self.open for each in alert.findings if each.alerts]
 
     def beyond(self, keys: list[str]) -> "list[Incident]":
@@ -61,7 +62,7 @@ def losses_in(alerts: "Sequence[Incident]") -> "tuple[Finding, ...]":
 
 def take_unseen(workspace: Workspace) -> "list[Incident]":
     """Alerts that an unattended run found and no person has been shown. Costs one small read if there are none."""
-    note = workspace.repository.store.local.read(NOTE)
+    note = repository_behind(workspace).store.local.read(NOTE)
     return [] if set(note.get("raised", ())) <= set(note.get("person", ())) else Alerts(workspace).take("person")
 
 
@@ -72,7 +73,7 @@ class LostHistory:
     """
 
     def __init__(self, workspace: Workspace) -> None:
-        store = workspace.repository.store
+        store = repository_behind(workspace).store
         self._store_ids = list(map(os.path.basename, store.mirror.orphans(store.identify())))
         self._notes = user_notes(NOTE)
 

@@ -24,6 +24,7 @@ from contextguard.store.codec import digest_of, to_json
 from contextguard.store.remote.settings import remote_state
 from contextguard.store.store import FORK_NOTICE, SCHEDULE_NOTE
 from contextguard.workspace import Workspace
+from contextguard.workspace.base import repository_behind
 
 DEFAULT_KEEP = 30
 MOST_NAMED = 5
@@ -61,7 +62,7 @@ def run_backup(
             if isinstance(error, StoreDamaged):
                 damage.append(f"The history is damaged, so a loss may go unseen. {error} {error.hint}")
 
-    store, notifier = workspace.repository.store, _Notifier(workspace, notify)
+    store, notifier = repository_behind(workspace).store, _Notifier(workspace, notify)
     alerts, news, pruned = None, list[Incident](), 0
     with attempt("notify"):
         notifier.of_lost_history()
@@ -71,7 +72,7 @@ def run_backup(
         _record(workspace, {"last_run": utc_now(), "problem": str(error)})
         # Of a history that is lost, the command has just heard.
         if not isinstance(error, StoreBusy) and not (
-            isinstance(error, WorkspaceNotFound) and workspace.repository.lost_history_hint()
+            isinstance(error, WorkspaceNotFound) and repository_behind(workspace).lost_history_hint()
         ):
             with attempt("notify"):
                 notifier.of_dangers({"save": f"Could not save a snapshot: {error}"})
@@ -107,7 +108,7 @@ def run_backup(
 
 def _dangers(workspace: Workspace, saved: Saved, blindness: str | None) -> dict[str, str]:
     """What leaves memory unguarded, so that silence would pass for good news."""
-    repository, doubts = workspace.repository, list[str]()
+    repository, doubts = repository_behind(workspace), list[str]()
     store, remote = repository.store, remote_state(repository.store)
     repository.host.distrusted(repository.root, doubts.append)
     unreadable = ", ".join(sorted(saved.unreadable)[:MOST_NAMED])
@@ -140,7 +141,7 @@ class _Notifier:
 
     def of_lost_history(self) -> None:
         if self._command and (history := LostHistory(self._workspace)).is_news_to("command"):
-            self._send_reasons([self._workspace.repository.lost_history_hint() or ""])
+            self._send_reasons([repository_behind(self._workspace).lost_history_hint() or ""])
             history.mark_told("command")
 
     def of_dangers(self, dangers: dict[str, str]) -> None:
@@ -163,7 +164,7 @@ class _Notifier:
 
 def _missed_runs(workspace: Workspace) -> tuple[bool, bool]:
     """Whether the schedule's backup, and its nightly dream, fell due and were not even tried."""
-    local = workspace.repository.store.local
+    local = repository_behind(workspace).store.local
     schedule, runs = local.read(SCHEDULE_NOTE), local.read(BACKUP_NOTE)
     if not (installed := schedule.get("installed")):
         return False, False
@@ -185,7 +186,7 @@ def run_missed(workspace: Workspace, *, keep: int | None, notify: str | None, dr
 
 def run_for_machine(workspace: Workspace, *, keep: int | None, notify: str | None, dream: bool) -> BackupRun | None:
     """A workspace's turn in the machine's schedule. Of a problem that lasts, only the first run tells."""
-    store, schedule = workspace.repository.store, schedule_of(workspace)
+    store, schedule = repository_behind(workspace).store, schedule_of(workspace)
     runs = store.local.read(BACKUP_NOTE)
     if schedule and not schedule.get("shared"):
         # Its own schedule has the first turn, but may have been missed or removed by hand.
@@ -210,6 +211,6 @@ def run_for_machine(workspace: Workspace, *, keep: int | None, notify: str | Non
 
 
 def _record(workspace: Workspace, outcome: dict[str, Any]) -> None:
-    store = workspace.repository.store
+    store = repository_behind(workspace).store
     with suppress(CtxguardError, OSError), store.lock.hold(1):
         store.local.write(BACKUP_NOTE, store.local.read(BACKUP_NOTE) | outcome)

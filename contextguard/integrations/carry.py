@@ -9,6 +9,7 @@ from contextguard.hosts import Host
 from contextguard.hosts.shared.hooks import Event, Hooks, Payload, Reply
 from contextguard.integrations.hook_events import Complain, respond
 from contextguard.integrations.places import Place
+from contextguard.workspace.base import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.history.waiting import Change
@@ -49,7 +50,7 @@ def _reply(hooks: Hooks, event: Event, place: Place) -> Reply:
     from contextguard.history.pending import NEWS, waiting, with_waiting
     from contextguard.workspace import Workspace
 
-    repository = Workspace(place.root, host=place.host, unattended=True).repository
+    repository = repository_behind(Workspace(place.root, host=place.host, unattended=True))
     changes = waiting(repository)
     news = (f"ctxguard: {each}" for each in repository.notices if each.startswith(NEWS))
     reply = Reply(notice="\n".join(news))

@@ -14,6 +14,7 @@ from contextguard.hosts.shared.hooks import Event, Reply, Write
 from contextguard.integrations import wording
 from contextguard.limits import MAX_FILE_BYTES
 from contextguard.workspace import Workspace
+from contextguard.workspace.base import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.loss.incidents import Incident
@@ -26,7 +27,7 @@ Contents = dict[str, bytes | None]
 
 
 def check_write(workspace: Workspace, event: Event, writes: Mapping[str, Write]) -> Reply:
-    repository = workspace.repository
+    repository = repository_behind(workspace)
     old, new = _outcome(repository, writes)
     if all(_is_append(old[path], data) for path, data in new.items()) or not (alert := workspace.judge_write(new)):
         return Reply()
@@ -108,7 +109,7 @@ def _record(repository: Repository, key: str, refusal: dict[str, Any]) -> None:
 
 def offer_back(workspace: Workspace) -> Reply:
     """What refused writes would have added, and no memory file has gained since. Each line is offered once."""
-    repository, offered, room = workspace.repository, list[list[str]](), MOST_OFFERED_CHARS
+    repository, offered, room = repository_behind(workspace), list[list[str]](), MOST_OFFERED_CHARS
     if not any(each.value["added"] for each in _refusals(repository)):
         return Reply()
     with repository.locked():

@@ -10,6 +10,7 @@ from contextguard.errors import CtxguardError, WorkspaceNotFound
 from contextguard.hosts import GENERIC, Host
 from contextguard.hosts.shared.hooks import Event, Payload, Reply
 from contextguard.integrations.places import Place
+from contextguard.workspace.base import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.loss.incidents import Incident
@@ -53,10 +54,10 @@ def _protect(host: Host, event: Event, place: Place) -> "Workspace | None":
     from contextguard.workspace import Workspace
 
     workspace = Workspace(place.root, host=place.host, unattended=True)
-    if host.project_limits and workspace.repository.host.name == GENERIC.name:
+    if host.project_limits and repository_behind(workspace).host.name == GENERIC.name:
         workspace = Workspace(place.root, host=host.name, unattended=True)
     for path in place.writes:
-        workspace.repository.track(path)
+        repository_behind(workspace).track(path)
     is_compaction, is_flushed = event.moment == "compact", bool(host.hooks and host.hooks.flushes_before_compaction)
     # What is found before the agent acts may be anyone's work.
     author = _author(host, event) if event.moment in ("after", "compact", "end") else None
@@ -110,7 +111,7 @@ def _take_news(workspace: "Workspace") -> "list[Incident]":
     """Most events follow no change, and seeing that is several times quicker than opening the ledger."""
     from contextguard.integrations.alerts import Alerts
 
-    repository = workspace.repository
+    repository = repository_behind(workspace)
     view, host = repository.store.view(), repository.host
     state = {"state": repr([view.version, host.signature, host.distrusted(repository.root)])}
     if repository.store.cache.read(CAUGHT_UP) == state:

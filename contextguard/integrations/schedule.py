@@ -17,6 +17,7 @@ from contextguard.integrations.launcher import carried_environment, own_command
 from contextguard.store.codec import digest_of
 from contextguard.store.store import SCHEDULE_NOTE
 from contextguard.workspace import Workspace
+from contextguard.workspace.base import repository_behind
 
 EVERY = {1: "0 * * * *", 6: "0 */6 * * *", 12: "0 */12 * * *", 24: "0 0 * * *"}
 # After the consolidation that hosts run themselves, at 03:00.
@@ -58,7 +59,7 @@ def scheduler_named(name: str) -> Scheduler:
 
 def install(workspace: Workspace, schedule: Schedule, *, dry_run: bool = False) -> Installed:
     """Replaces the workspace's earlier schedule, and takes the first snapshot at once."""
-    repository, keys, jobs = workspace.repository, _keys(workspace), _jobs(workspace, schedule)
+    repository, keys, jobs = repository_behind(workspace), _keys(workspace), _jobs(workspace, schedule)
     repository.require_memory()
     scheduler = scheduler_named(schedule.scheduler)
     entries = {job.key: scheduler.entry(job) for job in jobs}
@@ -90,7 +91,7 @@ def remove(workspace: Workspace, scheduler: str | None = None, *, dry_run: bool 
     if jobs is cron:
         cron.set_jobs(keys[-1:], [], dry_run=dry_run)
     if note.get("shared"):
-        workspace.repository.notify(
+        repository_behind(workspace).notify(
             "The schedule for the whole machine covers it. `ctxguard setup --remove` ends that."
         )
     elif not dry_run and scheduler in (None, installed):
@@ -99,13 +100,13 @@ def remove(workspace: Workspace, scheduler: str | None = None, *, dry_run: bool 
 
 
 def schedule_of(workspace: Workspace) -> dict[str, Any]:
-    store = workspace.repository.store
+    store = repository_behind(workspace).store
     return store.local.read(SCHEDULE_NOTE) or store.mirror.lasting.read(SCHEDULE_NOTE)
 
 
 def note_schedule(workspace: Workspace, note: dict[str, Any] | None) -> None:
     """Tell the workspace which schedule covers it, for `status` and retention."""
-    repository = workspace.repository
+    repository = repository_behind(workspace)
     store = repository.store
     if note is None:
         store.local.remove(SCHEDULE_NOTE)

@@ -15,6 +15,7 @@ from contextguard.integrations.launcher import user_notes
 from contextguard.integrations.machine import all_workspaces, hooked_hosts, in_each
 from contextguard.integrations.schedule import MACHINE_KEY, MACHINE_SCHEDULE, machine_job, note_schedule, schedule_of
 from contextguard.workspace import Workspace
+from contextguard.workspace.base import repository_behind
 
 NOTE = "setup"
 
@@ -96,7 +97,7 @@ def _protect(found: Found, *, is_scheduled: bool) -> Protected:
     try:
         imported = len(workspace.import_snapshots(workspace.root).added) if found.in_git else 0
     except BadInput as error:
-        workspace.repository.notify(f"Its git history is not imported. {error}")
+        repository_behind(workspace).notify(f"Its git history is not imported. {error}")
     return Protected(
         workspace.root, saved.id, saved.created, saved.snapshot.file_count, imported, workspace.take_notices()
     )

@@ -15,6 +15,7 @@ from contextguard.history.records import Snapshot
 from contextguard.integrations.alerts import Alerts
 from contextguard.loss.incidents import Incident
 from contextguard.workspace import Workspace
+from contextguard.workspace.base import repository_behind
 
 SETTLE_MS, LONGEST_BURST_MS = 300, 3_000
 # A look every so often catches what no event reports, as on a network disk or after the folder was replaced.
@@ -41,7 +42,7 @@ def watch(workspace: Workspace, stop: threading.Event) -> Iterator[Change]:
     known: list[str] = []
     with suppress(StoreDamaged):  # Damage in the past must not keep new snapshots from being taken.
         known = _open_alerts(workspace).keys
-    repository = workspace.repository
+    repository = repository_behind(workspace)
     store_id = repository.store.identify()
     yield Change(head, problem=repository.lost_history_hint())
     for _ in _wakeups(workspace, stop):
@@ -71,7 +72,7 @@ def _open_alerts(workspace: Workspace) -> Alerts:
 
 def _folders(workspace: Workspace) -> dict[str, int]:
     """Each folder that can hold a tracked file, with its inode. The rest of a big workspace is not watched."""
-    root, tracker = workspace.root, workspace.repository.tracker
+    root, tracker = workspace.root, repository_behind(workspace).tracker
     folders = {}
     with suppress(OSError):
         for folder, subfolders, names in os.walk(root, followlinks=True):

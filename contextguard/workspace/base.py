@@ -30,10 +30,10 @@ class Base:
             # A folder that was emptied is still a workspace while a mirror holds its history.
             if not Repository(root := os.getcwd()).lost_history_hint():
                 raise
-        self._repository = Repository(root, host, unattended=unattended, mirror=mirror)
+        self._opened = Repository(root, host, unattended=unattended, mirror=mirror)
         if not (path or host or os.environ.get("CTXGUARD_WORKSPACE")):
-            self._repository.named_as = (None, None)
-        self._repository.writes_directly = force
+            self._opened.named_as = (None, None)
+        self._opened.writes_directly = force
         self._is_fresh = True
 
     def __repr__(self) -> str:
@@ -41,26 +41,31 @@ class Base:
 
     @property
     def root(self) -> str:
-        return self._repository.root
+        return self._opened.root
 
     @property
-    def repository(self) -> Repository:
+    def _repository(self) -> Repository:
         """The layer below, with the settings as they are now."""
         if not self._is_fresh:
-            self._repository.reload()
+            self._opened.reload()
         self._is_fresh = False
-        if PENDING_NOTE in self._repository.store.local.names():
+        if PENDING_NOTE in self._opened.store.local.names():
             from contextguard.history.pending import settle
 
             # First of all, or what the agent wrote for us would pass for a change of its own.
             try:
-                settle(self._repository)
+                settle(self._opened)
             except (CtxguardError, OSError) as error:
-                self._repository.notify(f"Could not look after the pending writes: {error}")
-        return self._repository
+                self._opened.notify(f"Could not look after the pending writes: {error}")
+        return self._opened
 
     def take_notices(self) -> tuple[str, ...]:
-        repository = self._repository
+        repository = self._opened
         notices = (*repository.notices, *filter(None, [repository.lost_history_hint()]))
         repository.notices.clear()
         return notices
+
+
+def repository_behind(workspace: Base) -> Repository:
+    """For this package's own faces. It is no part of the library's interface."""
+    return workspace._repository

@@ -25,10 +25,10 @@ class DashboardCalls(LossCalls):
         """A cheap look at whether anything has changed. It works though the folder be gone."""
         from contextguard.overview import read_pulse
 
-        return read_pulse(self.repository)
+        return read_pulse(self._repository)
 
     def unloaded(self) -> tuple[Spot, ...]:
         """Every line that lies past one of the host's load limits."""
         from contextguard.overview import read_unloaded
 
-        return read_unloaded(self.repository)
+        return read_unloaded(self._repository)

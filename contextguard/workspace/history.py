@@ -46,41 +46,41 @@ class HistoryCalls(Base):
         require_text(reason, "The reason", MAX_MESSAGE)
         for text, what in ((message, "A message"), (author, "An author")):
             require_text("" if text is None else text, what, MAX_MESSAGE)
-        return self.repository.snapshot(tag=tag, reason=reason, files=files, message=message, author=author)
+        return self._repository.snapshot(tag=tag, reason=reason, files=files, message=message, author=author)
 
     def left_out(self) -> LeftOut | None:
         """Files nearby that look like memory and are not tracked, with the globs that would add them."""
         from contextguard.history.left_out import left_out
 
-        return left_out(self.root, self.repository.tracker)
+        return left_out(self.root, self._repository.tracker)
 
     def list(self, limit: int | None = None, *, file: Names | None = None) -> tuple[Snapshot, ...]:
         """Newest first. With `file`, only the snapshots that changed it."""
         from contextguard.history.show import list_snapshots
 
-        return list_snapshots(self.repository, limit, file)
+        return list_snapshots(self._repository, limit, file)
 
     def resolve(self, ref: str) -> Snapshot:
         from contextguard.history.refs import resolve
 
-        return resolve(self.repository.timeline(), ref)
+        return resolve(self._repository.timeline(), ref)
 
     def show(self, ref: str = "latest") -> Shown:
         from contextguard.history.show import show
 
-        return show(self.repository, ref)
+        return show(self._repository, ref)
 
     def read(self, ref: str, file: Name) -> bytes:
         """One file's exact bytes in a snapshot."""
         from contextguard.history.show import read_file
 
-        return read_file(self.repository, ref, file)
+        return read_file(self._repository, ref, file)
 
     def diff(self, snapshot: str = "latest", *, to: str | None = None, files: Names | None = None) -> Diff:
         """From a snapshot to another one, or to the present files."""
         from contextguard.history.diff import diff_refs
 
-        return diff_refs(self.repository, snapshot, to, files)
+        return diff_refs(self._repository, snapshot, to, files)
 
     def rollback(
         self, snapshot: str, *, files: Names | None = None, clean: bool = False, dry_run: bool = False
@@ -90,7 +90,7 @@ class HistoryCalls(Base):
         from contextguard.loss.preview import dropped_by
 
         require_flags(clean=clean, dry_run=dry_run)
-        repository = self.repository
+        repository = self._repository
         with repository.despite_bad_settings():
             plan, present = plan_rollback(repository, snapshot, files, clean=clean)
             with repository.tracking(plan.retracked):
@@ -103,10 +103,10 @@ class HistoryCalls(Base):
 
         if not isinstance(planned, Rollback):
             raise wrong("The plan", "what a dry run of `rollback` returned", planned)
-        return planned._replace(applied=apply_rollback(self.repository, planned.plan))
+        return planned._replace(applied=apply_rollback(self._repository, planned.plan))
 
     def tag(self, ref: str, name: str, *, delete: bool = False) -> Snapshot:
         from contextguard.history.refs import set_tag
 
         require_flags(delete=delete)
-        return set_tag(self.repository, ref, name, delete=delete)
+        return set_tag(self._repository, ref, name, delete=delete)

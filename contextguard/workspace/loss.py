@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from contextguard.arguments import require_count
+from contextguard.arguments import require_count, require_text
 from contextguard.workspace.base import Base
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class LossCalls(Base):
     def _consult(self, read: Callable[[Ledger], Result]) -> Result:
         from contextguard.loss.ledger import Ledger, healing
 
-        repository = self.repository
+        repository = self._repository
         repository.require_memory()
         return healing(lambda repository: read(Ledger(repository, repository.present())))(repository)
 
@@ -67,56 +67,58 @@ class LossCalls(Base):
         from contextguard.loss.decide import accept
         from contextguard.loss.report import Window
 
-        return accept(self.repository, Window(since, until, all, file, ids), dry_run=dry_run)
+        return accept(self._repository, Window(since, until, all, file, ids), dry_run=dry_run)
 
     def reopen(self, ids: Sequence[str]) -> tuple[Finding, ...]:
         from contextguard.loss.decide import reopen
 
-        return reopen(self.repository, ids)
+        return reopen(self._repository, ids)
 
     def mute(self, path: str, under: str | None = None, *, delete: bool = False) -> Mute:
         """Keep saving a file, a folder or what is under a heading, but raise no alert for it."""
         from contextguard.loss.decide import set_mute
 
-        return set_mute(self.repository, path, under, delete=delete)
+        return set_mute(self._repository, path, under, delete=delete)
 
     def mutes(self) -> tuple[Mute, ...]:
         from contextguard.loss.decide import mutes
 
-        return mutes(self.repository)
+        return mutes(self._repository)
 
     def mute_candidates(self, incident: Incident) -> tuple[str, ...]:
         """The incident's files whose losses were accepted twice already."""
         from contextguard.loss.decide import mute_candidates
 
-        return mute_candidates(self.repository, incident)
+        return mute_candidates(self._repository, incident)
 
     def pin(self, text: str, *, delete: bool = False) -> tuple[str, ...]:
         """Always alert when a fact with these words goes or changes. Returns all pins."""
         from contextguard.loss.decide import set_pin
 
-        return set_pin(self.repository, text, delete=delete)
+        return set_pin(self._repository, text, delete=delete)
 
     def pins(self) -> tuple[str, ...]:
-        return self.repository.settings.pinned
+        return self._repository.settings.pinned
 
     def judge_write(self, writes: Mapping[str, bytes | None]) -> Incident | None:
         """The alert that giving files this content would raise, if any."""
         from contextguard.loss.preview import judge_write
 
-        return judge_write(self.repository, writes)
+        return judge_write(self._repository, writes)
 
     def allow_write(self, writes: Mapping[str, bytes | None]) -> None:
         """Once this very write lands it is only a note, unless it is a wipe or takes a pinned fact."""
         from contextguard.loss.preview import allow_write
 
-        allow_write(self.repository, writes)
+        allow_write(self._repository, writes)
 
     def trace(self, text: str, limit: int | None = None) -> Trace:
         """When the lines that hold some words came, changed and went, and which log lines a dream took them from."""
         from contextguard.loss.trace import trace
 
-        repository = self.repository
+        require_text(text, "The text")
+        require_count(limit or 0, "`limit`")
+        repository = self._repository
         repository.require_memory()
         present = repository.present()
         found = trace(present, text, limit)
@@ -134,10 +136,10 @@ class LossCalls(Base):
     def overview(self, limit: int = 50, offset: int = 0) -> Overview:
         from contextguard.overview import read_overview
 
-        return read_overview(self.repository, limit, offset)
+        return read_overview(self._repository, limit, offset)
 
     def change(self, ref: str | None) -> ChangeDetail:
         """The findings and diff of the change that led to a snapshot. None stands for the unsaved changes."""
         from contextguard.overview import read_change
 
-        return read_change(self.repository, ref)
+        return read_change(self._repository, ref)

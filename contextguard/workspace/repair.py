@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from contextguard.arguments import ids_in, require_flags
 from contextguard.errors import BadInput
 from contextguard.workspace.base import Base
 
@@ -29,7 +30,9 @@ class RepairCalls(Base):
         """Put back what these findings or incidents lost, or else the newest alert. Everything newer stays."""
         from contextguard.loss.choice import Wish, choose_and_plan
 
-        planned = choose_and_plan(self.repository, Wish(ids, since, all, file, archive, demoted))
+        require_flags(all=all, archive=archive, demoted=demoted, dry_run=dry_run)
+        ids = None if ids is None else ids_in(ids)
+        planned = choose_and_plan(self._repository, Wish(ids, since, all, file, archive, demoted))
         return planned if dry_run else self.apply_restore(planned)
 
     def apply_restore(self, planned: Restore) -> Restore:
@@ -47,7 +50,7 @@ class RepairCalls(Base):
         """The damage, orphans and duplicates in the present files, and the edits that mend what is certain."""
         from contextguard.loss.lint import lint
 
-        found = lint(self.repository)
+        found = lint(self._repository)
         return self.apply_lint(found) if fix else found
 
     def apply_lint(self, planned: Lint) -> Lint:
@@ -56,4 +59,4 @@ class RepairCalls(Base):
     def _repair(self, edits: Sequence[Edit], reason: str) -> Applied | None:
         from contextguard.history.rewrite import rewrite
 
-        return rewrite(self.repository, edits, reason=reason, tag=f"pre-{reason}") if edits else None
+        return rewrite(self._repository, edits, reason=reason, tag=f"pre-{reason}") if edits else None

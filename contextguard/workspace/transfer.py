@@ -22,7 +22,7 @@ class TransferCalls(Base):
         from contextguard.history.export import write_export
         from contextguard.history.refs import resolve
 
-        repository = self.repository
+        repository = self._repository
         timeline = repository.timeline()
         document = export_document(timeline, resolve(timeline, ref))
         if output is not None:
@@ -36,10 +36,10 @@ class TransferCalls(Base):
         """
         from contextguard.history.git_import import import_history
 
-        return import_history(self.repository, path_in(path), folder)
+        return import_history(self._repository, path_in(path), folder)
 
     def blame(self, file: Path) -> Blame:
         """For each line of a memory file as it is now: when it came, and who wrote it. Credentials are masked."""
         from contextguard.history.blame import blame
 
-        return blame(self.repository, path_in(file))
+        return blame(self._repository, path_in(file))

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from contextguard.integrations.backup import run_backup
+from contextguard.workspace.base import repository_behind
 from tests.always_on.scene import ALLERGY, MEMORY, PORT, lose, tree
 from tests.folder import Folder
 from tests.terminal import on_terminal
@@ -161,7 +162,7 @@ def test_a_run_by_hand_keeps_as_many_as_the_installed_schedule(memory, crontab):
 
 def test_a_run_that_waited_in_vain_claims_no_backup(memory):
     memory.workspace.snapshot()
-    with memory.workspace.repository.locked():
+    with repository_behind(memory.workspace).locked():
         assert "locked" in run(memory, code=2, env={"CTXGUARD_LOCK_TIMEOUT": "0"}).stderr
     assert memory.workspace.status().backup is None
 

@@ -9,6 +9,7 @@ import pytest
 from contextguard.hosts import HOSTS
 from contextguard.integrations.hook_events import respond
 from contextguard.integrations.places import places_of
+from contextguard.workspace.base import repository_behind
 from tests.always_on.scene import ALLERGY, MEMORY, PORT, RENEWAL, commit, git, lose
 
 TEA = "- Bruno prefers green tea.\n"
@@ -148,6 +149,6 @@ def test_the_installed_command_refuses_unless_the_gate_is_off_or_the_store_is_bu
         ).stdout
 
     assert call("--no-gate") == "" and memory.workspace.list()
-    with memory.workspace.repository.locked():
+    with repository_behind(memory.workspace).locked():
         assert call() == ""
     assert "6391" in reason(json.loads(call()))

@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from contextguard.hosts.claude_code import memory_folder as claude_memory_folder
+from contextguard.workspace.base import repository_behind
 from tests.always_on.scene import ALLERGY, MEMORY, PORT, lose, tree
 from tests.always_on.test_gate import send
 from tests.folder import CTXGUARD, Folder
@@ -102,7 +103,7 @@ def test_a_hook_does_not_wait_for_input_on_a_terminal(memory):
 
 def test_a_locked_store_neither_blocks_the_hook_nor_keeps_the_project_from_being_saved(folder, auto_memory):
     folder.write("CLAUDE.md", MEMORY)
-    with auto_memory.workspace.repository.locked():
+    with repository_behind(auto_memory.workspace).locked():
         result = folder.run("hook", "run", "claude-code", input='{"hook_event_name": "PreCompact"}')
     assert result.stdout == "" and "locked" in result.stderr
     assert len(folder.workspace.list()) == 1

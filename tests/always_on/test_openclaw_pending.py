@@ -9,6 +9,7 @@ import pytest
 
 from contextguard import Workspace
 from contextguard.errors import IntegrationError, UnsafeWrite
+from contextguard.workspace.base import repository_behind
 from tests.always_on.openclaw_scene import Agent
 from tests.always_on.scene import ALLERGY, MEMORY, PORT, RENEWAL, program, tree
 
@@ -163,7 +164,7 @@ def test_an_unreadable_record_stops_a_write_but_no_backup(agent):
 
 def test_marked_files_are_named_and_a_loaded_one_is_an_alert(agent):
     agent.save("memory/2026-01-05.md", LOG, is_owner=False)
-    assert list(agent.workspace.repository.host.distrusted(str(agent.root))) == ["memory/2026-01-05.md"]
+    assert list(repository_behind(agent.workspace).host.distrusted(str(agent.root))) == ["memory/2026-01-05.md"]
     assert "hidden" not in [alert.kind for alert in agent.workspace.alerts()]
     agent.save("MEMORY.md", MEMORY, is_owner=False)
     assert [alert.kind for alert in agent.workspace.alerts()] == ["hidden"]

@@ -7,6 +7,7 @@ import pytest
 from contextguard.errors import IntegrationError
 from contextguard.hosts import HOSTS, hidden_lines, host_of
 from contextguard.integrations.hook_install import install_hooks, uninstall_hooks
+from contextguard.workspace.base import repository_behind
 from tests.always_on.scene import MEMORY, program, tree
 from tests.folder import Folder
 
@@ -65,7 +66,7 @@ def test_a_persons_profile_is_saved_and_is_loaded_whole_or_not_at_all(state):
     folder.write("MEMORY.md", MEMORY)
     folder.write("users/mina/USER.md", text := "- Mina likes tea.\n" * 300)
     assert folder.workspace.snapshot().snapshot.file_count == 2
-    host = folder.workspace.repository.host
+    host = repository_behind(folder.workspace).host
     (limit,) = host.limits_of({"users/mina/USER.md": text}).values()
     assert host.loads("users/mina/USER.md") and hidden_lines(text, limit) == range(1, 301)
 

@@ -11,6 +11,7 @@ from collections import Counter
 import pytest
 
 from contextguard.errors import FileChanged, UnsafeWrite
+from contextguard.workspace.base import repository_behind
 from tests.durability.faults import exit_code, in_child
 from tests.history.tools import MEMORY, history_of, ids_of, saved_files
 
@@ -181,7 +182,7 @@ def lock_holder(folder):
     ready, announce = os.pipe()
 
     def hold():
-        with folder.workspace.repository.locked():
+        with repository_behind(folder.workspace).locked():
             os.write(announce, b".")
             signal.pause()
 

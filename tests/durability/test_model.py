@@ -13,6 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from contextguard.errors import StoreDamaged
 from contextguard.store.state import mirror_state
+from contextguard.workspace.base import repository_behind
 from tests.folder import Folder
 from tests.history.tools import START, flip, history_of, mirror_of, packs_of, scratch_folder
 
@@ -184,7 +185,7 @@ class Copies(RuleBasedStateMachine):
         return {each.id: workspace.read(each.id, "MEMORY.md") for each in workspace.list()}
 
     def note_mirror(self, name):
-        if self.is_plugged and mirror_state(self.workspace(name).repository.store).state == "current":
+        if self.is_plugged and mirror_state(repository_behind(self.workspace(name)).store).state == "current":
             self.mirrored[name] |= self.listed[name]
 
     def arrive(self, source, name):
@@ -230,7 +231,7 @@ class Copies(RuleBasedStateMachine):
     @rule(number=PICK, other=PICK)
     def sync_tool(self, number, other):
         source, name = self.pick(number), self.pick(other)
-        stores = [self.workspace(each).repository.store for each in (source, name)]
+        stores = [repository_behind(self.workspace(each)).store for each in (source, name)]
         if source != name and stores[0].identify() and stores[0].identify() == stores[1].identify():
             shutil.copytree(*(f"{store.folder}/packs" for store in stores), dirs_exist_ok=True)
             # Either side may be the one that is shown, until `recover` has joined them.

@@ -10,6 +10,7 @@ import pytest
 
 from contextguard.errors import CtxguardError, DiskError
 from contextguard.store.state import mirror_state
+from contextguard.workspace.base import repository_behind
 from tests.durability.faults import exit_code, in_child
 from tests.folder import Folder
 from tests.history.tools import files_under, mirror_of, packs_of, save_versions, unpacked
@@ -18,7 +19,7 @@ SECRET, NOBODY = "Whitlock", 65534
 
 
 def state(folder):
-    return mirror_state(folder.workspace.repository.store)
+    return mirror_state(repository_behind(folder.workspace).store)
 
 
 @pytest.mark.parametrize("base", ["disk", "disk/contextguard"])

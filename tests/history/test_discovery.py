@@ -5,6 +5,7 @@ import pytest
 from contextguard import Workspace
 from contextguard.errors import BadInput, BadSetting
 from contextguard.hosts.claude_code import slug_of as claude_slug
+from contextguard.workspace.base import repository_behind
 from tests.folder import Folder
 from tests.history.tools import MEMORY, saved_files
 
@@ -59,7 +60,7 @@ def test_a_host_alone_picks_its_own_folder(folder, home, host, root, path, varia
     folder.write("AGENTS.md", "not this one")
     folder.run("--host", host, "snapshot", env=variables)
     assert saved_files(own.workspace, "latest") == {path: MEMORY.encode()}
-    assert own.workspace.repository.host.name == host
+    assert repository_behind(own.workspace).host.name == host
 
 
 def test_openclaws_json5_settings_are_followed(home):

@@ -6,6 +6,7 @@ import pytest
 
 from contextguard.errors import StoreDamaged
 from contextguard.store.state import mirror_state
+from contextguard.workspace.base import repository_behind
 from tests.folder import Folder
 from tests.history.tools import decide, decisions_of, files_under, history_of, packs_of, save_versions, unpacked
 
@@ -39,14 +40,14 @@ def test_a_copy_swapped_in_stays_whole_and_recover_joins_the_original(folder, ot
     shutil.rmtree(folder.root)
     other.root.rename(folder.root)
     assert history_of(folder.workspace) == copy
-    assert mirror_state(folder.workspace.repository.store).is_forked
+    assert mirror_state(repository_behind(folder.workspace).store).is_forked
     save(folder, "Later")
     folder.workspace.prune(keep=2)
     kept = texts(folder)
-    assert folder.workspace.check().ok and "recover" in folder.workspace.repository.lost_history_hint()
+    assert folder.workspace.check().ok and "recover" in repository_behind(folder.workspace).lost_history_hint()
     folder.workspace.recover()
     assert sorted(texts(folder)) == sorted({*kept, *original}) and texts(folder)[-1] == kept[-1]
-    assert folder.workspace.check().ok and not folder.workspace.repository.lost_history_hint()
+    assert folder.workspace.check().ok and not repository_behind(folder.workspace).lost_history_hint()
 
 
 def synchronise(source, target, since=()):
@@ -78,7 +79,7 @@ def test_two_machines_that_wrote_through_a_sync_tool_keep_their_sides_until_join
     assert set(texts(folder)) >= {*here, *there} and len(texts(folder)) == len({*here, *there}) + 1
     synchronise(folder, other)
     assert texts(other) == texts(folder) and other.workspace.check().ok
-    assert not mirror_state(other.workspace.repository.store).is_forked
+    assert not mirror_state(repository_behind(other.workspace).store).is_forked
 
 
 def test_a_join_puts_the_other_side_where_they_parted_with_its_tags_and_decisions(folder, other):

@@ -8,6 +8,7 @@ from itertools import pairwise
 import pytest
 
 from contextguard.errors import BadInput
+from contextguard.workspace.base import repository_behind
 from tests.folder import Folder
 
 RULES = [
@@ -59,7 +60,7 @@ def take(folder, path=None, /, **options):
 
 def history(folder):
     """Each snapshot with its files' bytes, oldest first."""
-    timeline = folder.workspace.repository.timeline()
+    timeline = repository_behind(folder.workspace).timeline()
     return [
         (snapshot, {path: timeline.read(path, entry.digest) for path, entry in table.items()})
         for snapshot, table, _ in timeline.steps(timeline.oldest_first())

@@ -12,6 +12,7 @@ from contextguard.history.records import encode_snapshot
 from contextguard.history.table import Entry
 from contextguard.store.codec import digest_of
 from contextguard.store.pack import Blob
+from contextguard.workspace.base import repository_behind
 from tests.folder import Folder
 from tests.history.tools import MEMORY, files_under, history_of, ids_of, mirror_of, mode_of, save_versions, saved_files
 
@@ -146,7 +147,7 @@ def test_an_imported_file_that_is_not_memory_is_never_written(folder, tmp_path):
 
 def tamper(folder, path, link=None, **fields):
     """Add a snapshot by hand, as anything that can write to the store could."""
-    repository = folder.workspace.repository
+    repository = repository_behind(folder.workspace)
     with repository.locked():
         timeline = repository.timeline()
         table = {path: Entry(digest_of(b"evil"), 4, 0o644, link)}

@@ -6,6 +6,7 @@ import pytest
 
 from contextguard.errors import BadInput, BadSetting, UnsafeWrite
 from contextguard.history.rewrite import Edit, rewrite
+from contextguard.workspace.base import repository_behind
 from tests.history.tools import MEMORY, files_under, mode_of, saved_files
 
 NEWER = "# Memory\n\n- The kiln peaks at 1240C\n"
@@ -155,7 +156,12 @@ def test_an_unreadable_file_is_neither_overwritten_nor_said_to_match(folder, goo
 
 def test_a_new_file_is_as_private_as_the_main_one(folder, good):
     (folder / "MEMORY.md").chmod(0o600)
-    rewrite(folder.workspace.repository, [Edit("memory/archive/old.md", None, b"- Moved\n")], reason="dream", tag=None)
+    rewrite(
+        repository_behind(folder.workspace),
+        [Edit("memory/archive/old.md", None, b"- Moved\n")],
+        reason="dream",
+        tag=None,
+    )
     assert mode_of(folder / "memory/archive/old.md") == 0o600
 
 

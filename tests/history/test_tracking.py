@@ -18,6 +18,7 @@ from contextguard import Workspace
 from contextguard.errors import BadSetting, WorkspaceNotFound
 from contextguard.globs import Globs
 from contextguard.history.coverage import Coverage
+from contextguard.workspace.base import repository_behind
 from tests.folder import Folder
 from tests.history.tools import MEMORY, saved_files
 
@@ -27,7 +28,7 @@ RULE = "- Never deploy on port 7714\n"
 def by_a_hook(folder):
     folder.write("team/rules.txt", RULE)
     workspace = folder.workspace
-    workspace.repository.track("team/rules.txt")
+    repository_behind(workspace).track("team/rules.txt")
     workspace.snapshot("good", reason="hook")
     return "team/rules.txt"
 
@@ -91,12 +92,12 @@ def test_a_host_named_when_nothing_changed_is_remembered(folder):
     folder.write("MEMORY.md", MEMORY)
     folder.workspace.snapshot()
     assert not Workspace(folder.root, host="hermes").snapshot().created
-    assert folder.workspace.repository.host.name == "hermes"
+    assert repository_behind(folder.workspace).host.name == "hermes"
 
 
 def test_a_file_that_another_process_began_to_track_is_not_taken_for_deleted(folder):
     folder.write("AGENTS.md", MEMORY)
-    repository = folder.workspace.repository
+    repository = repository_behind(folder.workspace)
     repository.snapshot()
     by_a_hook(folder)
     assert not repository.snapshot().created
@@ -236,7 +237,7 @@ def test_a_pattern_in_another_tools_syntax_is_named(folder, glob):
 def test_a_history_from_before_scopes_keeps_its_files_tracked(folder, has_note):
     folder.write("AGENTS.md", MEMORY)
     folder.write("team/rules.md", RULE)
-    repository = folder.workspace.repository
+    repository = repository_behind(folder.workspace)
     repository.track("team/rules.md")
     with mock.patch.object(Coverage, "scope_after", return_value=None):
         repository.snapshot()
@@ -245,7 +246,7 @@ def test_a_history_from_before_scopes_keeps_its_files_tracked(folder, has_note):
     folder.write("team/later.md", RULE)
     saved = saved_files(folder.workspace, folder.workspace.snapshot().id)
     assert saved.keys() == {"AGENTS.md", "team/rules.md", *["team/later.md"] * has_note}
-    assert (folder.workspace.repository.host.name == "hermes") == has_note
+    assert (repository_behind(folder.workspace).host.name == "hermes") == has_note
 
 
 def test_excluding_one_name_of_a_folder_leaves_its_other_name_tracked(folder):

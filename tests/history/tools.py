@@ -11,6 +11,7 @@ from unittest import mock
 import zstandard
 
 from contextguard.history.decisions import Decision, read_decisions, record_decisions
+from contextguard.workspace.base import repository_behind
 from tests.folder import Folder
 
 START = 1_775_368_800
@@ -31,15 +32,15 @@ def scratch_folder(parent):
 
 
 def decide(folder, *decisions):
-    record_decisions(folder.workspace.repository, [Decision(*each) for each in decisions])
+    record_decisions(repository_behind(folder.workspace), [Decision(*each) for each in decisions])
 
 
 def decisions_of(folder):
-    return read_decisions(folder.workspace.repository.timeline())
+    return read_decisions(repository_behind(folder.workspace).timeline())
 
 
 def mirror_of(folder):
-    return Path(folder.workspace.repository.store.copies()[1])
+    return Path(repository_behind(folder.workspace).store.copies()[1])
 
 
 def packs_of(copy):

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from contextguard.workspace.base import repository_behind
 from tests.web.support import BACKUPS, MEMORY, REDIS, history_of, lockers
 
 
@@ -132,7 +133,7 @@ def test_a_rollback_is_refused_if_the_agent_wrote_after_its_preview(api, lossy):
 
 def test_a_busy_store_is_a_503(api, lossy, monkeypatch):
     monkeypatch.setenv("CTXGUARD_LOCK_TIMEOUT", "0.01")
-    with lossy.workspace.repository.locked():
+    with repository_behind(lossy.workspace).locked():
         assert api.post("/api/snapshots", json={"tag": "later"}).status_code == 503
         assert api.get("/api/overview").status_code == 200
 
