@@ -250,7 +250,7 @@ class Copies(RuleBasedStateMachine):
 
     @rule(number=PICK)
     def delete_the_store(self, number):
-        shutil.rmtree(self.workspace(name := self.pick(number)).repository.store.folder, ignore_errors=True)
+        shutil.rmtree(repository_behind(self.workspace(name := self.pick(number))).store.folder, ignore_errors=True)
         self.listed[name] = set()
 
     @rule(number=PICK)
