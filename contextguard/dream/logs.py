@@ -6,11 +6,12 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, count
 
 from contextguard import disk
 from contextguard.dream.edits import excerpt
 from contextguard.dream.state import DreamState, entry_hash, state_of
-from contextguard.errors import BadInput, disk_errors
+from contextguard.errors import BadInput, IntegrationError, disk_errors
 from contextguard.facts.fact import Fact
 from contextguard.facts.markdown import Block, Outline
 from contextguard.facts.text import decode, newline_of, read_text
@@ -137,6 +138,17 @@ def context(repository: Repository) -> str:
     return "\n".join(part if part.endswith("\n") else part + "\n" for part in parts if part.strip())
 
 
+def _log_to_write(repository: Repository, day: str) -> str:
+    """The day's log, or one beside it if the host would distrust that log for our entry, or does already."""
+    host, usual = repository.host, f"memory/{day}.md"
+    try:
+        taken = {*host.sealed(repository.root), *host.distrusted(repository.root)}
+    except IntegrationError:
+        taken = {usual}
+    beside = (f"memory/{day}-recorded{f'-{number}' if number > 1 else ''}.md" for number in count(1))
+    return next(path for path in chain([usual], beside) if path not in taken)
+
+
 def record(repository: Repository, text: str) -> str:
     """Append one entry to today's log, and return the log's path."""
     repository.require_folder()
@@ -144,7 +156,7 @@ def record(repository: Repository, text: str) -> str:
     if not lines or re.search("[\0\ud800-\udfff]", text):
         raise BadInput("An entry must be some UTF-8 text. Nothing was recorded.")
     today = time.strftime("%Y-%m-%d")
-    path = f"memory/{today}.md"
+    path = _log_to_write(repository, today)
     target = os.path.join(repository.root, path)
     with disk_errors(f"append to {path}", "Nothing was recorded."):
         disk.make_folder(os.path.dirname(target))

@@ -1,6 +1,7 @@
 """The one way in which ctxguard changes memory files."""
 
 import os
+import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
@@ -16,6 +17,10 @@ from contextguard.history.swap import changed_error, delete, is_held_open, swap_
 from contextguard.history.table import Entry, Table, apply_changes
 from contextguard.store.codec import digest_of
 from contextguard.store.pack import Blob, Pack
+from contextguard.tracking import log_date
+
+# Today's log and yesterday's are the ones that an agent still writes to.
+OPEN_LOG_SECONDS = 24 * 3600
 
 
 class Edit(NamedTuple):
@@ -131,30 +136,42 @@ def carry_out(
 def _split_by_risk(
     repository: Repository, edits: Sequence[Edit], can_wait: bool
 ) -> tuple[tuple[Edit, ...], tuple[Edit, ...]]:
-    """The edits that only the agent can make without its host unloading the file, and the others."""
+    """The edits that only the agent can make without its host distrusting the file, and the others."""
     root, host = repository.root, repository.host
     sealed = {}
     with suppress(*([IntegrationError] if repository.writes_directly else [])):
         sealed = host.sealed(root) if edits else {}
-    for_agent, others = [], []
+    for_agent, others, logs = [], [], []
+    oldest_open = time.strftime("%Y-%m-%d", time.localtime(time.time() - OPEN_LOG_SECONDS))
     for edit in edits:
         path = edit.path if edit.new is None else _target(root, edit).removeprefix(root + "/")
         if path not in sealed or sealed[path] == digest_of(edit.new or b""):
             others.append(edit)
-        elif repository.writes_directly or sealed[path] != digest_of(edit.old or b""):
-            # Where it was changed from outside before, the agent's write would only bring that on at once.
+            continue
+        # Where it was changed from outside before, the agent's write would only bring the mark on at once.
+        is_direct = repository.writes_directly or sealed[path] != digest_of(edit.old or b"")
+        fits_a_call = can_wait and edit.new is not None and not edit.link and decode(edit.new) is not None
+        if not is_direct and fits_a_call and (host.loads(path) or (log_date(path) or "") >= oldest_open):
+            for_agent.append(edit._replace(path=path, old=edit.old or b""))
+        elif not host.loads(path):
+            logs.append(path)
+            others.append(edit)
+        elif is_direct:
             repository.notify(
                 f"{path} is not as the agent left it, so {host.title} will stop loading it at the agent's next write."
             )
             others.append(edit)
-        elif can_wait and edit.new is not None and not edit.link and decode(edit.new) is not None:
-            for_agent.append(edit._replace(path=path, old=edit.old or b""))
         else:
             raise UnsafeWrite(
                 f"{host.title} would stop loading {path} if ctxguard changed it, and this change cannot be left "
                 "for the agent. Nothing was changed.",
                 hint=f"Have the agent make the change in {path}, then run the command again. --force writes it anyway.",
             )
+    if logs:
+        names = max(logs) + (f" or {len(logs) - 1:,} more of these logs" if logs[1:] else "")
+        repository.notify(
+            f"If the agent writes to {names} again, {host.title} distrusts that log, and no dream reads it."
+        )
     return tuple(for_agent), tuple(others)
 
 

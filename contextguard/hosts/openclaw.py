@@ -126,8 +126,10 @@ class OpenClaw(Host):
 
     def sealed(self, root: str) -> dict[str, str]:
         from contextguard.hosts.openclaw_trust import records
+        from contextguard.tracking import log_date
 
-        return {path: record.digest for path, record in records(root).items() if record.is_trusted and self.loads(path)}
+        trusted = {path: record.digest for path, record in records(root).items() if record.is_trusted}
+        return {path: digest for path, digest in trusted.items() if self.loads(path) or log_date(path)}
 
     def carries_writes(self, root: str) -> bool:
         from contextguard.hosts.openclaw_hooks import has_plugin

@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+import time
 from unittest.mock import Mock
 
 import pytest
@@ -228,3 +229,33 @@ def test_redact_says_which_waiting_change_it_drops_and_keeps_the_others(agent, s
     (change,) = agent.workspace.pending()
     assert bool(change.dropped) == ("restore was dropped" in result.stderr) == is_dropped
     assert secret not in repr(change)
+
+
+def test_a_restore_into_todays_log_waits_so_that_the_log_stays_trusted(home):
+    agent, path = Agent(home), time.strftime("memory/%Y-%m-%d.md")
+    for text in (MEMORY, LOSSY):
+        agent.save(path, text)
+        agent.workspace.snapshot()
+    assert agent.workspace.restore().applied.pending and agent.read(path) == LOSSY
+    agent.save(path, MEMORY + TEA)
+    assert agent.is_trusted(path) and agent.workspace.pending() == () and reasons(agent)[0] == "restore"
+
+
+def test_an_old_log_is_written_at_once_with_a_warning(home):
+    agent, path = Agent(home), "memory/2020-01-05.md"
+    for text in (MEMORY, LOSSY + TEA):
+        agent.save(path, text)
+        agent.workspace.snapshot()
+    assert f"If the agent writes to {path} again" in agent.run("restore", "--yes").stderr
+    assert PORT in agent.read(path)
+
+
+@pytest.mark.parametrize("is_owner", [True, False])
+def test_an_entry_is_recorded_beside_the_agents_log_and_dreamed(home, is_owner):
+    agent, path = Agent(home), time.strftime("memory/%Y-%m-%d.md")
+    agent.save(path, TEA, is_owner=is_owner)
+    assert agent.workspace.record("Decision: always ship on Tuesdays.") == path.replace(".md", "-recorded.md")
+    agent.save(path, agent.read(path) + PORT)
+    assert agent.is_trusted(path) == is_owner
+    agent.workspace.dream()
+    assert "ship on Tuesdays" in agent.read("MEMORY.md")

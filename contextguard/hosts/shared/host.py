@@ -164,7 +164,7 @@ class Host:
     # Writing beside it
 
     def sealed(self, root: str) -> dict[str, str]:
-        """The loaded files that the host will drop unless they keep this SHA-256: only its agent may change them."""
+        """The loaded files and logs that the host distrusts unless they keep this SHA-256, or its agent writes them."""
         return {}
 
     def carries_writes(self, root: str) -> bool:
