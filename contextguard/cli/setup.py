@@ -213,6 +213,7 @@ def _row(standing: "Standing") -> list[ui.Span]:
         f"mirror {status.mirror_state.state}": status.mirror_state.state in ("behind", "missing"),
         "two histories": status.mirror_state.is_forked,
         "remote not updated": status.remote and status.remote.keeps_failing,
+        "remote holds a lost history": status.remote and status.remote.lost_history,
         "backup overdue": backup and backup.overdue,
         "last backup had a problem": backup and backup.problem,
     }

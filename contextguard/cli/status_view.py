@@ -56,6 +56,8 @@ def _copies(status: Status, command: Callable[..., str]) -> None:
         _row(
             "Remote", (f"{remote.target}  ", "dim"), (state, "green" if remote.state == "current" else "yellow"), pushed
         )
+        if remote.lost_history:
+            _more((remote.lost_history, "bold red"))
         if remote.problem:
             _more((f"The last push failed: {remote.problem}", "red"))
 

@@ -39,6 +39,8 @@ def recover_from(repository: Repository, target: str, key_file: str, source: str
                 yield absorb(repository, side._replace(damaged=(*problems, *side.damaged)), is_import=False)
 
     result = combined(each for history in chosen for each in take(history))
+    with setting_locked(store) as setting:
+        write_setting(store, setting._replace(holds_more=False))
     for trouble in catalog.troubles.values():
         repository.notify(f"On the remote, {trouble}. If that is this workspace's, it has more than came back.")
     return result

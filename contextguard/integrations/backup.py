@@ -22,6 +22,7 @@ from contextguard.programs import run_program
 from contextguard.status import BACKUP_NOTE
 from contextguard.store.codec import digest_of, to_json
 from contextguard.store.remote.settings import remote_state
+from contextguard.store.state import mirror_state
 from contextguard.store.store import FORK_NOTICE, SCHEDULE_NOTE
 from contextguard.workspace import Workspace
 from contextguard.workspace.base import repository_behind
@@ -109,7 +110,8 @@ def run_backup(
 def _dangers(workspace: Workspace, saved: Saved, blindness: str | None) -> dict[str, str]:
     """What leaves memory unguarded, so that silence would pass for good news."""
     repository, doubts = repository_behind(workspace), list[str]()
-    store, remote = repository.store, remote_state(repository.store)
+    store = repository.store
+    remote, mirror = remote_state(store), mirror_state(store)
     repository.host.distrusted(repository.root, doubts.append)
     unreadable = ", ".join(sorted(saved.unreadable)[:MOST_NAMED])
     dangers = {
@@ -118,6 +120,11 @@ def _dangers(workspace: Workspace, saved: Saved, blindness: str | None) -> dict[
         and f"Unreadable, so a loss would go unseen: {unreadable}",
         "trust": " ".join(doubts),
         "fork": FORK_NOTICE if store.view().forks else None,
+        "mirror": f"The mirror {mirror.path} is missing, so it is not being updated. Is its disk mounted?"
+        if mirror.state == "missing"
+        else None,
+        # While the mirror has it too, the command has heard of that.
+        "lost": remote.lost_history if remote and not repository.lost_history_hint() else None,
         "remote": f"The remote is not being updated: {remote.problem or remote.state}"
         if remote and remote.keeps_failing
         else None,

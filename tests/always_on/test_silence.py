@@ -86,3 +86,34 @@ def test_the_gate_covers_what_a_rule_imports_and_an_edit_with_plain_quotes(folde
     event = {"hook_event_name": "PreToolUse", "cwd": str(folder.root), "tool_name": "Edit", "tool_input": edit}
     reply = json.loads(folder.run("hook", "run", "claude-code", input=json.dumps(event)).stdout)
     assert "9911" in reply["hookSpecificOutput"]["permissionDecisionReason"]
+
+
+def test_a_history_that_only_the_remote_still_has_is_told_until_it_is_recovered(memory, inbox, home, tmp_path):
+    remote, key = str(tmp_path / "remote"), str(tmp_path / "key")
+    memory.run("remote", "add", remote, "--key-file", key)
+    backup(memory, inbox)
+    assert not memory.workspace.status().remote.lost_history
+    for gone in (memory.root, home / ".local"):
+        shutil.rmtree(gone)
+    memory.write("MEMORY.md", "# Memory\n")
+    for _ in range(2):
+        assert "recover --from" in memory.workspace.status().remote.lost_history
+        backup(memory, inbox)
+    assert "lost an earlier history" in memory.run("status").stdout
+    (report,) = inbox.reports
+    assert f"recover --from {remote} --key-file {key}" in report["reasons"][0]
+    memory.workspace.recover_from(remote, key)
+    for _ in range(2):
+        assert not memory.workspace.status().remote.lost_history
+        memory.workspace.push()
+
+
+def test_a_mirror_whose_disk_is_unplugged_is_notified_once(memory, inbox, tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    on_disk = {"CTXGUARD_MIRROR": str(disk / "mirror")}
+    backup(memory, inbox, env=on_disk)
+    (disk / "mirror").rename(tmp_path / "unplugged")
+    for _ in range(2):
+        backup(memory, inbox, env=on_disk)
+    (report,) = inbox.reports
+    assert "Is its disk mounted?" in report["reasons"][0]

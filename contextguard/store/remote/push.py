@@ -125,7 +125,8 @@ def _push(store: Store, setting: Setting, now: str) -> Pushed:
         if paths:
             transport.delete(paths)
     earlier = tuple(each for each in setting.earlier if each not in done_with)
-    write_setting(store, setting._replace(earlier=earlier, write=view.last_write, pushed=now, failures=0, problem=None))
+    setting = setting._replace(earlier=earlier, holds_more=nearby != done_with)
+    write_setting(store, setting._replace(write=view.last_write, pushed=now, failures=0, problem=None))
     return Pushed(place.target, len(objects), sum(map(len, objects.values())), len(stale))
 
 

@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from contextguard import config, disk
+from contextguard.arguments import command_line
 from contextguard.errors import BadSetting, disk_errors
 from contextguard.store.codec import from_json, to_json
 from contextguard.store.copies import read_marker
+from contextguard.store.lineage import checksums_of
 from contextguard.store.lock import Lock
 from contextguard.store.pack import MALFORMED
 from contextguard.store.place import REMOTE_NOTE, own_store, workspace_key
@@ -58,6 +60,8 @@ class Setting(NamedTuple):
     # How many have failed since, and why the last one did.
     failures: int = 0
     problem: str | None = None
+    # The last push left a folder of this workspace alone, because the store lacks what it holds.
+    holds_more: bool = False
 
     def moved_to(self, place: Place | None) -> "Setting":
         return Setting(place, self.earlier, store_id=self.store_id).knowing([self.current] if self.current else [])
@@ -76,6 +80,8 @@ class RemoteState(NamedTuple):
     pushed: str | None = None
     failures: int = 0
     problem: str | None = None
+    # If it holds a history that this workspace has lost, the words that say so and how to get it back.
+    lost_history: str | None = None
 
     @property
     def keeps_failing(self) -> bool:
@@ -89,10 +95,18 @@ def remote_state(store: Store) -> RemoteState | None:
         return RemoteState(None, "setting not found") if is_setting_lost(store) else None
     view = store.view()
     state = RemoteState(setting.current.target, "current", 0, setting.pushed, setting.failures, setting.problem)
+    is_other_store = setting.store_id != store.identify() and not setting.sent.keys() <= checksums_of(view.packs)
+    if setting.holds_more or is_other_store:
+        state = state._replace(lost_history=_way_back(store, setting.current))
     if setting.state and setting.sent.keys() == {pack.name.checksum for pack in view.packs}:
         return state
     behind = max(view.last_write - setting.write, 1)
     return state._replace(state="behind" if setting.pushed else "never pushed", writes_behind=behind)
+
+
+def _way_back(store: Store, place: Place) -> str:
+    command = command_line(store.root, None, "recover", "--from", place.target, "--key-file", place.key_file)
+    return f"This workspace has lost an earlier history, and the remote still has it. `{command}` brings it back."
 
 
 def is_elsewhere(root: str, store_id: str | None, store: Store) -> bool:

@@ -63,13 +63,14 @@ function pendingView(writes, host) {
 }
 
 function warnings({ status, notices, lost_history }) {
-  const { backup, credentials, limits, unreadable, pending_writes, mirror_state, host } = status;
+  const { backup, credentials, limits, unreadable, pending_writes, mirror_state, remote, host } = status;
   const places = Object.entries(credentials).map(([path, lines]) => `${path}:${lines[0]}`);
   const cut = limits.filter(({ cut }) => cut).map(({ path }) => path);
   const seeLines = actionButton("button", "See them", () => go({ view: "files" }));
   return [
     mirror_state.is_forked &&
       banner("warning", "The history has two sides.", actionButton("button", "Join them", recover)),
+    remote?.lost_history && !lost_history && banner("lost", remote.lost_history),
     pending_writes.length > 0 && pendingView(pending_writes, host),
     cut.length > 0 &&
       banner(
