@@ -1,6 +1,6 @@
 """Which findings a `restore` is about."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from contextguard.errors import BadInput
@@ -44,13 +44,11 @@ def choose_and_plan(repository: Repository, wish: Wish) -> Restore:
         return Restore(plan(_by_id(ledger, window, wish)))
     alerts = build_report(ledger, window).alerts
     if wish.since or wish.all:
-        return Restore(
-            plan([each for alert in alerts for each in _lasting(ledger, alert.findings, wish)]), None, alerts
-        )
+        return Restore(plan([each for alert in alerts for each in _lasting(ledger, alert, wish)]), None, alerts)
     skipped: dict[str, str] = {}
     # An alert that nothing can be done about must not stand in the way of the one before it.
     for alert in alerts:
-        planned = plan(_lasting(ledger, alert.findings, wish))
+        planned = plan(_lasting(ledger, alert, wish))
         skipped |= planned.skipped
         if planned.edits:
             others = tuple(other for other in alerts if other is not alert)
@@ -58,12 +56,19 @@ def choose_and_plan(repository: Repository, wish: Wish) -> Restore:
     return Restore(RestorePlan((), (), skipped, {}), None, (), alerts if wish.file else ledger.alerts())
 
 
-def _lasting(ledger: Ledger, findings: Collection[Finding], wish: Wish) -> list[Finding]:
-    verdicts = ("lost", "demoted") if wish.demoted else ("lost",)
+def _lasting(ledger: Ledger, alert: Incident, wish: Wish) -> list[Finding]:
+    """After a wipe, that is also all of each instruction file that is gone, however much of it was a template."""
+    verdicts, present = ("lost", "demoted") if wish.demoted else ("lost",), ledger.present
+    wiped = {
+        path
+        for path in (alert.files if alert.kind == "wipe" else ())
+        if ("/" not in path or ledger.repository.host.loads(path)) and not (present.get(path) or b"").strip()
+    }
     return [
         each
-        for each in findings
-        if each.alerts or (each.lasting and each.verdict in verdicts and not ledger.standing.is_muted(each))
+        for each in alert.findings
+        if each.alerts
+        or ((each.lasting or each.path in wiped) and each.verdict in verdicts and not ledger.standing.is_muted(each))
     ]
 
 
@@ -74,7 +79,7 @@ def _by_id(ledger: Ledger, window: Window, wish: Wish) -> list[Finding]:
         incident = ledger.teller.incident(step, findings) if incident_id(step).startswith(names) else None
         if incident and incident.level == "alert":
             named = [each for each in findings if each.id.startswith(names)]
-            findings = list({each.id: each for each in _lasting(ledger, incident.findings, wish) + named}.values())
+            findings = list({each.id: each for each in _lasting(ledger, incident, wish) + named}.values())
         chosen += findings
     if chosen and all(each.verdict in STILL_THERE for each in chosen):
         raise BadInput(

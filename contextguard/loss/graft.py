@@ -4,11 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from contextguard.compare import compare
+from contextguard.facts.credentials import mask
 from contextguard.facts.fact import Fact, parse
 from contextguard.facts.markdown import Outline
 from contextguard.facts.text import key_of, newline_of, split_lines
 from contextguard.facts.worth import is_structure
 from contextguard.history.align import differing_blocks
+from contextguard.loss.findings import Spot
 from contextguard.loss.placement import Placement, Wanted
 
 NEARBY = 20
@@ -44,6 +47,18 @@ def put_back(
     placement = Placement(old, wanted, present, heirs)
     merged = None if placement.remnants else _interleaved(old, present)
     return merged if merged and _lacks_only(wanted, old, present) else placement.text()
+
+
+def in_place_of(earlier: Spot, fact: Fact, present: str) -> str:
+    """`present` with a fact where its earlier form stands, unless that says something which the fact does not."""
+    alike = [each for each in parse("", present)[1] if mask(each.text) == earlier.text]
+    twin = min(alike, key=lambda each: (each.context != fact.context, abs(each.line - earlier.line)), default=None)
+    if not twin or compare(twin, fact).kind in ("trimmed", "unrelated"):
+        return present
+    lines, own = present.split("\n"), slice(twin.block.start, twin.block.end)
+    words = r"\s+".join(map(re.escape, twin.text.split()))
+    lines[own] = [re.sub(words, lambda _: fact.text, "\n".join(lines[own]), count=1)]
+    return "\n".join(lines)
 
 
 def is_shortened(old: str, present: str) -> bool:

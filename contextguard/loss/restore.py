@@ -16,7 +16,7 @@ from contextguard.history.saved_settings import in_force
 from contextguard.loss.damage.shape import dead_links
 from contextguard.loss.drafts import Codec, Drafts
 from contextguard.loss.findings import Finding
-from contextguard.loss.graft import is_shortened, put_back
+from contextguard.loss.graft import in_place_of, is_shortened, put_back
 from contextguard.loss.ledger import Ledger
 from contextguard.loss.lint import Mender
 from contextguard.loss.narrowing import undo_narrowing
@@ -138,10 +138,19 @@ class _Planner:
             for source in sources
             for finding, facts in source.facts.items()
         }
+        rolled_back = [
+            (finding, finding.now, facts[0])
+            for source in sources
+            for finding, facts in source.facts.items()
+            if finding.now and finding.is_rewritten and self._is_rollback(finding.change)
+        ]
 
         @cache
         def text_with(chosen: tuple[Finding, ...]) -> str:
-            return self._grafted(present, sources, chosen, has_entries=self._has_entries(target))
+            text = present
+            for finding, earlier, fact in rolled_back:
+                text = in_place_of(earlier, fact, text) if finding in chosen else text
+            return self._grafted(text, sources, chosen, has_entries=self._has_entries(target))
 
         def fits(chosen: Sequence[Finding]) -> bool:
             text = text_with(tuple(chosen))
@@ -156,6 +165,10 @@ class _Planner:
             return [finding for finding in findings if finding.id not in self.skipped]
         self.done.update(finding.id for finding in chosen)
         return [finding for finding in findings if finding.id not in self.done]
+
+    def _is_rollback(self, change: str | None) -> bool:
+        """What a rollback wrote is older than what it dropped, so it alone may be overwritten."""
+        return bool(change and (snapshot := self._present.timeline.find(change)) and snapshot.reason == "rollback")
 
     def _has_entries(self, path: str) -> bool:
         host = self._repository.host

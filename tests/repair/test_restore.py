@@ -277,3 +277,25 @@ def test_a_password_that_is_a_plain_word_is_not_scrubbed_by_dropping_that_word_e
     (folder / "memory/bot.md").unlink()
     folder.workspace.restore()
     assert folder.read("memory/bot.md") == notes
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["- Staging Redis listens on port {}.", "The gate motor is model {}. It was oiled in spring.", "| redis | {} |"],
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_value_that_a_rollback_dropped_takes_the_place_of_the_earlier_one(folder, line, newline):
+    old, new = (f"# Memory\n\n{line.format(value)}\n\n- {A}\n".replace("\n", newline) for value in (6379, 6391))
+    history(folder, old, new)
+    (dropped,) = folder.json("rollback", "--snapshot", "latest~1", "--yes")["dropped"]
+    folder.append("MEMORY.md", f"- {C}{newline}")
+    folder.workspace.restore([dropped["id"]])
+    assert folder.read("MEMORY.md") == f"{new}- {C}{newline}"
+
+
+def test_a_wipe_gives_back_a_file_that_was_mostly_a_template(folder, monkeypatch):
+    monkeypatch.setattr("contextguard.loss.verdicts.is_stock", lambda fact: "after dusk" in fact.text)
+    files = {"MEMORY.md": bullets(A, B, C), "AGENTS.md": "# Rules\n\n" + bullets(*RULES)}
+    history(folder, files, dict.fromkeys(files) | {"MEMORY.md": ""})
+    folder.workspace.restore()
+    assert {path: folder.read(path) for path in files} == files
