@@ -5,6 +5,7 @@ from collections import deque
 from typing import NamedTuple
 
 from contextguard.config import SETTINGS_FILE
+from contextguard.hosts import HOSTS
 from contextguard.tracking import INSTRUCTION_FILES, NEVER_ENTERED, STORE_PATH, Tracker, is_plain_path
 
 # A workspace may be a home folder or a large repository. The likeliest folders come first.
@@ -19,14 +20,18 @@ HIDDEN_FOLDER_ENDINGS = ("rules", "instructions", "steering")
 
 
 class LeftOut(NamedTuple):
-    """`include` holds globs that would track all of `paths`."""
+    """`include` holds globs that would track all of `paths`, but for those outside the workspace."""
 
     paths: tuple[str, ...]
     include: tuple[str, ...]
 
     @property
+    def _outside(self) -> list[str]:
+        return [path for path in self.paths if path.startswith("../")]
+
+    @property
     def summary(self) -> str:
-        folders = [glob.partition("*")[0] or glob for glob in self.include]
+        folders = [*self._outside, *(glob.partition("*")[0] or glob for glob in self.include)]
         names = list(dict.fromkeys(folders if self.paths[MOST_NAMED:] else self.paths))
         shown = ", ".join(names[:MOST_NAMED]) + (", ..." if names[MOST_NAMED:] else "")
         files = f"{len(self.paths):,} files that look" if self.paths[1:] else "1 file that looks"
@@ -37,7 +42,9 @@ class LeftOut(NamedTuple):
         import json
 
         globs = json.dumps(self.include[: 2 * MOST_NAMED], ensure_ascii=False)
-        return f"Add `include = {globs}` to {SETTINGS_FILE}, or put them under `exclude` to hear no more of it."
+        add = f"Add `include = {globs}` to {SETTINGS_FILE}, or put them under `exclude` to hear no more of it."
+        link = "A file that is imported from outside is saved once the import names a symlink to it in the workspace."
+        return " ".join([add] * bool(self.include) + [link] * bool(self._outside))
 
 
 def left_out(root: str, tracker: Tracker) -> LeftOut | None:
@@ -59,7 +66,8 @@ def left_out(root: str, tracker: Tracker) -> LeftOut | None:
                 below = home if home or not _is_memory_folder(path) else path + "/"
                 is_likely = below or (item.name.startswith(".") and not prefix)
                 (waiting.appendleft if is_likely else waiting.append)((path + "/", below))
-    return LeftOut(tuple(sorted(found)), tuple(sorted(set(found.values())))) if found else None
+    paths = {*found, *(path for host in HOSTS.values() for path in host.loaded_from_outside(root))}
+    return LeftOut(tuple(sorted(paths)), tuple(sorted(set(found.values())))) if paths else None
 
 
 def _own_items(root: str, prefix: str) -> list[os.DirEntry[str]]:

@@ -7,6 +7,7 @@ from typing import Self
 
 from contextguard.hosts.shared import writes
 from contextguard.hosts.shared.files import (
+    all_imported_by,
     folder_from,
     git_folder,
     imported_by,
@@ -173,6 +174,10 @@ class ClaudeCode(Host):
 
     def named_files(self, root: str) -> list[str]:
         return imported_by(root, [*INSTRUCTIONS, *_rules_in(root, ".claude/rules")])
+
+    def loaded_from_outside(self, root: str) -> list[str]:
+        rules = _rules_in(root, "rules" if super().owns(root) else ".claude/rules")
+        return [name for name in all_imported_by(root, [*INSTRUCTIONS, *rules]) if name.startswith("../")]
 
 
 HOST = ClaudeCode()

@@ -261,3 +261,12 @@ def test_a_path_too_long_to_be_recovered_is_named_and_not_saved(folder):
     folder.write("MEMORY.md", MEMORY)
     folder.write(path := "/".join(["memory", *["x" * 200] * 6, "a.md"]), MEMORY)
     assert "past the limit" in folder.workspace.snapshot().unreadable[path]
+
+
+def test_an_import_from_outside_is_named_until_it_goes_through_a_link(folder):
+    (folder.root.parent / "shared.md").write_text("- Never deploy on Fridays\n")
+    folder.write("CLAUDE.md", "@../shared.md\n")
+    assert "../shared.md" in folder.run("snapshot").stderr and "../shared.md" in folder.run("status").stdout
+    (folder / "shared.md").symlink_to("../shared.md")
+    folder.write("CLAUDE.md", "@shared.md\n")
+    assert folder.workspace.snapshot().snapshot.file_count == 2 and folder.workspace.left_out() is None

@@ -70,6 +70,10 @@ def git_folder(top: str) -> str:
 
 def imported_by(root: str, paths: Iterable[str]) -> list[str]:
     """The notes inside the workspace that these files load with `@path`."""
+    return [name for name in all_imported_by(root, paths) if not name.startswith("../")]
+
+
+def all_imported_by(root: str, paths: Iterable[str]) -> list[str]:
     found: dict[str, None] = {}
     for _ in range(MOST_HOPS):
         named = (name for path in paths for name in _imports_in(root, path))
@@ -85,5 +89,4 @@ def _imports_in(root: str, path: str) -> list[str]:
     words = (word.replace("\\ ", " ") for word in re.findall(r"(?<![^\s(])@((?:\\ |[^\s*?#])+)", prose))
     names = (name for word in words if os.path.splitext(name := word.rstrip(".,;:!)"))[1].lower() in PROSE_ENDINGS)
     targets = (os.path.join(root, os.path.dirname(path), os.path.expanduser(name)) for name in names)
-    inside = (os.path.relpath(target, root) for target in targets if os.path.isfile(target))
-    return [name for name in inside if not name.startswith("../")]
+    return [os.path.relpath(target, root) for target in targets if os.path.isfile(target)]

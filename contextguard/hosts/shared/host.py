@@ -125,6 +125,10 @@ class Host:
         """Files in a project that the host loads because its settings or other files name them."""
         return []
 
+    def loaded_from_outside(self, root: str) -> list[str]:
+        """Files beyond a workspace that its own files make the host load."""
+        return []
+
     def main_file(self, paths: Collection[str]) -> str:
         for candidate in self.main_files:
             if candidate in paths:
