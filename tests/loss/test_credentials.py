@@ -208,3 +208,36 @@ def test_a_password_after_a_user_name_is_masked(line):
 )
 def test_a_path_or_a_pair_of_roles_is_no_login(line):
     assert mask(line) == line
+
+
+@pytest.mark.parametrize(
+    ("line", "secret"),
+    [
+        ("https://files.example.com/scl/fi/plan.pdf?rlkey={}&dl=0", "k3v9qzpmw7xw2hbnrt5yd8ajc"),
+        ("[plan](https://example.com/d?usp=sharing&resourcekey={}).", "0-Xq7_Lm2Rt9vBn4KpZs8Wd"),
+        ("https://example.com/hook?authcode={}", HEX),
+        ("{} is the wifi password", "hunter2otter"),
+        ("- `{}` is my password for the router.", "0tt3r&lamp"),
+        ("Note that {} is the door code, as of May", "4471"),
+        ("{} ist das Passwort", "hunter2otter"),
+    ],
+)
+def test_a_key_in_a_link_and_a_value_before_its_label_are_masked(line, secret):
+    assert mask(line.format(secret)) == line.format(MASK)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"https://example.com/compare?commit={HEX}&sortkey=created_at_2031_descending",
+        "https://example.com/search?key=quarterly-report-2031-draft",
+        "user_id2 is the primary key",
+        f"{HEX} is the key",
+        "3f9a2c1 is the fix for password resets",
+        "3f9a2c1 is the commit with the password.",
+        "Argon2id is the password hash",
+        "Forgetting is the worst password.",
+    ],
+)
+def test_a_commit_or_a_column_before_such_a_word_stays_readable(line):
+    assert mask(line) == line

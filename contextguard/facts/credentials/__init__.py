@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from contextguard.facts.credentials.labels import by_label, by_user_name, labels_in
+from contextguard.facts.credentials.labels import by_label, by_later_label, by_query, by_user_name, labels_in
 from contextguard.facts.credentials.places import by_place
 from contextguard.facts.credentials.shapes import Span, by_shape, by_syntax, find_all
 from contextguard.facts.text import normal
@@ -26,8 +26,9 @@ def _spans(text: str) -> list[Span]:
     text, lower = _plain(text)
     labels = labels_in(text, lower)
     spans = [*by_shape(text, [label.start for label in labels]), *by_syntax(text, lower), *by_user_name(text, lower)]
+    spans += by_query(text)
     if labels:
-        spans += [*by_label(text, labels), *by_place(text, labels)]
+        spans += [*by_label(text, labels), *by_later_label(text, labels), *by_place(text, labels)]
     return [(start, end) for start, end in spans if MASK[1:-1] not in text[start:end]]
 
 

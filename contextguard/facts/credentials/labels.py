@@ -30,6 +30,7 @@ _PASSWORD = r"[`*]*([^\s`/，。；（）]{6,200}?)[`*.,;)]*(?![^\s，。；（�
 # After these user names, a password needs no label.
 _AFTER_ADMIN = r"(?<![\w/.~@-])(?:admin|Admin|administrator|root)[`*]* ?/ ?" + _PASSWORD
 _AFTER_USER = r"[^\n/]{0,60}[^\s/](?: / |(?<=[a-z]{3})/(?=\S+\s*$))" + _PASSWORD
+_IN_QUERY = r"(?i)[?&;#]([\w.-]{0,30}(?:key|token|secret|sig|signature|auth|pass|pwd|code))=([\w%+/~.=-]{15,2000}[\w=])"
 
 
 class Label(NamedTuple):
@@ -80,22 +81,22 @@ def labels_in(text: str, lower: str) -> list[Label]:
     return sorted(by_end.values())
 
 
+def _any_of(name: str) -> str:
+    longest_first = sorted(listed(name), key=lambda word: (-len(word), word))
+    return "|".join(re.escape(word) + ("" if is_unspaced(word) else "(?=[ :])") for word in longest_first)
+
+
 @cache
 def _bridge() -> re.Pattern[str]:
     """What may stand between a label and its value."""
-
-    def any_of(name: str) -> str:
-        longest_first = sorted(listed(name), key=lambda word: (-len(word), word))
-        return "|".join(re.escape(word) + ("" if is_unspaced(word) else "(?=[ :])") for word in longest_first)
-
-    links = any_of("links")
+    links = _any_of("links")
     return re.compile(
         rf"""(?x)
         # The rest of a variable's name, or a number.
         (?P<suffix>(?:_[A-Za-z0-9]{{1,20}}){{1,3}}|[ ]?\d\d?(?=[*]*[:=：]))?
         # What it unlocks: (barn), for the barn, or one word.
         (?: [ ]?[(（][^\n()（）]{{1,40}}[)）](?=[*]*[ ]?[:=：])
-          | [ ](?:{any_of("qualifiers")})[^\n:=：,;]{{1,40}}?(?=[ ]?[:=：]|[ ](?:{links}|—))
+          | [ ](?:{_any_of("qualifiers")})[^\n:=：,;]{{1,40}}?(?=[ ]?[:=：]|[ ](?:{links}|—))
           | [ ](?P<noun>[\w-]{{1,12}})(?=[*]*[ \xa0]?[:：]) )?
         # Closing markup, then what leads to the value.
         (?:[*_`"'\]]{{1,3}}(?=[ \t\xa0]*(?:[:=：|>]|value=)))? [*]{{0,2}} [ \t\xa0\u3000]{{0,40}}+
@@ -147,6 +148,38 @@ def by_label(text: str, labels: Sequence[Label]) -> Iterator[Span]:
             yield span
 
 
+def by_later_label(text: str, labels: Sequence[Label]) -> Iterator[Span]:
+    """As in `0tt3r&lamp is the wifi password`. A bare `key` or `secret` is too often a figure of speech."""
+    for label in (it for it in labels if it.kind in ("passwords", "phrases", "tokens")):
+        lead, end = _around_later_label()
+        if not end.match(text, label.end) or not (match := lead.search(text, max(label.start - 120, 0), label.start)):
+            continue
+        value, about = value_at(text, match.start()), match["about"].lower().split()
+        if value and listed("prose").isdisjoint(about) and not _is_called_a_name(text, match.start()):
+            is_code = label.kind == "passwords" and value.text.isdigit() and len(value.text) >= 4
+            if is_code or (suits("tokens", value.text) if label.kind == "tokens" else _is_made_up(value.text)):
+                yield value.span
+
+
+@cache
+def _around_later_label() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    lead = rf"(?<![^\s(])\S++ (?i:{_any_of('links_back')}) (?P<about>(?:[\w'’-]++ ){{0,2}})\Z"
+    return re.compile(lead), re.compile(rf"(?m)[*\r]*(?:$|[.,;!)]| [-—(|]| (?:{_any_of('qualifiers')}|now\b))")
+
+
+def _is_called_a_name(text: str, at: int) -> bool:
+    """Whether the word before a position is one like `commit` or `primary`."""
+    return not listed("names").isdisjoint(re.findall(r"([^\W_]+)[ _-]?$", text[max(at - 20, 0) : at].lower()))
+
+
+def by_query(text: str) -> Iterator[Span]:
+    """As in a share link's `?rlkey=`, where the label is only the end of a parameter's name."""
+    for match in re.finditer(_IN_QUERY, text) if "=" in text and ("?" in text or "://" in text) else ():
+        is_name = not listed("names").isdisjoint(re.split("[-_.]|key$", match[1].lower()))
+        if not is_name and suits("keys" if match[1].lower().endswith("code") else "tokens", match[2]):
+            yield match.span(2)
+
+
 def _after_user(text: str, label: Label) -> Span | None:
     """As in `login: pip / 0tt3r&lamp`."""
     if text[label.start : label.end].lower().removesuffix("s") not in {it.removesuffix("s") for it in listed("logins")}:
@@ -167,10 +200,8 @@ def _is_made_up(value: str) -> bool:
 
 def is_only_a_name(text: str, label: Label, after: str = "") -> bool:
     """As in `primary key` and `TOKEN_FILE`."""
-    near = re.findall(r"[^\W_]+", after)[-1:]
-    if label.kind == "keys":
-        near += re.findall(r"([^\W_]+)[ _-]?$", text[max(label.start - 20, 0) : label.start])
-    return not listed("names").isdisjoint(word.lower() for word in near)
+    is_named_after = not listed("names").isdisjoint(re.findall(r"[^\W_]+", after.lower())[-1:])
+    return is_named_after or (label.kind == "keys" and _is_called_a_name(text, label.start))
 
 
 def _after(text: str, label: Label) -> Span | None:
