@@ -30,8 +30,9 @@ class Episode(NamedTuple):
 
 
 def with_turn(content: str, turn: int) -> str:
-    first, newline, rest = content.strip().partition("\n")
-    return f"{first.rstrip()} <!-- ctxguard turn={turn:d} -->{newline}{rest}" if first else ""
+    """It brings its own bullet, or a lone `-` before the comment would be taken for one."""
+    first, newline, rest = content.strip().removeprefix("- ").partition("\n")
+    return f"- {first.rstrip()} <!-- ctxguard turn={turn:d} -->{newline}{rest}" if first else ""
 
 
 def content_of(block: Block) -> str:
