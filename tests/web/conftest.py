@@ -73,7 +73,7 @@ def model(monkeypatch):
 def browser(request, tmp_path_factory):
     name = request.param
     if not (program := shutil.which(name)):
-        assert name != "chromium" or not os.environ.get("CTXGUARD_TEST_REQUIRE_BROWSER"), "No `chromium` on PATH."
+        assert not os.environ.get("CTXGUARD_TEST_REQUIRE_BROWSER"), f"No `{name}` on PATH."
         pytest.skip(f"There is no `{name}` on PATH.")
     expect.set_options(timeout=30_000)
     env = os.environ | {"HOME": str(tmp_path_factory.mktemp(name))}
