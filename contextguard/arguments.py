@@ -1,7 +1,7 @@
 """Checks on what a program passes, so that a wrong value raises our own error, and the arguments that hints give."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from contextguard.errors import BadInput
 
@@ -43,6 +43,12 @@ def path_in(name: Name, what: str = "A file's name") -> str:
     if not is_path:
         raise wrong(what, "a path", name)
     return text
+
+
+def writes_in(writes: Mapping[str, bytes | None]) -> dict[str, bytes | None]:
+    if not isinstance(writes, Mapping) or not all(isinstance(each, bytes | None) for each in writes.values()):
+        raise wrong("The writes", "a mapping from each path to its bytes, or to None", writes)
+    return {path_in(name): data for name, data in writes.items()}
 
 
 def ids_in(ids: str | Iterable[str]) -> list[str]:

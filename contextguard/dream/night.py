@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from contextguard import disk
+from contextguard.arguments import require_flags, require_text, wrong
 from contextguard.dream.budget import Budget, Size, budget_for
 from contextguard.dream.edits import SEPARATOR
 from contextguard.dream.logs import (
@@ -65,6 +66,12 @@ class DreamOptions:
     # False writes a draft as it comes, for the simulations' baselines.
     guarded: bool = True
     on_phase: Callable[[PhaseEvent], object] | None = None
+
+    def __post_init__(self) -> None:
+        if self.budget is not None and type(self.budget) is not int:
+            raise wrong("The budget", "a whole number", self.budget)
+        require_text("" if self.check is None else self.check, "`check`")
+        require_flags(archive_promoted=self.archive_promoted)
 
     @contextmanager
     def phase(self, name: Phase) -> Iterator[dict[str, Any]]:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from contextguard.arguments import require_count, require_text
+from contextguard.arguments import require_count, require_text, writes_in, wrong
 from contextguard.workspace.base import Base
 
 if TYPE_CHECKING:
@@ -88,7 +88,10 @@ class LossCalls(Base):
     def mute_candidates(self, incident: Incident) -> tuple[str, ...]:
         """The incident's files whose losses were accepted twice already."""
         from contextguard.loss.decide import mute_candidates
+        from contextguard.loss.incidents import Incident
 
+        if not isinstance(incident, Incident):
+            raise wrong("`incident`", "an Incident", incident)
         return mute_candidates(self._repository, incident)
 
     def pin(self, text: str, *, delete: bool = False) -> tuple[str, ...]:
@@ -104,13 +107,13 @@ class LossCalls(Base):
         """The alert that giving files this content would raise, if any."""
         from contextguard.loss.preview import judge_write
 
-        return judge_write(self._repository, writes)
+        return judge_write(self._repository, writes_in(writes))
 
     def allow_write(self, writes: Mapping[str, bytes | None]) -> None:
         """Once this very write lands it is only a note, unless it is a wipe or takes a pinned fact."""
         from contextguard.loss.preview import allow_write
 
-        allow_write(self._repository, writes)
+        allow_write(self._repository, writes_in(writes))
 
     def trace(self, text: str, limit: int | None = None) -> Trace:
         """When the lines that hold some words came, changed and went, and which log lines a dream took them from."""

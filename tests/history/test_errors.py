@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from contextguard.errors import BadInput
 from tests.folder import CTXGUARD
 from tests.history.tools import damage_contents, files_under, save_versions
 
@@ -104,3 +105,20 @@ def test_a_disk_that_takes_no_more_changes_nothing(folder, tmp_path, command):
     assert result.returncode == 2
     assert "File too large" in result.stderr and "No memory file was changed" in result.stderr
     assert lasting() == before
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda workspace: workspace.judge_write("MEMORY.md"),
+        lambda workspace: workspace.judge_write({"MEMORY.md": "text"}),
+        lambda workspace: workspace.allow_write({3: b""}),
+        lambda workspace: workspace.mute_candidates("3f9a2c1"),
+        lambda workspace: workspace.dream(budget="x"),
+        lambda workspace: workspace.plan_dream(check=3),
+    ],
+)
+def test_a_write_an_incident_or_a_dream_option_of_the_wrong_type_is_named(folder, call):
+    folder.write("MEMORY.md", "- Tea\n")
+    with pytest.raises(BadInput, match="must be"):
+        call(folder.workspace)
