@@ -38,6 +38,13 @@ class FileDiff(NamedTuple):
     # The file is not UTF-8. The hunks show its text, while the patch has its bytes.
     is_decoded: bool = False
 
+    @property
+    def description(self) -> str:
+        """The status, with the permissions where no changed line explains it."""
+        if self.status != "modified" or self.hunks or self.new_mode in (None, self.old_mode):
+            return self.status
+        return "mode " + (f"{self.old_mode:o} " if self.old_mode is not None else "") + f"to {self.new_mode:o}"
+
     def patch(self) -> bytes:
         hunks = _compare(*map(split_lines, self.versions))[1] if self.is_decoded else self.hunks
         old_name, new_name = _quoted(f"a/{self.path}"), _quoted(f"b/{self.path}")
@@ -183,7 +190,7 @@ def masked(files: Sequence[FileDiff]) -> Sequence[FileDiff]:
 
 
 def preview(edits: "Iterable[Edit]") -> Sequence[FileDiff]:
-    return masked([diff_file(edit.path, edit.old, edit.new) for edit in edits])
+    return masked([diff_file(edit.path, edit.old, edit.new)._replace(new_mode=edit.mode) for edit in edits])
 
 
 def marked_lines(hunk: Hunk, *, by_word: bool = True) -> list[tuple[str, Pieces]]:

@@ -92,3 +92,11 @@ def test_files_are_chosen_by_folder_or_glob_also_once_deleted(folder, monkeypatc
         (folder / path).unlink()
     monkeypatch.chdir(folder.root)
     assert len(folder.workspace.diff(files=name).files) == count
+
+
+def test_a_change_of_mode_alone_is_described(folder):
+    folder.write("MEMORY.md", "- Tea\n")
+    (folder / "MEMORY.md").chmod(0o644)
+    folder.workspace.snapshot()
+    (folder / "MEMORY.md").chmod(0o600)
+    assert [file.description for file in folder.workspace.diff("latest").files] == ["mode 644 to 600"]
