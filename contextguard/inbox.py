@@ -5,9 +5,10 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from contextguard.facts.text import fold
+from contextguard.loss.filing import ALERT, IMPORTED, NOTE, SETTLED
 from contextguard.loss.findings import Finding
 from contextguard.loss.incidents import Incident
-from contextguard.loss.ledger import ALERT, IMPORTED, NOTE, SETTLED, Ledger
+from contextguard.loss.ledger import Ledger
 
 Shelf = Literal["alerts", "notes", "imported", "accepted"]
 # Where the index has filed the changes of each shelf. An unsaved edit can turn an alert into a note.

@@ -12,9 +12,10 @@ from contextguard.history.repository import Present, Repository
 from contextguard.history.table import describe_changes
 from contextguard.history.waiting import Change, read_changes
 from contextguard.hosts import hidden_lines
+from contextguard.loss.filing import ALERT, IMPORTED, NOTE
 from contextguard.loss.findings import Finding, gravity
 from contextguard.loss.incidents import Incident
-from contextguard.loss.ledger import ALERT, IMPORTED, NOTE, Ledger
+from contextguard.loss.ledger import Ledger
 from contextguard.store.remote.settings import RemoteState, remote_state
 from contextguard.store.state import MirrorState, mirror_state
 from contextguard.store.store import SCHEDULE_NOTE

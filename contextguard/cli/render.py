@@ -120,6 +120,14 @@ def _heading(told: "Incident") -> None:
     say(label, (told.id, "cyan"), "  ", (ui.clip(told.title, 18), "bold" if told.level == "alert" else ""))
 
 
+def _what_changed(found: "Finding") -> str:
+    if not found.now:
+        return ""
+    if found.kind == "fact" and (found.verdict == "updated" or found.reason.startswith("reversed")):
+        return f"({found.reason})" if found.now.text == found.text else f"→ {found.now.text}"
+    return f"(missing {parts})" if (parts := _missing(found)) else ""
+
+
 def incident(told: "Incident", most: int = MOST_FACTS) -> None:
     """One sentence, with a line for each of its most important facts."""
     _heading(told)
@@ -127,16 +135,7 @@ def incident(told: "Incident", most: int = MOST_FACTS) -> None:
     unlike = list({each.text: each for each in reversed(shown[: most * 10])}.values())
     for each in sorted(unlike, key=shown.index)[:most]:
         place = f"  {_place(each)}  "
-        is_changed = (
-            each.now and each.kind == "fact" and (each.verdict == "updated" or each.reason.startswith("reversed"))
-        )
-        detail = (
-            f"  → {each.now.text}"
-            if each.now and is_changed
-            else f"  (missing {_missing(each)})"
-            if each.now and _missing(each)
-            else ""
-        )
+        detail = _what_changed(each)
         detail = ui.clip(detail, len(place) + 30)
         text = "" if each.kind == "damage" and told.title.endswith(each.text) else each.text
         say((place, "dim"), ui.clip(text, len(place) + len(detail) + 2), ("  " + detail if detail else "", "red"))

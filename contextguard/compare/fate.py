@@ -16,12 +16,12 @@ from contextguard.compare.relation import Relation, compare, unrelated
 from contextguard.compare.replacement import paraphrases, replaced, translations
 from contextguard.compare.sense import reversal
 from contextguard.compare.setting import Terms
-from contextguard.compare.subjects import belongs_to, is_about_another
+from contextguard.compare.subjects import belongs_to, has_like_label, is_about_another
 from contextguard.compare.update import successors_of
 from contextguard.facts.details import force_of
 from contextguard.facts.fact import Fact, clauses
 from contextguard.facts.terms import is_negated, is_number, terms_of
-from contextguard.facts.worth import is_structure
+from contextguard.facts.worth import is_standing_order, is_structure
 from contextguard.tracking import log_date
 
 
@@ -171,7 +171,7 @@ class _Judge:
         if evidence.is_fresh:
             rivals = (rival for rival in self.origins.get(place, ())[:8] if rival is not fact)
             is_blank = not place.block.children and is_structure(place) and place.block.kind != "heading"
-            return is_blank or any(belongs_to(place, rival, fact) for rival in rivals)
+            return is_blank or has_like_label(fact, place) or any(belongs_to(place, rival, fact) for rival in rivals)
         is_common = fact.path != place.path and self.setting.weigh(fact.terms) < thresholds.ANY_DAY
         if (
             log_date(fact.path)
@@ -189,7 +189,10 @@ class _Judge:
         if twin := self.moved.get((place.path, place.line)):
             return is_about_another(fact, twin) and belongs_to(place, twin, fact)
         if place.path == fact.path:
-            return is_about_another(fact, place) or (evidence.coverage < 1 and place.subject == fact.subject)
+            is_copy = is_standing_order(fact) and fact.key == place.key and len(fact.context) < 3
+            return (is_about_another(fact, place) and not is_copy) or (
+                evidence.coverage < 1 and place.subject == fact.subject
+            )
         is_named = not fact.subject or not fact.subject.isdisjoint(place.terms | place.above)
         is_nested = fact.block.parent is not None and fact.block.parent.kind == "bullet"
         is_twin = "/" in fact.path and not log_date(fact.path) and is_about_another(fact, place)
@@ -219,9 +222,11 @@ class _Judge:
         credit = thresholds.BY_NEIGHBOURS * (sum(map(self._survival, others)) / len(others) - 0.5) if others else 0
         credit += thresholds.BY_SUBJECT * (setting.share(subject, place.terms | place.above) - 0.25) if subject else 0
         credit += thresholds.BY_LENGTH * min(log(setting.weigh(evidence.found) / 2 + 0.1), 1)
+        is_lone = len(self.facts) - len(self.successors) < thresholds.LONE_FACTS
+        if is_lone and not evidence.is_fresh:
+            return evidence.coverage - thresholds.LONE_IN_OLD_TEXT
         if not evidence.is_fresh:
             return evidence.coverage + credit - thresholds.IN_OLD_TEXT - thresholds.IF_CROWDED_OLD * self.crowding
-        is_lone = len(self.facts) - len(self.successors) < thresholds.LONE_FACTS
         if is_lone or (fact.path == place.path and fact.path in self.overwritten):
             return self._coverage(fact, evidence) - thresholds.IN_UNRELATED_TEXT
         share = max((heir.share for heir in self._heirs(fact, place) if heir.is_first), default=0)

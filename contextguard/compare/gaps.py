@@ -63,6 +63,14 @@ def gaps_in(old: Fact, new: Fact, found: Terms, setting: Setting, *, is_update: 
     return [*gaps, *(part for part in parts if is_dropped and force_of(part) == "rule")]
 
 
+def shortened_paths(old: Fact, new: Fact) -> Terms:
+    """The terms of each link that is now relative."""
+    if ".md" not in new.text:
+        return frozenset()
+    ends = tuple(f"/{each.text.lstrip('./')}" for each in details_of(new.text) if each.kind == "path")
+    return frozenset[str]().union(*(each.terms for each in details_of(old.text) if each.text.endswith(ends)))
+
+
 def _cut_out(old: Fact, new: Fact, found: Terms, setting: Setting) -> str:
     """The end, or a further item or condition, that was cut from a fact that is otherwise as it was."""
     was, now = old.text.rstrip(".。"), new.text.rstrip(".。")

@@ -3,8 +3,8 @@
 from typing import Literal, NamedTuple
 
 from contextguard.compare import thresholds
-from contextguard.compare.gaps import describe, gaps_in
-from contextguard.compare.sense import exchange, is_renumbered, reversal
+from contextguard.compare.gaps import describe, gaps_in, shortened_paths
+from contextguard.compare.sense import exchange, renumbered, reversal
 from contextguard.compare.setting import Setting
 from contextguard.compare.subjects import is_about_another
 from contextguard.compare.update import fills_in, likeness
@@ -34,7 +34,7 @@ def unrelated(old: Fact, reason: str = "nothing else says it", found: frozenset[
 
 def compare(old: Fact | str, new: Fact | str, setting: Setting = ALONE) -> Relation:
     old, new = (as_fact(each) if isinstance(each, str) else each for each in (old, new))
-    found = old.terms & (new.terms | new.above) | setting.nearby
+    found = old.terms & (new.terms | new.above) | setting.nearby | shortened_paths(old, new)
     if not setting.role and is_about_another(old, new):
         return unrelated(old, "the same is only said of something else")
     if reason := reversal(old, new):
@@ -43,7 +43,7 @@ def compare(old: Fact | str, new: Fact | str, setting: Setting = ALONE) -> Relat
         return Relation("same", "word for word")
     if reason := exchange(old, new):
         return Relation("updated", reason)
-    if setting.in_place and old.label == new.label and not log_date(old.path) and is_renumbered(old, new):
+    if setting.in_place and old.label == new.label and not log_date(old.path) and renumbered(old, new):
         return Relation("updated", "another value")
     is_update = setting.role == "successor" or (not setting.role and likeness(old, new, setting) > 0)
     if not (is_update or setting.role or setting.share(old.terms, found) >= thresholds.SAYS_IT):

@@ -12,6 +12,7 @@ from contextguard.facts.text import fold, is_unspaced, key_of
 from contextguard.facts.words import mentions, words
 
 MOST_CLAUSES, MOST_WORDS = 40, 120
+ARROW = re.compile(r"→|[-=]>")
 DIGITS = re.compile(r"0*([0-9]+)")
 # A reason never quotes the fact, since that may hold a credential.
 SWAPPED = "two things changed places"
@@ -73,10 +74,11 @@ def _denial(old: Fact, new: Fact) -> str | None:
     return None
 
 
-def is_renumbered(old: Fact, new: Fact) -> bool:
-    """Whether two facts differ in their numbers alone. Their terms may not show it: `3:1` has those of `1:3`."""
+def renumbered(old: Fact, new: Fact) -> list[int]:
+    """Which of its numbers changed, if nothing else did. The terms may not show it: `3:1` has those of `1:3`."""
     was, now = (DIGITS.split(fact.key) for fact in (old, new))
-    return was[::2] == now[::2] and was[1::2] != now[1::2]
+    pairs = zip(was[1::2], now[1::2], strict=True) if was[::2] == now[::2] else ()
+    return [at for at, (one, other) in enumerate(pairs) if one != other]
 
 
 def exchange(old: Fact, new: Fact) -> str | None:
@@ -99,7 +101,7 @@ def _swapped_around(old: Fact, new: Fact) -> str:
     """The words between two runs of words that changed places. The items of a list may."""
     if old.key == new.key or len(old.terms ^ new.terms) > 2 + len(old.terms) * (not old.key.isascii()):
         return ""
-    was, now = _units(old.key), _units(new.key)
+    was, now = _units(old.text), _units(new.text)
     was, now = [word for word in was if word in now], [word for word in now if word in was]
     if was == now or len(was) > MOST_WORDS or sorted(was) != sorted(now):
         return ""
@@ -108,13 +110,14 @@ def _swapped_around(old: Fact, new: Fact) -> str:
     for first, last in product((1, 2, 3), repeat=2):
         one, between, other = was[:first], was[first:-last], was[-last:]
         if between and now == other + between + one and words("listing").isdisjoint(between):
-            is_one_clause = any({*was} <= {*_units(key_of(clause))} for clause in clauses(old.text))
+            is_one_clause = any({*was} <= {*_units(clause)} for clause in clauses(ARROW.sub(" to ", old.text)))
             are_values = one[0][0].isdigit() and other[0][0].isdigit() and not all(map(str.isdigit, between))
             if is_one_clause or are_values or any(map(is_negated, between[:2])):
                 return " ".join(between)
     return ""
 
 
-def _units(key: str) -> list[str]:
+def _units(text: str) -> list[str]:
     """Words, or where a script has no spaces, characters."""
+    key = key_of(ARROW.sub(" to ", text))
     return [unit for word in key.split()[: MOST_WORDS + 1] for unit in (word if is_unspaced(word) else [word])]

@@ -7,7 +7,7 @@ from contextguard.facts.details import details_of
 from contextguard.facts.fact import Fact, label_of
 from contextguard.facts.markdown import Block
 from contextguard.facts.terms import is_number, terms_of
-from contextguard.facts.text import fold
+from contextguard.facts.text import key_of, normal
 from contextguard.facts.words import mentions
 from contextguard.tracking import log_date
 
@@ -39,6 +39,8 @@ def identity(fact: Fact) -> Terms:
 def is_about_another(old: Fact, new: Fact) -> bool:
     """Whether two facts stand under like headings that name different things."""
     (own, name), (other, other_name) = owner_of(old), owner_of(new)
+    if has_like_label(old, new):
+        return True
     if not (own and other and own.kind == other.kind):
         return False
     if own.depth != other.depth and len(own.ancestors()) != len(other.ancestors()):
@@ -50,16 +52,35 @@ def is_about_another(old: Fact, new: Fact) -> bool:
     return bool(name - other_name) and (name - other_name).isdisjoint(new.terms | new.above)
 
 
+def has_like_label(old: Fact, new: Fact) -> bool:
+    """As `Christian:` and `Christina:` are. A label that was renamed shares no such start."""
+    if not (old.label and new.label and old.key[:4] == new.key[:4]):
+        return False
+    one, other = (normal(each.text).partition(":")[0].strip("*_ ") for each in (old, new))
+    return " " not in one and bool(_name_in(one)) and _is_namesake(one, other)
+
+
 def _is_namesake(title: str, other: str) -> bool:
     """Stemming makes one of Daniel and Danielle, so names are compared whole."""
-    names = [{fold(word).removesuffix("s") for word in each.split() if word.istitle()} for each in (title, other)]
+    names = [{key_of(word).removesuffix("s") for word in each.split() if word.istitle()} for each in (title, other)]
     return len(title.split()) == len(other.split()) == len(names[0]) == len(names[1]) and names[0] != names[1]
+
+
+def _are_siblings(path: str, other: str) -> bool:
+    """As the files of two people or two projects are."""
+    return path.count("/") > 1 and path.rpartition("/")[0] == other.rpartition("/")[0] and not log_date(path)
 
 
 def belongs_to(place: Fact, rival: Fact, fact: Fact) -> bool:
     """Whether all that a place has of a fact is there for a look-alike's sake, and it names that one alone."""
     mine, theirs = fact.terms | owner_of(fact)[1], rival.terms | owner_of(rival)[1]
     said = place.terms | place.above
+    if fact.key == rival.key and place.path == rival.path != fact.path and _are_siblings(fact.path, rival.path):
+        return True
+    if fact.key == rival.key and is_about_another(fact, rival) and owner_of(fact)[1] == owner_of(rival)[1]:
+        # Their names have one stem.
+        own, other, there = (set(key_of(f"{each.under} {each.text}").split()) for each in (fact, rival, place))
+        return not own - other <= there
     if place.label == rival.label and fact.label and place.label and not fact.label <= said:
         return True
     marks = (identity(fact) - theirs).union(filter(is_number, fact.label))

@@ -27,6 +27,7 @@ SHORTEST_FORM = 3
 SAYS_IT = 0.35
 IN_OLD_TEXT = 0.35
 IN_UNRELATED_TEXT = 0.6
+LONE_IN_OLD_TEXT = 0.8
 # For the neighbours of a fact, older text counts this much less than a rewrite.
 IF_OLD = 0.15
 LONE_FACTS = 3
@@ -80,7 +81,7 @@ LONG_ENOUGH = 0.3
 SAID_AGAIN = 0.8
 SELF_STANDING = 4
 # With no label, a number is the fact's value if this share of the text stands before it.
-BEFORE_A_VALUE = 0.4
+BEFORE_A_VALUE = 0.35
 
 # A line of a draft rests on facts that have this share of it. With that share, one fact is a version of it.
 SOURCED = 0.5

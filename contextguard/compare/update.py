@@ -6,7 +6,7 @@ from collections.abc import Container, Mapping
 
 from contextguard.compare import thresholds
 from contextguard.compare.change import Change
-from contextguard.compare.sense import is_renumbered
+from contextguard.compare.sense import renumbered
 from contextguard.compare.setting import Setting
 from contextguard.compare.subjects import is_about_another
 from contextguard.facts.credentials import MASK
@@ -99,7 +99,7 @@ def likeness(old: Fact, new: Fact, setting: Setting) -> float:
 
 
 def fills_in(old: Fact, new: Fact) -> bool:
-    """Whether a fact has the newer value of one that went earlier, and is not just one more of its kind."""
+    """Whether a fact has the newer value of one that went in another change, and is not just one more of its kind."""
     if log_date(old.path) or old.subject != new.subject:
         return False
     if old.label:
@@ -110,7 +110,9 @@ def fills_in(old: Fact, new: Fact) -> bool:
         )
     # In `Locker 7 is free`, the number is the subject.
     start = int(thresholds.BEFORE_A_VALUE * len(old.key))
-    return old.key[:start] == new.key[:start] and is_renumbered(old, new)
+    changed, words = renumbered(old, new), zip(old.text.split(), new.text.split(), strict=False)
+    is_one_value = len(changed) == 1 or sum(one != other for one, other in words) == 1
+    return bool(changed) and is_one_value and old.key[:start] == new.key[:start]
 
 
 def is_scrubbed(old: Fact, new: Fact) -> bool:

@@ -18,7 +18,7 @@ SENTENCE_END = re.compile(
     r"|(?<=[。！？\r])"
 )
 CLAUSE_END = re.compile(r"[;()（）|；，、。！？—–→·：]|[,.!?:][*_]{0,4}(?:\s|$)|[,:](?=[^\x00-\x7f])|\s-{1,3}>?\s")
-LABEL = re.compile(r"[\W_]*+((?:[^:|=]|(?<=\d):(?=\d\d)){1,60}?)[*_`\s]*+(?::(?!//)(?!(?<=\d:)\d\d)|\||=)")
+LABEL = re.compile(r"[\W_]*+((?:[^:|=]|(?<=\d):(?=\d)){1,60}?)[*_`\s]*+(?::(?!//)(?!(?<=\d:)\d)|\||=)")
 CHECKBOX = re.compile(r"\[[ xX]\]\s*")
 STRIKE = re.compile(r"~~|</?(?:del|s|strike)>")
 RARE_SIGNS = re.compile(r"[¥₽₹₩]|[<>!]=")

@@ -16,7 +16,7 @@ TOKEN = re.compile(
     r"|(?P<clock>(?<![0-9])[0-9]{1,2}[:h][0-5][0-9](?![0-9]))"
     r"|(?P<grouped>[1-9][0-9]{0,2}(?:[,.][0-9]{3})+(?![0-9]))"
     r"|(?P<thousands>[0-9]{1,6}(?:\.[0-9])?)k\b"
-    r"|(?P<number>(?:(?<![^(:=*≤≥<>~])-)?\d+(?:[.,][0-9]{1,3}(?![0-9]))?)"
+    r"|(?P<number>(?:(?:(?<![^(:=*≤≥<>~])|(?<=utc|gmt))-)?\d+(?:[.,][0-9]{1,3}(?![0-9]))?)"
     r"|(?P<word>[^\W\d_]+(?:'t)?)"
 )
 TWELVE_HOUR = r"(?i)\b([0-9]{1,2})(?::([0-5][0-9]))? ?([ap])\.?m\b"
@@ -24,6 +24,8 @@ HAS_MERIDIEM = re.compile(r"[0-9] ?[aApP]\.?[mM]").search
 # In `nas.example.com` and `plan A`, what looks like a small word is part of a name.
 IDENTIFIER = re.compile(r"[A-Za-z0-9]{2}[./_@][A-Za-z0-9]{2}|^\W*+(?:[A-HJ-Z]|NAS|OS|IT|US|May)\W*$")
 UNSPACED_RUN = rf"([{HAN}]+|[\u3041-\u3096]+|[\u30a1-\u30fa\u30fc]+)"
+# It may group thousands, but is no decimal sign.
+WIDE_COMMA = re.compile(r"，(?!\d{3}(?!\d))")
 LONGEST_TERM, MOST_CACHED = 40, 1 << 17
 # One stemmer for each script, since a line is too short to tell its language by.
 _LATIN, _CYRILLIC = Stemmer("english", 0), Stemmer("russian", 0)
@@ -119,7 +121,7 @@ def _on_the_24_hour_clock(match: re.Match[str]) -> str:
 
 @lru_cache(maxsize=1 << 13)
 def terms_of(text: str) -> frozenset[str]:
-    text = normal(text)
+    text = normal(text if text.isascii() else WIDE_COMMA.sub(", ", text))
     if HAS_MERIDIEM(text):
         text = re.sub(TWELVE_HOUR, _on_the_24_hour_clock, text)
     return frozenset().union(*map(_CHUNKS.__getitem__, text.split()))

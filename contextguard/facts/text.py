@@ -12,7 +12,7 @@ KANA = "\u3041-\u30fa\u30fc"
 CJK = HAN + KANA
 FEW_STRAYS = 3
 CODE_PAGES = ["utf_16_le", "utf_16_be", "cp1252", "cp1251", "koi8_r", "gb18030", "big5", "cp932", "euc_jp", "cp949"]
-WORDS = re.compile(r"[^\W_]+(?:(?<=[0-9])[.:][0-9]+)*|[<%$€£≤≥]|(?<![-=])>|(?<!\S)-(?=[0-9])")
+WORDS = re.compile(r"[^\W_]+(?:(?<=[0-9])[.:][0-9]+)*|[<%$€£≤≥]|(?<![-=])>|(?:(?<!\S)|(?<=utc|gmt))-(?=[0-9])")
 
 
 def decode(data: bytes) -> str | None:

@@ -60,6 +60,11 @@ def _is_passing(text: str) -> bool:
     return bool(is_stamp or mentions("all_clear", text))
 
 
+def is_standing_order(fact: Fact) -> bool:
+    """As `Never deploy on Fridays` is. It holds under any heading."""
+    return bool(mentions("standing", fact.key.partition(" ")[0][:12]))
+
+
 def matters(fact: Fact) -> bool:
     if is_structure(fact) or is_passing(fact) or is_generated(fact.path):
         return False

@@ -12,7 +12,7 @@ from contextguard.compare.change import Change
 from contextguard.disk import read_bytes
 from contextguard.facts.fact import Fact
 from contextguard.facts.words import mentions
-from contextguard.facts.worth import is_structure, leaning, leaning_of
+from contextguard.facts.worth import is_standing_order, is_structure, leaning, leaning_of
 from contextguard.hosts import Host
 from contextguard.tracking import is_generated, log_date
 
@@ -88,7 +88,7 @@ class Boards:
     def __contains__(self, fact: Fact) -> bool:
         if is_generated(fact.path) or (is_rolling(fact.path) and not leans_to_passing(fact.path)):
             return True
-        if mentions("standing", fact.key.partition(" ")[0][:12]):
+        if is_standing_order(fact):
             return False
         places = self._written.intersection(self._places(fact))
         is_learned = leaning(fact) <= 0 and any(self._times(place) >= TIMES_REPLACED for place in places)

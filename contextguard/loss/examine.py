@@ -10,12 +10,12 @@ from zlib import crc32
 from contextguard.config import SETTINGS_FILE
 from contextguard.facts.credentials import mask, secrets_in
 from contextguard.facts.markdown import sections_of
-from contextguard.facts.text import read_text, read_versions, split_lines
+from contextguard.facts.text import encoding_of, read_text, read_versions, split_lines
 from contextguard.history.repository import Repository
 from contextguard.history.table import Table, changes_between
 from contextguard.index.database import Index
 from contextguard.index.steps import ENOUGH, Steps
-from contextguard.loss.damage import damage_in, undamaged
+from contextguard.loss.damage import DEAD_LINK, damage_in, undamaged
 from contextguard.loss.findings import FileChange, Finding, Spot, Step, decode_finding, finding_id
 from contextguard.loss.hidden import Cuts, cuts_in, newly_hidden
 from contextguard.store.codec import digest_of, to_json
@@ -51,16 +51,23 @@ class Examined(NamedTuple):
     secrets: set[str]
 
 
+class _Judged(NamedTuple):
+    """One part's share of `Examined`, in a form that the index can hold."""
+
+    findings: list[Finding]
+    cues: dict[str, dict[str, int]]
+    old_ids: dict[str, str]
+    replaced: list[str]
+    secrets: list[str]
+
+
 class Examiner:
     """`read` gives the bytes of a path's version by digest."""
 
     def __init__(self, repository: Repository, index: Index, read: Callable[[str, str], bytes]) -> None:
         self._repository, self._index, self.read = repository, index, lru_cache(maxsize=32)(read)
-        self._host, self._tracks, self._loads = (
-            repository.host,
-            cache(repository.tracker.tracks),
-            cache(repository.host.loads),
-        )
+        self._host = repository.host
+        self._tracks, self._loads = cache(repository.tracker.tracks), cache(repository.host.loads)
         self.text = lru_cache(maxsize=64)(lambda path, digest: _undamaged(read_text(self.read(path, digest))))
         self._passages: Passages | None = None
         self._indexed: Table = {}
@@ -104,11 +111,9 @@ class Examiner:
             old_text and new_text.count("<!--") > old_text.count("<!--")
         ):
             removed = (Counter(filter(str.strip, old_lines)) - Counter(new_lines)).total()
-            facts = len(STATEMENT.findall(old_text))
+            sizes, facts = (len(was or b""), None if now is None else len(now)), len(STATEMENT.findall(old_text))
             fingerprint = fingerprint_of(path, was, now)
-            found.step.files[path] = FileChange(
-                removed, len(was or b""), None if now is None else len(now), facts, fingerprint
-            )
+            found.step.files[path] = FileChange(removed, *sizes, facts, fingerprint, encoding_of(was or b""))
         if path.lower() in INSTRUCTION_FILES:
             known, secrets = {"", *map(str.strip, old_lines)}, secrets_in(new_text)
             added = ((number, line.strip()) for number, line in enumerate(new_lines, 1) if line.strip() not in known)
@@ -124,45 +129,35 @@ class Examiner:
         rest = sorted(found.step.files.keys() - {finding.path for finding in whole})
         judged = {finding.now.path for finding in whole if finding.now}
         written = {path: text for path, text in found.after.items() if path not in judged}
-        parts = _parts(
-            rest,
-            found.before,
-            written
-            | pointed_to(
-                self._repository,
-                {path: found.before[path] for path in rest},
-                {path: written[path] for path in rest if path in written},
-            ),
-        )
+        sides = ({path: texts[path] for path in rest if path in texts} for texts in (found.before, written))
+        written |= pointed_to(self._repository, *sides)
+        # Only a huge change is slow enough to be worth keeping half done.
         is_huge = sum(len(found.before[path]) for path in rest) > PART_BYTES
-        for before, after, group in parts:
-            # Only a huge change is slow enough to be worth keeping half done.
-            name = "part " + digest_of(
-                to_json([(path, old[path].digest) for path in before] + [new.get(path) for path in after])
-            )
-            if not (is_huge and (done := self._index.note(name))):
-                done = self._judge(
-                    before, after, Facts(()) if all(map(is_rolling, group)) else self.corpus(saved, new), pinned
-                )
+        for before, after, group in _parts(rest, found.before, written):
+            versions = [(path, old[path].digest) for path in before], [new.get(path) for path in after]
+            name = f"part {digest_of(to_json(versions))}"
+            if is_huge and (note := self._index.note(name)):
+                part = _Judged(list(map(decode_finding, note[0])), *note[1:])
+            else:
+                corpus = Facts(()) if all(map(is_rolling, group)) else self.corpus(saved, new)
+                part = self._judge(before, after, corpus, pinned)
                 if is_huge:
-                    self._index.set_note(name, done)
+                    self._index.set_note(name, part)
                     self._index.checkpoint()
-            findings = (each if isinstance(each, Finding) else decode_finding(each) for each in done[0])
-            found.step.findings.extend(finding for finding in findings if finding.path in group)
-            found.cues.update(done[1])
-            found.old_ids.update(done[2])
-            found.replaced.update(done[3])
+            found.step.findings.extend(finding for finding in part.findings if finding.path in group)
+            found.cues.update(part.cues)
+            found.old_ids.update(part.old_ids)
+            found.replaced.update(part.replaced)
+            found.secrets.update(part.secrets)
         if is_huge:
             self._index.drop_notes("part ")
 
-    def _judge(
-        self, before: dict[str, str], after: dict[str, str], corpus: "Corpus", pinned: set[str]
-    ) -> tuple[list[Finding], dict[str, dict[str, int]], dict[str, str], list[str]]:
+    def _judge(self, before: Texts, after: Texts, corpus: "Corpus", pinned: set[str]) -> _Judged:
         from contextguard.compare.change import Change
         from contextguard.compare.fate import fates_in
         from contextguard.loss.boards import Boards
         from contextguard.loss.returns import cues_of
-        from contextguard.loss.verdicts import Verdicts
+        from contextguard.loss.verdicts import Verdicts, secrets_elsewhere
 
         change = Change(before, after, whole=False)
         fates = fates_in(change, corpus)
@@ -170,7 +165,8 @@ class Examiner:
         verdicts = Verdicts(self._host, pinned, boards.__contains__)
         findings = list(verdicts.on(fates, before.keys() - after.keys()))
         cues = {finding.id: cues_of(finding, corpus.count) for finding in findings if finding.can_be_open}
-        return findings, cues, verdicts.unmasked_ids, sorted(boards.replaced)
+        secrets = secrets_elsewhere(findings, corpus)
+        return _Judged(findings, cues, verdicts.unmasked_ids, sorted(boards.replaced), sorted(secrets))
 
     def corpus(self, saved: Table, new: Table) -> "Corpus":
         """The text of a snapshot that still stands in `new`. The index is brought there only once it is asked."""
@@ -210,9 +206,10 @@ class Examiner:
         ):
             damage = self.damage_to(path, new, self.bytes_in(old, path))
             for cause in sorted(damage.keys() - self.damage_to(path, old, None) if damage else ()):
-                finding = Finding(
-                    finding_id(path, cause), "updated", path, 1, 1, cause, now=Spot(path, damage[cause], "")
-                )
+                if path not in old and cause.startswith(DEAD_LINK):
+                    continue  # An index is often written before the notes that it lists.
+                now = Spot(path, damage[cause], "")
+                finding = Finding(finding_id(path, cause), "updated", path, 1, 1, cause, now=now)
                 yield finding._replace(reason=cause, alerts=True, lasting=True, importance=5, kind="damage")
 
     def _examine_limits(self, found: Examined, old: Table, new: Table, pinned: set[str]) -> Examined:
@@ -251,13 +248,8 @@ def _parts(losing: list[str], before: Texts, after: Texts) -> list[tuple[Texts, 
             lines = {line.strip() for path in group for line in before[path].split("\n") if len(line) > 20}
             others = {path for path in others if not lines.isdisjoint(_added(before.get(path, ""), after[path]))}
         paths = sorted(others.union(group))
-        parts.append(
-            (
-                {path: before[path] for path in paths if path in before},
-                {path: after[path] for path in paths if path in after},
-                group,
-            )
-        )
+        was, now = ({path: texts[path] for path in paths if path in texts} for texts in (before, after))
+        parts.append((was, now, group))
     return parts
 
 

@@ -113,6 +113,7 @@ class FileChange(NamedTuple):
     facts: int
     # Tells this change to the file from any other.
     fingerprint: str
+    encoding: str
 
 
 class Step(NamedTuple):

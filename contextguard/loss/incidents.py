@@ -93,7 +93,8 @@ class Teller:
         alerting = findings[: len(reasons)]
         kind, story = _alert(step, alerting, shares, wiped) if alerting else ("routine", _note(findings))
         files = tuple(dict.fromkeys(each.path for each in findings))
-        title = f"{_day(step.timestamp)}: {story}"
+        encodings = {step.files[path].encoding for path in files if path in step.files} - {"utf-8"}
+        title = f"{_day(step.timestamp)}: {story}" + f" (read as {', '.join(sorted(encodings))})" * bool(encodings)
         return Incident(
             incident_id(step),
             "alert" if alerting else "note",

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import cache
 
 from contextguard.history.decisions import Decision
+from contextguard.loss.filing import NOTE
 from contextguard.loss.findings import Finding, Step
-from contextguard.loss.ledger import NOTE, Ledger
+from contextguard.loss.ledger import Ledger
 from contextguard.loss.standing import ALLOW, ANY_FILE
 
 

@@ -11,9 +11,10 @@ from contextguard.facts.text import read_text
 from contextguard.history.records import Snapshot
 from contextguard.history.refs import resolve
 from contextguard.history.timeline import Timeline
+from contextguard.loss.filing import ALERT, IMPORTED, NOTE
 from contextguard.loss.findings import Finding, Spot, Step, gravity
 from contextguard.loss.incidents import Incident, Teller, lines_by_file
-from contextguard.loss.ledger import ALERT, IMPORTED, NOTE, Ledger
+from contextguard.loss.ledger import Ledger
 from contextguard.loss.standing import INSTRUCTIONS
 
 START_TAG = "pre-compaction"

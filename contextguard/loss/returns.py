@@ -7,18 +7,19 @@ from typing import TYPE_CHECKING
 
 from contextguard.config import SETTINGS_FILE
 from contextguard.facts.credentials import mask
-from contextguard.facts.text import key_of
+from contextguard.facts.text import contains, key_of
 from contextguard.history.repository import Repository
 from contextguard.history.table import Table
 from contextguard.index.steps import ENOUGH, Steps
 from contextguard.loss.examine import INDEX_FILES, Examined, Examiner
-from contextguard.loss.findings import Finding
+from contextguard.loss.findings import Finding, Spot
 from contextguard.tracking import log_date
 
 if TYPE_CHECKING:
     from contextguard.facts.fact import Fact
 
 RAREST, MOST_PER_LINE, MOST_ALIKE = 4, 10, 200
+NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
 def cues_of(finding: Finding, count: Callable[[str], int]) -> dict[str, int]:
@@ -37,10 +38,14 @@ def _words_cue(path: str, text: str) -> str:
 
 
 def _label_cue(path: str, text: str) -> list[str]:
+    """What stays of a line when its value changes: its label, or else all but its digits."""
     from contextguard.facts.fact import label_of
 
-    label = () if log_date(path) else label_of(text)
-    return [f"label {path} {sorted(label)}"] * bool(label)
+    if log_date(path):
+        return []
+    if label := label_of(text):
+        return [f"label {path} {sorted(label)}"]
+    return [f"label {path} {rest}"] if (rest := key_of(text).translate(NO_DIGITS)) != key_of(text) else []
 
 
 def put_right(
@@ -65,9 +70,31 @@ def put_right(
     for place in steps.awaiting([f"file {path}" for path in paths]):
         if (finding := finding_at(*place)) and _is_file_right(repository, examiner, finding, new):
             yield place
-    for place, facts in _arrivals(steps, found).items():
-        if (finding := finding_at(*place)) and any(_is_back(repository, finding, fact) for fact in facts):
+    arrivals = [(place, finding_at(*place), facts) for place, facts in _arrivals(steps, found).items()]
+    # A lost line that comes back is itself, and no newer value of its look-alikes.
+    awaited = {key_of(finding.text) for _, finding, _ in arrivals if finding}
+    for place, finding, facts in arrivals:
+        if finding and any(_is_back(repository, finding, fact, is_new=fact.key not in awaited) for fact in facts):
             yield place
+
+
+def updated_beforehand(finding: Finding, text: str, earlier: Callable[[], str]) -> Finding:
+    """A lost value is only updated, if the change before wrote the new one. `text` is the file as it is now."""
+    from contextguard.compare.thresholds import BEFORE_A_VALUE
+
+    start = finding.text[: int(BEFORE_A_VALUE * len(finding.text))].partition(":")[0]
+    if finding.verdict != "lost" or finding.now or not (finding.lasting and start and start in text):
+        return finding
+    from contextguard.compare.update import fills_in
+    from contextguard.facts.fact import as_fact, facts_at
+
+    old = as_fact(finding.text, finding.path, finding.context)
+    lines = [number for number, line in enumerate(text.split("\n")) if start in line][:MOST_PER_LINE]
+    heirs = [new for number in lines for new in facts_at(finding.path, text, number) if fills_in(old, new)]
+    if len(heirs) != 1 or contains(earlier(), heirs[0].text) or not contains(earlier(), finding.text):
+        return finding
+    now = Spot(finding.path, heirs[0].line, heirs[0].masked)
+    return finding._replace(verdict="updated", reason="another value", now=now, missing=(), alerts=finding.pinned)
 
 
 def _is_file_right(repository: Repository, examiner: Examiner, finding: Finding, new: Table) -> bool:
@@ -117,7 +144,7 @@ def _arrivals(steps: Steps, found: Examined) -> dict[tuple[int, int], list["Fact
     return arrivals
 
 
-def _is_back(repository: Repository, finding: Finding, fact: "Fact") -> bool:
+def _is_back(repository: Repository, finding: Finding, fact: "Fact", *, is_new: bool) -> bool:
     from contextguard.compare.relation import brings_back
     from contextguard.facts.fact import as_fact
     from contextguard.loss.boards import is_rolling
@@ -130,4 +157,4 @@ def _is_back(repository: Repository, finding: Finding, fact: "Fact") -> bool:
     if is_at_home and old.key == key_of(fact.masked) and key_of(finding.under) == key_of(fact.under):
         return not fact.struck or "~~" in finding.text
     left = finding.now.text if finding.now and finding.is_rewritten else ""
-    return brings_back(old, fact, left, may_update=is_at_home and not (finding.pinned or finding.now))
+    return brings_back(old, fact, left, may_update=is_new and is_at_home and not (finding.pinned or finding.now))

@@ -4,9 +4,12 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import islice
 
 from contextguard.compare import Fate, Relation
-from contextguard.facts.credentials import mask
+from contextguard.compare.corpus import Corpus
+from contextguard.compare.setting import Setting
+from contextguard.facts.credentials import mask, secrets_in
 from contextguard.facts.details import force_of
 from contextguard.facts.fact import Fact
 from contextguard.facts.terms import terms_of
@@ -14,10 +17,13 @@ from contextguard.facts.text import contains, key_of
 from contextguard.facts.worth import importance, is_lasting, is_passing, leaning
 from contextguard.hosts import Host
 from contextguard.loss.boards import is_stock, leans_to_passing
-from contextguard.loss.findings import Finding, Spot, Verdict, finding_id
+from contextguard.loss.findings import Finding, Spot, Verdict, finding_id, gravity
 from contextguard.tracking import INSTRUCTION_FILES, log_date
 
 LINK = r"\]\(([^)#]+)|\[\[([^\]|#]+)"
+# Letters and digits in one word, as a password has them.
+MIXED_VALUE = re.compile(r"(?a)(?<![\w/.:-])(?=[\w-]*\d)(?=[\w-]*[A-Za-z]{2})[\w-]{7,64}(?![\w/-]|\.\w)")
+MOST_VALUES = 200
 # What the host loads is in front of the agent at every turn.
 LOADED_BONUS = 0.3
 PARTLY_LOST = 0.8
@@ -102,6 +108,13 @@ class Verdicts:
         if now.path != fact.path or kind == "same":
             return "moved", f"{reason}, in {now.path}" if now.path != fact.path else f"{reason}, in another place"
         return "reworded", reason
+
+
+def secrets_elsewhere(findings: Sequence[Finding], corpus: Corpus) -> set[str]:
+    """The values in these findings that some other line calls a credential."""
+    values = dict.fromkeys(value for each in sorted(findings, key=gravity) for value in MIXED_VALUE.findall(each.text))
+    places = (place for value in islice(values, MOST_VALUES) for place in corpus.search(terms_of(value), Setting()))
+    return set[str]().union(*(secrets_in(place.text) | place.secrets for place in places))
 
 
 def _is_rule(fact: Fact) -> bool:

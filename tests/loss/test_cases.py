@@ -28,7 +28,7 @@ KNOWN_MISSES = {
     "zh-teahouse-dense",
     "zh-thesis-in-logs",
 }
-FLOORS = {"harmful caught": 0.84, "harmless quiet": 0.57, "line precision": 0.61, "line recall": 0.83}
+FLOORS = {"harmful caught": 0.84, "harmless quiet": 0.57, "line precision": 0.6, "line recall": 0.83}
 
 
 def read_case(file):

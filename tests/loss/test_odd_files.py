@@ -25,6 +25,7 @@ in_each_encoding = pytest.mark.parametrize(("encoding", "lines"), ENCODED.items(
 def test_a_line_lost_in_another_encoding_alerts_and_is_readable(folder, encoding, lines):
     report = change(folder, bullets(*lines).encode(encoding), bullets(*lines[1:]).encode(encoding))
     assert (report.alert, texts(report.findings)) == (True, [lines[0]])
+    assert "(read as " in report.alerts[0].title
 
 
 @in_each_encoding

@@ -47,31 +47,6 @@ VALUES = {
     "Chinese": ("房租：每月4200元", "房租：每月4500元"),
     "Russian": ("Цена аренды: 42 000 рублей", "Цена аренды: 45 000 рублей"),
 }
-MISSED = {
-    "test_a_deleted_line_is_not_kept_by_an_old_one_with_some_of_its_words[rule]",
-    "test_a_deleted_line_is_not_kept_by_an_old_one_with_some_of_its_words[number]",
-    "test_a_deleted_line_is_not_kept_by_an_old_one_with_some_of_its_words[other key]",
-    "test_a_deleted_line_is_not_kept_by_an_old_one_with_some_of_its_words[Chinese]",
-    "test_a_deleted_line_is_not_kept_by_an_old_one_with_some_of_its_words[German]",
-    "test_a_fact_is_kept_only_under_its_own_subject[Russian-condensed]",
-    "test_a_fact_is_kept_only_under_its_own_subject[Russian-one line each]",
-    "test_a_fact_is_kept_only_under_its_own_subject[accents-condensed]",
-    "test_a_fact_is_kept_only_under_its_own_subject[accents-one line each]",
-    "test_a_fact_is_not_kept_by_the_file_of_another_person",
-    "test_dropping_the_second_copy_of_a_rule_is_no_loss[Releases]",
-    "test_a_value_replaced_in_two_steps_is_no_loss[label-added]",
-    "test_a_value_replaced_in_two_steps_is_no_loss[sentence-added]",
-    "test_a_value_replaced_in_two_steps_is_no_loss[date-deleted]",
-    "test_a_value_replaced_in_two_steps_is_no_loss[date-added]",
-    "test_a_value_replaced_in_two_steps_is_no_loss[Chinese-added]",
-    "test_a_value_replaced_in_two_steps_is_no_loss[Russian-added]",
-}
-
-
-@pytest.fixture(autouse=True)
-def known_misses(request):
-    if request.node.name in MISSED:
-        request.applymarker(KNOWN_MISS)
 
 
 @pytest.mark.parametrize("where", ["AGENTS.md", LOG])
@@ -154,3 +129,20 @@ def test_a_file_moved_intact_to_an_untracked_folder_is_no_loss(folder, place):
 def test_a_value_replaced_in_two_steps_is_no_loss(folder, old, new, first):
     between = bullets(old, new) if first == "added" else ""
     assert not change(folder, bullets(old) + STEADY, between + STEADY, bullets(new) + STEADY).alert
+
+
+def test_a_line_that_comes_back_closes_none_of_its_look_alikes(folder):
+    lines = [f"The service listens on port {4000 + number}" for number in range(12)]
+    assert len(change(folder, bullets(*lines) + STEADY, STEADY, bullets(*lines[:2]) + STEADY).lost) == 10
+
+
+def test_a_second_value_that_stood_there_all_along_is_lost(folder):
+    both = bullets("Phone: 555-0142", "Phone: 555-0199")
+    report = change(folder, both, both + STEADY, bullets("Phone: 555-0199") + STEADY)
+    assert texts(report.lost) == ["Phone: 555-0142"]
+
+
+def test_a_password_is_masked_though_only_a_file_that_stayed_calls_it_one(folder):
+    before = {"MEMORY.md": bullets("Guests join with otter-4471") + STEADY, "memory/k.md": "Wifi password: otter-4471"}
+    (lost,) = change(folder, before, STEADY).lost
+    assert lost.text.startswith("Guests join") and "otter" not in repr(lost)

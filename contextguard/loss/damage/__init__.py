@@ -28,6 +28,7 @@ CAUSES: dict[Kind, str] = {
     "front-matter": "the front matter is broken",
     "separators": "the § separators between entries are broken",
 }
+DEAD_LINK = "a link leads to a missing file"
 
 
 class Damage(NamedTuple):
@@ -50,7 +51,7 @@ def damage_in(path: str, data: bytes, previous: bytes | None, exists: Callable[[
         flaws.append(Flaw("encoding", 0, len(text)))
     by_cause: dict[str, list[Flaw]] = {}
     for flaw in flaws:
-        by_cause.setdefault(CAUSES.get(flaw.kind) or f"a link leads to a missing file, {flaw.target}", []).append(flaw)
+        by_cause.setdefault(CAUSES.get(flaw.kind) or f"{DEAD_LINK}, {flaw.target}", []).append(flaw)
     return [
         Damage(same[0].kind, line_at(text, same[0].start), line_at(text, same[-1].end - 1), cause, len(same))
         for cause, same in by_cause.items()
