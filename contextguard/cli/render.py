@@ -29,7 +29,7 @@ def diff(files: Iterable["FileDiff"], most_lines: int | None = None) -> None:
         rows.append(
             [
                 (ui.one_line(file.path), "bold"),
-                (f"  {file.status}", STATUS_STYLES[file.status]),
+                (f"  {file.description}", STATUS_STYLES[file.status]),
                 (f"  +{file.added} -{file.removed}", "dim"),
             ]
         )
@@ -50,7 +50,7 @@ def diff_stat(files: Sequence["FileDiff"]) -> None:
     rows: list[list[Span]] = [
         [
             file.path,
-            (file.status, STATUS_STYLES[file.status]),
+            (file.description, STATUS_STYLES[file.status]),
             (f"+{file.added}", "green"),
             (f"-{file.removed}", "red"),
             str(file.modified),

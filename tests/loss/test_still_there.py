@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.loss.changes import KNOWN_MISS, STEADY, bullets, change, texts
+from tests.loss.changes import STEADY, bullets, change, texts
 
 PORT, LOG = "Redis listens on port 6391", "memory/2031-01-02.md"
 OPPOSITES = [
