@@ -21,6 +21,7 @@ def _name_in(title: str) -> Terms:
     return frozenset() if is_general or len(terms) > LONGEST_NAME else terms
 
 
+@lru_cache(maxsize=1 << 10)
 def owner_of(fact: Fact) -> tuple[Block | None, Terms]:
     """The nearest heading or parent bullet that names someone or something, and that name."""
     block = fact.block.parent
@@ -29,6 +30,7 @@ def owner_of(fact: Fact) -> tuple[Block | None, Terms]:
     return block, _name_in(block.text) if block else frozenset()
 
 
+@lru_cache(maxsize=1 << 10)
 def identity(fact: Fact) -> Terms:
     """The terms that tell a fact from a look-alike: its owner, its label and its names."""
     names = (detail.terms for detail in details_of(fact.text) if detail.kind == "name")
@@ -71,6 +73,7 @@ def _are_siblings(path: str, other: str) -> bool:
     return path.count("/") > 1 and path.rpartition("/")[0] == other.rpartition("/")[0] and not log_date(path)
 
 
+@lru_cache(maxsize=1 << 12)
 def belongs_to(place: Fact, rival: Fact, fact: Fact) -> bool:
     """Whether all that a place has of a fact is there for a look-alike's sake, and it names that one alone."""
     mine, theirs = fact.terms | owner_of(fact)[1], rival.terms | owner_of(rival)[1]
