@@ -11,6 +11,7 @@ from contextguard.facts.terms import terms_of, words_of
 from contextguard.facts.worth import is_structure, only_points
 
 Run = tuple[list[Fact], list[Fact]]
+FILES_OF_FACTS = ("memory.md", "user.md")
 
 
 def replaced(runs: Sequence[Run], lost: Mapping[Fact, bool], explained: Container[Fact], setting: Setting) -> set[Fact]:
@@ -30,10 +31,10 @@ def replaced(runs: Sequence[Run], lost: Mapping[Fact, bool], explained: Containe
     found: set[Fact] = set()
     for was, now in places.values():
         old, new = (frozenset[str]().union(*(fact.terms for fact in side)) for side in (was, now))
-        topic = thresholds.SAME_TOPIC_IN_FEW if len(now) < thresholds.A_PASSAGE else thresholds.SAME_TOPIC
-        if setting.share(old, new) >= topic and setting.weigh(new - old) >= thresholds.AS_LONG * setting.weigh(
-            old - new
-        ):
+        is_doubtful = len(now) < thresholds.A_PASSAGE or any(fact.path.lower().endswith(FILES_OF_FACTS) for fact in was)
+        topic = thresholds.SAME_TOPIC_SURELY if is_doubtful else thresholds.SAME_TOPIC
+        is_as_long = setting.weigh(new - old) >= thresholds.AS_LONG * setting.weigh(old - new)
+        if is_as_long and setting.share(old, new) >= topic:
             is_passage = sum(not lost[fact] for fact in was) >= thresholds.A_PASSAGE
             found.update(fact for fact in was if is_passage or not (lost[fact] or _identifiers(fact) - new))
     return found

@@ -66,9 +66,10 @@ ROOM = 0.4
 # A fact was copied, not rewritten, if this much of the rest of it stands.
 COPIED = 0.75
 
-# Text replaces a passage if it has this share of its words and this share of its length. A line or two need more.
+# Text replaces a passage if it has this share of its words and this share of its length. A line or two need more,
+# and so do the files of facts, which are not superseded as instructions are.
 SAME_TOPIC = 0.15
-SAME_TOPIC_IN_FEW = 0.4
+SAME_TOPIC_SURELY = 0.4
 A_PASSAGE = 3
 AS_LONG = 0.4
 # A rewrite is faithful, and a passage a translation, if this share of its facts is kept or changed its script.

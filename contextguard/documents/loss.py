@@ -27,7 +27,7 @@ def of_finding(finding: "Finding") -> Document:
         "kind": finding.kind,
         "under": finding.under,
         "alerts": finding.alerts,
-        "lasting": finding.lasting,
+        "matters": finding.lasting,
         "pinned": finding.pinned,
         "importance": finding.importance,
     }

@@ -15,7 +15,7 @@ from contextguard.store.store import Store
 
 FILE = "index.sqlite"
 # Goes up with any change to the tables, to terms or to verdicts.
-ALGORITHM = 7
+ALGORITHM = 8
 SCHEMA = f"""
 PRAGMA auto_vacuum = FULL;
 BEGIN;
