@@ -57,10 +57,11 @@ def gaps_in(old: Fact, new: Fact, found: Terms, setting: Setting, *, is_update: 
     )
     if is_list and len(parts) * 3 <= len(items) and old.block.kind != "row":
         return [*gaps, *parts]  # A new item does not stand for one that went.
-    if is_copied and spare < thresholds.ROOM * setting.weigh(gone - found):
-        return [*gaps, *parts]
+    if spare < thresholds.ROOM * setting.weigh(gone - found):
+        # However freely the rest was reworded, nothing is left to stand for an exception.
+        gaps += (part for part in parts if is_copied or mentions("excepting", part.partition(" ")[0][:8]))
     is_dropped = setting.in_place and not force_of(new.text)
-    return [*gaps, *(part for part in parts if is_dropped and force_of(part) == "rule")]
+    return [*gaps, *(part for part in parts if is_dropped and part not in gaps and force_of(part) == "rule")]
 
 
 def shortened_paths(old: Fact, new: Fact) -> Terms:

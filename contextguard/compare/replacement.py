@@ -55,7 +55,8 @@ def paraphrases(
         for new in come
         if not is_structure(new) and not only_points(new)
         for terms in map(terms_of, clauses(new.text))
-        if terms and setting.share(terms, filter(setting.known.__contains__, terms)) <= thresholds.HARDLY_ANY
+        if terms not in (new.label, frozenset())
+        and setting.share(terms, filter(setting.known.__contains__, terms)) <= thresholds.HARDLY_ANY
     ]
     for old in lost:
         if not has_value(old.text) and (

@@ -44,9 +44,8 @@ def reversal(old: Fact, new: Fact) -> str | None:
         return "now under a heading that retires it"
     if is_negated(_swapped_around(old, new)):
         return SWAPPED
-    for one, other in _opposites() if abs(len(old.key) - len(new.key)) < 8 and len(old.terms ^ new.terms) < 9 else ():
-        if one in old.key and other not in old.key and old.key.replace(one, other) == new.key:
-            return f"{one} became {other}"
+    if turned := _opposite(f" {old.key} ", f" {new.key} "):
+        return turned
     denials = [mentions("negation", fact.text) for fact in (old, new)]
     if not any(denials) or (denials[0] and is_forbidden(new)) or (denials[1] and is_forbidden(old)):
         return None
@@ -56,6 +55,18 @@ def reversal(old: Fact, new: Fact) -> str | None:
 @cache
 def _opposites() -> list[tuple[str, ...]]:
     return [tuple(pair.split("/")[::turn]) for pair in sorted(words("opposites")) for turn in (1, -1)]
+
+
+def _opposite(was: str, now: str) -> str | None:
+    """A word gave way to its opposite: as the only change, or before the same two words in a rewrite."""
+    for one, other in _opposites():
+        if one in was and other in now and other not in was:
+            follows = " ".join(was.partition(f" {one} ")[2].split()[:2])
+            if was.replace(one, other) == now or (
+                " " in follows and f" {other} {follows} " in now and f" {one} " not in now
+            ):
+                return f"{one} became {other}"
+    return None
 
 
 def _denial(old: Fact, new: Fact) -> str | None:

@@ -15,7 +15,7 @@ from contextguard.store.store import Store
 
 FILE = "index.sqlite"
 # Goes up with any change to the tables, to terms or to verdicts.
-ALGORITHM = 8
+ALGORITHM = 9
 SCHEMA = f"""
 PRAGMA auto_vacuum = FULL;
 BEGIN;
@@ -29,6 +29,7 @@ CREATE TABLE steps(
     content BLOB
 );
 CREATE INDEX steps_by_number ON steps(number);
+CREATE INDEX steps_by_start ON steps(before);
 CREATE INDEX steps_by_level ON steps(level, number, losses);
 CREATE TABLE findings(step INTEGER, chunk INTEGER, content BLOB, UNIQUE (step, chunk));
 CREATE TABLE awaited(

@@ -16,7 +16,6 @@ LABEL = re.compile(r" *⟦(\w+)⟧$", re.MULTILINE)
 # Cases that get the wrong answer to "alert or not?". They count in the scores.
 KNOWN_MISSES = {
     "en-choir-table",
-    "en-eldercare-clause",
     "en-genealogy-corrections",
     "en-landlord-split",
     "en-podcast-log-rollup",
@@ -28,7 +27,7 @@ KNOWN_MISSES = {
     "zh-teahouse-dense",
     "zh-thesis-in-logs",
 }
-FLOORS = {"harmful caught": 0.84, "harmless quiet": 0.57, "line precision": 0.6, "line recall": 0.83}
+FLOORS = {"harmful caught": 0.88, "harmless quiet": 0.57, "line precision": 0.6, "line recall": 0.85}
 
 
 def read_case(file):

@@ -11,7 +11,7 @@ from tests.loss.changes import KNOWN_MISS, edit
 
 KEPT, HARMFUL = ("same", "reworded"), ("reversed", "trimmed", "unrelated")
 # The share of all pairs, known misses too, that each must get right.
-FLOORS = {"compare": 0.92, "detector": 0.88, "pin": 0.95, "guard": 0.94}
+FLOORS = {"compare": 0.92, "detector": 0.89, "pin": 0.95, "guard": 0.94}
 
 
 class Pair(NamedTuple):
