@@ -105,7 +105,7 @@ def _untracked_twins(
     sizes = {size for _, size, _, _ in entries}
     for folder, folders, names in islice(os.walk(root), MOST_FOLDERS if sizes else 0):
         folders[:] = sorted(set(folders) - NEVER_ENTERED - {"node_modules"})
-        for path in (f"{folder}/{name}" for name in names if ".md" in name.lower()):
+        for path in (f"{folder}/{name}" for name in names if name.lower().endswith(".md")):
             with suppress(OSError):
                 if (
                     (inside := path[len(root) + 1 :]) not in tracked

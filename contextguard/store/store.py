@@ -132,6 +132,7 @@ class Store:
         self, view: View, records: Sequence[bytes], blobs: Iterable[Blob] = (), decisions: Sequence[Any] = ()
     ) -> None:
         """Add one write on top of `view`. This and the methods below need the lock."""
+        self._require_recorded()
         name, data = self._next_write(view, Content(records, blobs, decisions))
         disk.write_durably(pack_path(self.folder, name), data)
         self._tidy()
@@ -147,6 +148,11 @@ class Store:
             files = [name for name in disk.list_folder(os.path.join(self.folder, PACKS)) if name.endswith(PENDING)]
         names = filter(None, (PackName.parse(name.removesuffix(PENDING)) for name in files))
         return [Pack(name, [pack_path(self.folder, name) + PENDING]) for name in names]
+
+    def _require_recorded(self) -> None:
+        """A write that is still held back would later be released beside this one, as a fork."""
+        if self.held_back():
+            raise StoreBusy("The last write to the files is not recorded yet.", hint="Run the command again.")
 
     def release(self, pack: Pack) -> None:
         path = pack_path(self.folder, pack.name)
@@ -164,6 +170,7 @@ class Store:
 
         `absorbed` are the packs of another history, which the new one stands in for too.
         """
+        self._require_recorded()
         self.cache.clear()
         packs = [*view.packs, *absorbed]
         last = max((pack.name.last for pack in chain(packs, *view.forks)), default=0) + 1

@@ -1,6 +1,5 @@
 """The inbox in a browser."""
 
-import shutil
 
 import pytest
 from playwright.sync_api import expect
@@ -147,7 +146,8 @@ def test_a_deleted_store_is_an_alarm_and_recover_leads_back_to_the_files(tab, fo
     files = folder.files()
     tab.open()
     tab.shows("h1", "Nothing is missing")
-    shutil.rmtree(folder / deleted)
+    # In one step, since the server may be writing its index meanwhile.
+    (folder / deleted).resolve().rename(folder.root.with_name("bin"))
     tab.shows("h1", "lost its history")
     if deleted == "memory":
         tab.press("Take a snapshot")

@@ -74,7 +74,8 @@ async function update() {
     isFailing = false;
     byId("content").hidden = false;
     if (fresh !== state) keepingPlace(byId("views"), () => showSummary((state = fresh)));
-    const paint = state.status && (await VIEWS[view](place(), state));
+    // A search that is refused would only be refused again.
+    const paint = state.status && (await VIEWS[view](place(), state).catch(view === "search" ? undefined : noteFailure));
     if (paint && turn === newestUpdate) keepingPlace(byId("views"), paint);
   } finally {
     if (turn === newestUpdate) byId("views").ariaBusy = null;
