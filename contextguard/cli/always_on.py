@@ -12,7 +12,7 @@ from contextguard.cli import render, ui
 from contextguard.cli.common import Session, command, dry_run_option, flag, json_option
 from contextguard.cli.ui import say
 from contextguard.errors import missing_extra
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.integrations.backup import BackupRun

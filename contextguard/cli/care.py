@@ -21,7 +21,7 @@ from contextguard.cli.ui import say
 from contextguard.cli.writes import write_options
 from contextguard.documents import plain
 from contextguard.errors import BadInput, StoreDamaged, WorkspaceNotFound
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.history.absorb import Absorbed

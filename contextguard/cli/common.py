@@ -10,7 +10,7 @@ import click
 from contextguard.arguments import command_line
 from contextguard.cli import ui
 from contextguard.errors import BadInput, CtxguardError
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.workspace import Workspace

@@ -16,7 +16,7 @@ from contextguard.cli.ui import Span, say
 from contextguard.cli.writes import write_options
 from contextguard.config import user_config
 from contextguard.documents.dream import of_dream, of_undone
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.compat.simulation import Simulation

@@ -24,13 +24,12 @@ from contextguard.cli.common import (
 from contextguard.cli.ui import Span, say
 from contextguard.cli.writes import report_write, write_options
 from contextguard.errors import BadSetting
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.history.records import Snapshot
     from contextguard.history.table import ChangeSummary
-    from contextguard.workspace import Workspace
-    from contextguard.workspace.history import Rollback
+    from contextguard.workspace import Rollback, Workspace
 
 MOST_NAMES = 8
 

@@ -13,7 +13,7 @@ from contextguard.cli.common import Session, command, confirm, dry_run_option, f
 from contextguard.cli.ui import say
 from contextguard.errors import BadInput, CtxguardError
 from contextguard.hosts import HOSTS
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.integrations.machine import Standing

@@ -9,7 +9,7 @@ import click
 from contextguard.cli import ui
 from contextguard.cli.common import ALERT, Function, Session, command, flag, json_option
 from contextguard.errors import BadInput
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.history.rewrite import Applied

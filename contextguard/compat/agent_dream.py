@@ -17,8 +17,7 @@ from contextguard.dream.night import PhaseEvent, log_names
 from contextguard.errors import BadInput, ConsolidatorFailed, DreamRefused, disk_errors
 from contextguard.facts.text import decode
 from contextguard.history.rewrite import Edit, rewrite
-from contextguard.workspace import Workspace
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import Workspace, repository_behind
 
 Path = str | os.PathLike[str]
 

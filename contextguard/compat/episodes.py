@@ -13,8 +13,7 @@ from contextguard.facts.markdown import Block, Outline
 from contextguard.facts.text import read_text
 from contextguard.history.records import Snapshot
 from contextguard.history.table import changes_between
-from contextguard.workspace import Workspace
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import Workspace, repository_behind
 
 TURN = re.compile(r"<!-- ctxguard turn=(-?\d+) -->")
 

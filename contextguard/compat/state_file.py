@@ -13,8 +13,7 @@ from contextguard.dream.result import DreamResult
 from contextguard.errors import BadInput, disk_errors
 from contextguard.store.codec import digest_of
 from contextguard.tracking import log_date
-from contextguard.workspace import Workspace
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import Workspace, repository_behind
 
 # Once this key is in the state file, ctxguard's own record by content decides what is pending.
 ADOPTED = "ctxguard"

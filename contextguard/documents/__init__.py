@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from contextguard.history.repository import Saved
     from contextguard.history.rewrite import Applied, Edit
     from contextguard.history.show import Shown
-    from contextguard.workspace.history import Rollback
+    from contextguard.workspace import Rollback
 
 Document = dict[str, Any]
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
 from contextguard.integrations.launcher import user_notes
-from contextguard.workspace import Workspace
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import Workspace, repository_behind
 
 if TYPE_CHECKING:
     from contextguard.loss.findings import Finding

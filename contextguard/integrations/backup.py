@@ -24,8 +24,7 @@ from contextguard.store.codec import digest_of, to_json
 from contextguard.store.remote.settings import remote_state
 from contextguard.store.state import mirror_state
 from contextguard.store.store import FORK_NOTICE, SCHEDULE_NOTE
-from contextguard.workspace import Workspace
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import Workspace, repository_behind
 
 DEFAULT_KEEP = 30
 MOST_NAMED = 5

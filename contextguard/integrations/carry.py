@@ -9,7 +9,7 @@ from contextguard.hosts import Host
 from contextguard.hosts.shared.hooks import Event, Hooks, Payload, Reply
 from contextguard.integrations.hook_events import Complain, respond
 from contextguard.integrations.places import Place
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.history.waiting import Change

@@ -13,8 +13,7 @@ from contextguard.history.repository import Repository
 from contextguard.hosts.shared.hooks import Event, Reply, Write
 from contextguard.integrations import wording
 from contextguard.limits import MAX_FILE_BYTES
-from contextguard.workspace import Workspace
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import Workspace, repository_behind
 
 if TYPE_CHECKING:
     from contextguard.loss.incidents import Incident

@@ -10,7 +10,7 @@ from contextguard.errors import CtxguardError, WorkspaceNotFound
 from contextguard.hosts import GENERIC, Host
 from contextguard.hosts.shared.hooks import Event, Payload, Reply
 from contextguard.integrations.places import Place
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 
 if TYPE_CHECKING:
     from contextguard.loss.incidents import Incident

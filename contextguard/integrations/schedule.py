@@ -16,8 +16,7 @@ from contextguard.integrations import cron
 from contextguard.integrations.launcher import carried_environment, own_command
 from contextguard.store.codec import digest_of
 from contextguard.store.store import SCHEDULE_NOTE
-from contextguard.workspace import Workspace
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import Workspace, repository_behind
 
 EVERY = {1: "0 * * * *", 6: "0 */6 * * *", 12: "0 */12 * * *", 24: "0 0 * * *"}
 # After the consolidation that hosts run themselves, at 03:00.

@@ -14,8 +14,7 @@ from contextguard.integrations.hook_install import HookChange, install_hooks, un
 from contextguard.integrations.launcher import user_notes
 from contextguard.integrations.machine import all_workspaces, hooked_hosts, in_each
 from contextguard.integrations.schedule import MACHINE_KEY, MACHINE_SCHEDULE, machine_job, note_schedule, schedule_of
-from contextguard.workspace import Workspace
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import Workspace, repository_behind
 
 NOTE = "setup"
 

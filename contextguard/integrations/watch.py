@@ -14,8 +14,7 @@ from contextguard.errors import CtxguardError, StoreDamaged, WorkspaceNotFound, 
 from contextguard.history.records import Snapshot
 from contextguard.integrations.alerts import Alerts
 from contextguard.loss.incidents import Incident
-from contextguard.workspace import Workspace
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import Workspace, repository_behind
 
 SETTLE_MS, LONGEST_BURST_MS = 300, 3_000
 # A look every so often catches what no event reports, as on a network disk or after the folder was replaced.

@@ -94,9 +94,10 @@ class Ledger:
 
     def is_open(self, step: Step, incident: Incident) -> bool:
         """An incident that is asked for by id may have been accepted or meant."""
-        return not (step.meant or self.standing.accepted or step.old_accepts) or not {
-            each.id for each in incident.findings if each.alerts
-        }.isdisjoint(each.id for each in self.standing.sort(step._replace(closed=()))[0])
+        if not (step.meant or self.standing.accepted or step.old_accepts):
+            return True
+        standing = {each.id for each in self.standing.sort(step._replace(closed=()))[0]}
+        return any(each.alerts and each.id in standing for each in incident.findings)
 
     def totals(self, last: int | None = None) -> dict[int, tuple[int, int]]:
         """For each level, how many incidents are open up to a snapshot's number, and how many losses they have."""

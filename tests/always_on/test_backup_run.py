@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from contextguard.integrations.backup import run_backup
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 from tests.always_on.scene import ALLERGY, MEMORY, PORT, lose, tree
 from tests.folder import Folder
 from tests.terminal import on_terminal

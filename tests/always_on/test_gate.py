@@ -9,7 +9,7 @@ import pytest
 from contextguard.hosts import HOSTS
 from contextguard.integrations.hook_events import respond
 from contextguard.integrations.places import places_of
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 from tests.always_on.scene import ALLERGY, MEMORY, PORT, RENEWAL, commit, git, lose
 
 TEA = "- Bruno prefers green tea.\n"

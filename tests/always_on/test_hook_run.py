@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from contextguard.hosts.claude_code import memory_folder as claude_memory_folder
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 from tests.always_on.scene import ALLERGY, MEMORY, PORT, lose, tree
 from tests.always_on.test_gate import send
 from tests.folder import CTXGUARD, Folder

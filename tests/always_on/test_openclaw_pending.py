@@ -10,7 +10,7 @@ import pytest
 
 from contextguard import Workspace
 from contextguard.errors import IntegrationError, UnsafeWrite
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 from tests.always_on.openclaw_scene import Agent
 from tests.always_on.scene import ALLERGY, MEMORY, PORT, RENEWAL, program, tree
 

@@ -7,7 +7,7 @@ import pytest
 from contextguard.errors import IntegrationError
 from contextguard.hosts import HOSTS, hidden_lines, host_of
 from contextguard.integrations.hook_install import install_hooks, uninstall_hooks
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 from tests.always_on.scene import MEMORY, program, tree
 from tests.folder import Folder
 

@@ -11,7 +11,7 @@ from collections import Counter
 import pytest
 
 from contextguard.errors import FileChanged, UnsafeWrite
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 from tests.durability.faults import exit_code, in_child
 from tests.history.tools import MEMORY, history_of, ids_of, saved_files
 

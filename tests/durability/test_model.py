@@ -13,7 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from contextguard.errors import StoreDamaged
 from contextguard.store.state import mirror_state
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 from tests.folder import Folder
 from tests.history.tools import START, flip, history_of, mirror_of, packs_of, scratch_folder
 

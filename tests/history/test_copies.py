@@ -10,7 +10,7 @@ import pytest
 
 from contextguard.errors import CtxguardError, DiskError
 from contextguard.store.state import mirror_state
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 from tests.durability.faults import exit_code, in_child
 from tests.folder import Folder
 from tests.history.tools import files_under, mirror_of, packs_of, save_versions, unpacked

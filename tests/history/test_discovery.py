@@ -5,7 +5,7 @@ import pytest
 from contextguard import Workspace
 from contextguard.errors import BadInput, BadSetting
 from contextguard.hosts.claude_code import slug_of as claude_slug
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 from tests.folder import Folder
 from tests.history.tools import MEMORY, saved_files
 

@@ -6,7 +6,7 @@ import pytest
 
 from contextguard.errors import StoreDamaged
 from contextguard.store.state import mirror_state
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 from tests.folder import Folder
 from tests.history.tools import decide, decisions_of, files_under, history_of, packs_of, save_versions, unpacked
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 import pytest
 
 from contextguard.errors import BadInput
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 from tests.folder import Folder
 
 RULES = [

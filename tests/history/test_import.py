@@ -12,7 +12,7 @@ from contextguard.history.records import encode_snapshot
 from contextguard.history.table import Entry
 from contextguard.store.codec import digest_of
 from contextguard.store.pack import Blob
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 from tests.folder import Folder
 from tests.history.tools import MEMORY, files_under, history_of, ids_of, mirror_of, mode_of, save_versions, saved_files
 

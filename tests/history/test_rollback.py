@@ -6,7 +6,7 @@ import pytest
 
 from contextguard.errors import BadInput, BadSetting, UnsafeWrite
 from contextguard.history.rewrite import Edit, rewrite
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 from tests.history.tools import MEMORY, files_under, mode_of, saved_files
 
 NEWER = "# Memory\n\n- The kiln peaks at 1240C\n"

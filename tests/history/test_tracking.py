@@ -18,7 +18,7 @@ from contextguard import Workspace
 from contextguard.errors import BadSetting, WorkspaceNotFound
 from contextguard.globs import Globs
 from contextguard.history.coverage import Coverage
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 from tests.folder import Folder
 from tests.history.tools import MEMORY, saved_files
 

@@ -11,7 +11,7 @@ from unittest import mock
 import zstandard
 
 from contextguard.history.decisions import Decision, read_decisions, record_decisions
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 from tests.folder import Folder
 
 START = 1_775_368_800

@@ -12,7 +12,7 @@ import zstandard
 from contextguard.errors import BadInput, BadSetting, CtxguardError, RemoteFailed
 from contextguard.integrations.backup import run_backup
 from contextguard.store.remote.settings import remote_state
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 from tests.folder import Folder
 from tests.history.tools import decide, decisions_of, history_of, mode_of, packs_of, save_versions
 from tests.remote.conftest import require

@@ -1,6 +1,5 @@
 """The inbox in a browser."""
 
-
 import pytest
 from playwright.sync_api import expect
 

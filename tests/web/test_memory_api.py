@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from contextguard.workspace.base import repository_behind
+from contextguard.workspace import repository_behind
 from tests.web.support import BACKUPS, MEMORY, REDIS, history_of, lockers
 
 
