@@ -52,7 +52,7 @@ class Index:
         self._folder, self._saved_at = store.cache.folder if store else "", 0.0
         database = None
         with suppress(OSError, StoreBusy, sqlite3.Error):
-            database = store and ((None if afresh else self._existing()) or self._create(store))
+            database = store and ((None if afresh else self._existing()) or self._create(store, afresh=afresh))
         if not database:
             database, self._folder = sqlite3.connect(":memory:", isolation_level=None), ""
             database.executescript(SCHEMA)
@@ -70,9 +70,12 @@ class Index:
                 return database if database.execute("PRAGMA user_version").fetchone() == (ALGORITHM,) else None
         return None
 
-    def _create(self, store: Store) -> sqlite3.Connection:
+    def _create(self, store: Store, *, afresh: bool) -> sqlite3.Connection:
         """Under the store's lock, so that no index appears in the middle of a redaction."""
         with store.lock.hold(PATIENCE_SECONDS):
+            # Another process may have made it while we waited, and be writing to it now.
+            if not afresh and (database := self._existing()):
+                return database
             disk.make_folder(self._folder, 0o700)
             disk.remove(f"{self._folder}/{FILE}-journal")
             os.replace(disk.stage(f"{self._folder}/{FILE}", b"", sync=False), f"{self._folder}/{FILE}")
